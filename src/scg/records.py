@@ -1,0 +1,159 @@
+"""The frozen records that the layers hand to each other.
+
+A field of type `bytes` holds a value written by `scg.values.encoding`. An input is the tuple of a
+call's arguments. A field said to be source is untrusted, and runs only in the sandbox.
+"""
+
+from typing import Literal
+
+import msgspec
+
+from scg.values.comparison import Comparison
+
+
+class Parameter(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    annotation: str | None = None  # source
+    optional: bool = False
+    keyword_only: bool = False
+
+
+class Example(msgspec.Struct, frozen=True, kw_only=True):
+    """A call shown in a prompt, with the result that the prompt claims for it."""
+
+    call: str  # source of one call of the entry point, such as "f([1, 2], 3)"
+    expected: str | None = None  # source of an expression
+
+
+class Task(msgspec.Struct, frozen=True, kw_only=True):
+    """All that a model or a deployable score may see. Made from the prompt's text alone."""
+
+    prompt: str
+    entry_point: str | None = None
+    parameters: tuple[Parameter, ...] | None = None  # None: the prompt shows no signature
+    examples: tuple[Example, ...] = ()
+    preamble: str = ""  # source: the prompt's imports, helpers and classes
+    language: str = "python"
+
+
+class Module(msgspec.Struct, frozen=True, kw_only=True):
+    """A neighbouring source file that a program may import, carried along as text."""
+
+    name: str  # dotted; a package's `__init__.py` has the package's name
+    source: str
+    is_package: bool = False
+
+
+class Problem(msgspec.Struct, frozen=True, kw_only=True):
+    task_id: str
+    task: Task
+    entry_point: str
+    references: tuple[str, ...]  # whole programs; the first that passes the tests is the reference
+    # Source, each run on its own in a copy of the reference's globals after `setup`. The function
+    # under test is there under its own name and as `__candidate__`. Each call made is one test.
+    tests: tuple[str, ...] = ()
+    setup: str = ""
+    inputs: tuple[bytes, ...] = ()  # further tests, whose results the reference gives
+    extra_inputs: tuple[bytes, ...] = ()  # the same, but these never seed the fuzzer
+    comparison: Comparison = Comparison()
+    # Source of unindented statements that see the parameters, and raise on an invalid input.
+    contract: str | None = None
+    checker: str | None = None  # source; defines checker(arguments, output, expected) -> bool
+    generator: str | None = None  # source; defines generator(rng), or an Atheris-style harness
+    rules: tuple[str, ...] | None = None  # input rules, in place of the inferred ones
+    modules: tuple[Module, ...] = ()
+    package: str = ""  # the package that the program's relative imports start from
+
+
+class ModelSetup(msgspec.Struct, frozen=True, kw_only=True):
+    """How replies were made. A certificate holds only for replies that are made the same way."""
+
+    model: str  # a spec such as "openai:NAME"
+    template: str  # the text around the prompt, with "{prompt}" in its place
+    temperature: float | None  # None: the server's own, for models that refuse the setting
+    top_p: float | None
+    max_tokens: int
+    n: int  # replies a prompt
+
+
+class Candidate(msgspec.Struct, frozen=True, kw_only=True):
+    """One sample. `code` is the whole program that is judged and served; None if it has none."""
+
+    task_id: str  # as the problem file spells it
+    code: str | None
+    logprobs: tuple[float, ...] | None = None  # of the code's tokens; missing is never zero
+    score: float | None = None  # the sample's own
+    verbal: float | None = None  # the probability of being right that the model stated
+    # Source of calls that the model proposed, for a prompt from which no inputs can be made.
+    proposed: tuple[str, ...] = ()
+    setup: ModelSetup | None = None
+
+
+class Tests(msgspec.Struct, frozen=True, kw_only=True):
+    """Inputs with the reference's outcome on each."""
+
+    __test__ = False  # not a pytest class
+
+    inputs: tuple[bytes, ...] = ()
+    expected: tuple[bytes, ...] = ()
+
+
+class Given(msgspec.Struct, frozen=True, kw_only=True):
+    """The problem's own tests, as the calls that they make on the reference."""
+
+    reference: str
+    comparison: Comparison  # the problem's, amended by what the reference was seen to do
+    tests: Tests
+    # For each test that an assert made: which of `Problem.tests`, and which of its calls.
+    origins: tuple[tuple[int, int], ...] = ()
+    seeds: tuple[bytes, ...] = ()  # the inputs that may seed the fuzzer
+    seconds: float = 0.0  # CPU time of the reference on all the tests
+    warnings: tuple[str, ...] = ()
+
+
+class Health(msgspec.Struct, frozen=True, kw_only=True):
+    branch_coverage: float
+    pool: int  # inputs in the frozen distribution
+    distinct: int  # among the drawn tests
+    rejected: float  # share of the inputs tried
+    constant_pass_rate: float  # of the best constant answer, on the drawn tests
+    rules: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+class Suite(msgspec.Struct, frozen=True, kw_only=True):
+    """Tests drawn independently from one frozen distribution, and corner cases beside them."""
+
+    distribution: str  # hash of the inputs and their weights
+    comparison: Comparison
+    tests: Tests  # each distinct input once; the fields below index it
+    scoring: tuple[int, ...]
+    labelling: tuple[int, ...]
+    evaluation: tuple[int, ...]
+    corners: tuple[int, ...]  # count towards pass@k, never in a bound
+    step_limit: int  # loop rounds and calls that the reference may spend on a valid input
+    health: Health
+
+    @property
+    def drawn(self) -> tuple[int, ...]:
+        return self.scoring + self.labelling + self.evaluation
+
+
+Status = Literal[
+    "pass", "wrong_answer", "error", "timeout", "limit", "compile_error", "no_code", "skipped"
+]
+
+
+class Counterexample(msgspec.Struct, frozen=True, kw_only=True):
+    input: str  # the call, as Python text
+    expected: str
+    got: str
+
+
+class Verdict(msgspec.Struct, frozen=True, kw_only=True):
+    status: Status
+    given: tuple[bool, ...] = ()  # one for each of the problem's own tests
+    fuzzed: tuple[bool, ...] = ()  # one for each distinct test of the suite
+    reason: str | None = None
+    counterexample: Counterexample | None = None
+    other_answer: bool = False  # the problem's asserts took a result unlike the reference's

@@ -1,0 +1,121 @@
+"""When two values count as the same: Python's `==` on plain data, with a tolerance for floats."""
+
+import cmath
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, Literal
+
+import msgspec
+
+from scg.values.objects import ITERATOR, OPAQUE, Object
+
+Mode = Literal["exact", "unordered", "elements", "truthy", "arguments"]
+
+_NUMBERS = (int, float, complex, Fraction, Decimal)
+_INEXACT = (float, complex)
+_SETS = (set, frozenset)
+_COLLECTIONS = (list, tuple, set, frozenset)
+_MOST_PAIRINGS = 1000  # matching items one by one, with a tolerance, takes quadratic time
+
+
+class Comparison(msgspec.Struct, frozen=True, kw_only=True):
+    """A rule for comparing a result with the expected one.
+
+    `unordered` ignores the order of the outermost list or tuple, and `elements` also its type;
+    both count duplicates. `truthy` compares truth alone. With `arguments` the values compared are
+    pairs of the result and the arguments after the call.
+    """
+
+    mode: Mode = "exact"
+    abs_tol: float = 1e-9
+    rel_tol: float = 1e-7
+
+    def same(self, got: Any, expected: Any) -> bool:
+        try:
+            if self.mode == "truthy":
+                return _truth(got) == _truth(expected)
+            if self.mode == "elements":
+                got, expected = _items(got), _items(expected)
+            orderless = self.mode in ("unordered", "elements")
+            if orderless and type(got) is type(expected) and isinstance(got, list | tuple):
+                return self._same_items(list(got), list(expected))
+            return self._equal(got, expected)
+        except (RecursionError, ArithmeticError, TypeError, ValueError, LookupError):
+            return False  # only a forged object gets here, and it is not the expected value
+
+    def _equal(self, got: Any, expected: Any) -> bool:
+        if got == expected:
+            return True
+        got, expected = _plain(got), _plain(expected)
+        if isinstance(got, _NUMBERS) and isinstance(expected, _NUMBERS):
+            return got == expected or self._close(got, expected)
+        if isinstance(got, _SETS) and isinstance(expected, _SETS):
+            return self._same_items(list(got), list(expected))
+        if type(got) is not type(expected):
+            return False
+        if isinstance(got, list | tuple):
+            return len(got) == len(expected) and all(map(self._equal, got, expected))
+        if isinstance(got, dict):
+            if got.keys() == expected.keys():
+                return all(self._equal(got[key], value) for key, value in expected.items())
+            return self._same_items(list(got.items()), list(expected.items()))
+        if isinstance(got, Object):
+            comparable = got.kind == expected.kind != OPAQUE
+            return comparable and self._equal(got.state, expected.state)
+        return bool(got == expected)
+
+    def _close(self, got: Any, expected: Any) -> bool:
+        if not isinstance(got, _INEXACT) and not isinstance(expected, _INEXACT):
+            return False
+        if got != got or expected != expected:
+            return bool(got != got and expected != expected)
+        if isinstance(expected, int) and abs(expected) > 2**53:
+            return False
+        # A relative tolerance on an integer would forgive the digits that `/` loses.
+        relative = 0.0 if isinstance(expected, int) else self.rel_tol
+        return cmath.isclose(got, expected, rel_tol=relative, abs_tol=self.abs_tol)
+
+    def _same_items(self, got: list[Any], expected: list[Any]) -> bool:
+        if len(got) != len(expected):
+            return False
+        for key in (None, repr):
+            try:
+                if self._equal(sorted(got, key=key), sorted(expected, key=key)):
+                    return True
+            except (TypeError, ValueError):
+                continue
+        return len(got) <= _MOST_PAIRINGS and self._pair_off(got, expected)
+
+    def _pair_off(self, got: list[Any], expected: list[Any]) -> bool:
+        for item in got:
+            twin = next((i for i, other in enumerate(expected) if self._equal(item, other)), None)
+            if twin is None:
+                return False
+            del expected[twin]
+        return True
+
+
+def _plain(value: Any) -> Any:
+    """Turn the objects that Python finds equal to plain data into something that is."""
+    if isinstance(value, Object):
+        if value.kind == "decimal.Decimal":
+            return Decimal(value.state)
+        if value.kind == "fractions.Fraction":
+            return Fraction(*map(int, str(value.state).split("/")))
+        if value.kind == "builtins.bytearray":
+            return value.state
+    return value
+
+
+def _items(value: Any) -> Any:
+    if isinstance(value, Object) and value.kind in (ITERATOR, "collections.deque"):
+        return value.state
+    return list(value) if isinstance(value, _COLLECTIONS) else value
+
+
+def _truth(value: Any) -> bool:
+    if isinstance(value, Object) and value.kind == OPAQUE:
+        return bool(value.state[1])
+    if isinstance(value, Object) and value.kind == "collections.deque":
+        return bool(value.state)
+    return bool(_plain(value))

@@ -1,0 +1,138 @@
+"""The one lossless encoding of values: a line of UTF-8 JSON, with tags for what JSON lacks.
+
+A JSON object is always a tag: `{"t": [...]}` a tuple, `s` a set, `f` a frozenset, `d` a dict (keys
+and values alternating), `b` bytes, `c` a complex number, `n` NaN or an infinity, `i` a very long
+integer in hexadecimal, `o` an `Object`. The text has no raw tab, newline or NUL.
+"""
+
+import json
+import json.encoder
+from collections.abc import Callable
+from typing import Any
+
+from scg.values.objects import OPAQUE, Object, describe
+
+MAX_DEPTH = 100
+_LONG_BITS = 10_000  # under the size at which Python refuses to write an integer in decimal
+_SCALARS = frozenset({int, float, str, bool, type(None)})
+_all_scalars = _SCALARS.issuperset
+
+# `json.dumps` builds this encoder anew on each call, which costs more than most values do.
+_chunks = json.encoder.c_make_encoder(  # type: ignore[attr-defined]
+    None, None, json.encoder.encode_basestring, None, ":", ",", False, False, False
+)
+
+
+class Undecodable(ValueError):
+    """The bytes are not an encoded value."""
+
+
+class _TooDeep(Exception):
+    pass
+
+
+def encode(value: Any) -> bytes:
+    """Write any value. What cannot be described becomes an opaque object, equal to nothing."""
+    cls = type(value)
+    if cls is bool:
+        return b"true" if value else b"false"
+    if cls is int and -(2**64) < value < 2**64:
+        return b"%d" % value
+    try:
+        tree = value if cls is str else _tag(value, 0)
+    except _TooDeep:
+        tree = _tag(Object(OPAQUE, (f"{cls.__name__} nested over {MAX_DEPTH} deep", True)), 0)
+    try:
+        text = "".join(_chunks(tree, 0))
+    except ValueError:
+        text = "".join(_chunks(_tag_numbers(tree), 0))
+    return text.encode("utf-8", "surrogatepass")
+
+
+def _tag(value: Any, depth: int) -> Any:
+    cls = type(value)
+    if cls in _SCALARS:
+        return value
+    if depth >= MAX_DEPTH:
+        raise _TooDeep
+    if cls is list or cls is tuple:
+        if not _all_scalars(map(type, value)):
+            value = [_tag(item, depth + 1) for item in value]
+        return value if cls is list else {"t": value}
+    if cls is dict:
+        return {"d": [_tag(part, depth + 1) for pair in value.items() for part in pair]}
+    if cls is set or cls is frozenset:
+        items = _tag_numbers([_tag(item, depth + 1) for item in value])
+        return {"s" if cls is set else "f": sorted(items, key=repr)}
+    if cls is bytes:
+        return {"b": value.hex()}
+    if cls is complex:
+        return {"c": [value.real, value.imag]}
+    if cls is Object:
+        return {"o": [value.kind, _tag(value.state, depth + 1)]}
+    return _tag(describe(value), depth + 1)
+
+
+def _tag_numbers(tree: Any) -> Any:
+    """Tag the rare numbers that JSON cannot hold. A second pass, so that others pay nothing."""
+    cls = type(tree)
+    if cls is float and tree - tree != 0:
+        return {"n": repr(tree)}
+    if cls is int and tree.bit_length() > _LONG_BITS:
+        return {"i": hex(tree)}
+    if cls is list or cls is tuple:
+        return [_tag_numbers(item) for item in tree]
+    if cls is dict:
+        return {tag: _tag_numbers(body) for tag, body in tree.items()}
+    return tree
+
+
+_UNTAG: dict[str, Callable[[Any], Any]] = {
+    "t": tuple,
+    "s": set,
+    "f": frozenset,
+    "d": lambda flat: dict(zip(flat[::2], flat[1::2], strict=True)),
+    "b": bytes.fromhex,
+    "c": lambda parts: complex(*parts),
+    "n": float,
+    "i": lambda digits: int(digits, 16),
+}
+
+
+def _decoder(build: Callable[[str, Any], Any], **options: Any) -> json.JSONDecoder:
+    def untag(tagged: dict[str, Any]) -> Any:
+        ((tag, body),) = tagged.items()
+        if tag != "o":
+            return _UNTAG[tag](body)
+        kind, state = body
+        return build(kind + "", state)  # the sum refuses a kind that is not text
+
+    return json.JSONDecoder(object_hook=untag, **options)
+
+
+_plain = _decoder(Object)
+
+
+def _long_integer(digits: str) -> int:
+    from decimal import Decimal
+
+    return int(Decimal(digits))
+
+
+def decode(data: bytes) -> Any:
+    """Read a value back. The bytes may be hostile: nothing in them is run."""
+    try:
+        text = data.decode("utf-8", "surrogatepass")
+        try:
+            return _plain.decode(text)
+        except ValueError:
+            # A program that lifts Python's limit on digits writes long integers untagged.
+            return _decoder(Object, parse_int=_long_integer).decode(text)
+    except (ValueError, TypeError, KeyError, RecursionError, OverflowError) as error:
+        raise Undecodable(f"not an encoded value: {data[:60]!r}") from error
+
+
+def decode_with(data: bytes, build: Callable[[str, Any], Any]) -> Any:
+    """Read a value, calling `build(kind, state)` for each object in it."""
+    decoder = _decoder(build, parse_int=_long_integer)
+    return decoder.decode(data.decode("utf-8", "surrogatepass"))

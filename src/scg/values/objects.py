@@ -1,0 +1,135 @@
+"""Values that are not plain data, as inert descriptions.
+
+Outside the sandbox an instance exists only as an `Object`, so none of its methods can run there.
+"""
+
+import sys
+from collections import deque
+from collections.abc import Iterator, KeysView, MappingView
+from itertools import islice
+from typing import Any
+
+OPAQUE = "scg.opaque"  # state: (type name, truth)
+KEYWORDS = "scg.keywords"  # state: a dict; last in an argument tuple, it holds keyword arguments
+ITERATOR = "scg.iterator"  # state: a list of the items
+MEMBER = "scg.member"  # state: (enum name, member name)
+
+_MOST_ITEMS = 1_000_000
+_TEXT_KINDS = {"decimal.Decimal", "fractions.Fraction", "uuid.UUID", "pathlib.PosixPath"}
+_ISO_KINDS = {"datetime.date", "datetime.datetime", "datetime.time"}
+_TYPES = {t.__name__: t for t in (int, float, str, bool, list, tuple, dict, set, bytes, complex)}
+
+
+class Object:
+    """An instance, by kind and state. A kind without a dot is a class of the program's own."""
+
+    __slots__ = ("kind", "state")
+
+    def __init__(self, kind: str, state: Any) -> None:
+        self.kind = kind
+        self.state = state
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Object) or self.kind == OPAQUE:
+            return False
+        return bool(self.kind == other.kind and self.state == other.state)
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+    def __repr__(self) -> str:
+        return f"Object({self.kind!r}, {self.state!r})"
+
+
+def describe(value: Any) -> Any:
+    """Return `value` as a container or scalar of an exact built-in type, or as an `Object`.
+
+    A subclass of a built-in type is read through the base type, which drops any `__eq__` it has.
+    """
+    cls = type(value)
+    module = str(cls.__module__).partition(".")[0]
+    kind = f"{module}.{cls.__name__}"
+    if module == "numpy" and hasattr(value, "tolist"):
+        return value.tolist()
+    for base, plain in _BASES:
+        if issubclass(cls, base):
+            return plain(value)
+    if kind in _TEXT_KINDS:
+        return Object(kind, str(value))
+    if kind in _ISO_KINDS:
+        return Object(kind, value.isoformat())
+    if kind == "datetime.timedelta":
+        return Object(kind, (value.days, value.seconds, value.microseconds))
+    if kind == "re.Match":
+        return Object(kind, (value.span(), value.group()))
+    if cls is range:
+        return Object(kind, (value.start, value.stop, value.step))
+    if cls is bytearray:
+        return Object(kind, bytes(value))
+    if cls is deque:
+        return Object(kind, list(value))
+    if cls is type and _TYPES.get(value.__name__) is value:
+        return Object(kind, value.__name__)
+    if isinstance(value, KeysView):
+        return set(value)
+    if isinstance(value, Iterator | MappingView):
+        items = list(islice(value, _MOST_ITEMS))  # type: ignore[arg-type]
+        if len(items) < _MOST_ITEMS:
+            return Object(ITERATOR, items)
+    elif isinstance(value, sys.modules["enum"].Enum):
+        return Object(MEMBER, (cls.__name__, value.name))
+    elif getattr(sys.modules.get(cls.__module__), "__untrusted__", False):
+        return Object(cls.__name__, _fields(value))
+    return Object(OPAQUE, (cls.__name__, _truth(value)))
+
+
+_BASES: tuple[tuple[type, Any], ...] = (
+    (int, int.__index__),
+    (float, float.__float__),
+    (str, str.__str__),
+    (list, list.copy),
+    (tuple, lambda value: tuple(tuple.__iter__(value))),
+    (dict, lambda value: dict(dict.items(value))),
+    (set, lambda value: set(set.__iter__(value))),
+    (frozenset, lambda value: frozenset(frozenset.__iter__(value))),
+    (bytes, bytes.__bytes__),
+    (complex, complex.__complex__),
+)
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    state = object.__getstate__(value)
+    parts = state if isinstance(state, tuple) else (state,)
+    return {name: field for part in parts if part for name, field in part.items()}
+
+
+def _truth(value: Any) -> bool:
+    try:
+        return bool(value)
+    except Exception:
+        return True
+
+
+def revive(kind: str, state: Any, namespace: dict[str, Any]) -> Any:
+    """Build the instance that `Object(kind, state)` describes. For use in the sandbox only."""
+    module, _, name = kind.rpartition(".")
+    if not module:
+        cls = namespace.get(name)
+        if not isinstance(cls, type):
+            cls = namespace[name] = type(name, (), {"__module__": namespace["__name__"]})
+        instance: Any = object.__new__(cls)
+        for field, value in state.items():
+            object.__setattr__(instance, field, value)
+        return instance
+    if kind == MEMBER:
+        return namespace[state[0]][state[1]]
+    if kind == ITERATOR:
+        return iter(state)
+    if kind == "builtins.type":
+        return _TYPES[state]
+    if module == "scg" or kind == "re.Match":
+        return Object(kind, state)
+    factory = getattr(__import__(module), name)
+    if kind in _ISO_KINDS:
+        return factory.fromisoformat(state)
+    return factory(*state) if isinstance(state, tuple) else factory(state)
