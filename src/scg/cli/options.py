@@ -1,0 +1,79 @@
+"""The arguments and flags, declared once so that each has one name and meaning everywhere."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class SuiteName(StrEnum):
+    fuzzed = "fuzzed"
+    given = "given"
+
+
+class SandboxName(StrEnum):
+    auto = "auto"
+    landlock = "landlock"
+    bubblewrap = "bubblewrap"
+    none = "none"
+
+
+class PresetName(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class EngineName(StrEnum):
+    builtin = "builtin"
+    atheris = "atheris"
+
+
+DEFAULT_OUT = Path("scg-out")
+
+Problems = Annotated[
+    Path, Argument(help="HumanEval, MBPP, EvalPlus or native problems, or a Python file or folder.")
+]
+Out = Annotated[Path, Option("--out", help="Folder for the results.")]
+Json = Annotated[bool, Option("--json", help="Print the summary alone, as JSON.")]
+Seed = Annotated[int, Option("--seed", help="The same seed gives the same result.")]
+Workers = Annotated[
+    int | None, Option("--workers", help="Processes to use.", show_default="all cores")
+]
+Tests = Annotated[int, Option("--tests", help="Tests to draw for each problem.")]
+Suite = Annotated[
+    SuiteName, Option("--suite", help="'given' uses only the tests in the problem file.")
+]
+Engine = Annotated[EngineName, Option("--engine", help="What explores the reference.")]
+Rules = Annotated[
+    Path | None,
+    Option("--rules", help="Input rules in place of the inferred ones, as in rules.json."),
+]
+Sandbox = Annotated[
+    SandboxName, Option("--sandbox", help="'none' runs code with your own access to everything.")
+]
+TimeLimit = Annotated[
+    float, Option("--time-limit", help="CPU seconds a test; more where the reference is slow.")
+]
+MemoryLimit = Annotated[int, Option("--memory-limit", help="Megabytes for a program.")]
+MaxRisk = Annotated[
+    float | None,
+    Option(
+        "--max-risk", help="Largest share of wrong code among the answers.", show_default="0.2"
+    ),
+]
+Confidence = Annotated[float, Option("--confidence", help="Chance that the bound holds.")]
+MinPassRate = Annotated[
+    float | None,
+    Option("--min-pass-rate", help="Share of tests that right code passes.", show_default="0.95"),
+]
+LabelError = Annotated[
+    float | None,
+    Option("--label-error", help="Chance of labelling wrong code right.", show_default="0.01"),
+]
+Preset = Annotated[
+    PresetName, Option("--preset", help="'paper': the paper's parameters, label, bound and search.")
+]
+BaseUrl = Annotated[
+    str | None, Option("--base-url", help="Address of an OpenAI-compatible server.")
+]

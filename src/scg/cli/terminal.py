@@ -1,0 +1,71 @@
+"""Results go to stdout; progress and warnings go to stderr. Users' text is never markup."""
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_PLAIN_INTERVAL = 10.0
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def say(text: str = "") -> None:
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
+    """Print the first few lines, and where the others are to be found."""
+    every = list(lines)
+    for line in every[:most]:
+        warn(line)
+    if len(every) > most:
+        warn(f"... and {len(every) - most} more, in {rest}")
+
+
+def emit_json(record: object) -> None:
+    print(msgspec.json.format(msgspec.json.encode(record).decode()))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Yield `report(stage, done, total)`: a bar on a terminal, and a line now and then in a log."""
+    if not sys.stderr.isatty():
+        last = time.monotonic()
+
+        def log(stage: str, done: int, total: int) -> None:
+            nonlocal last
+            if time.monotonic() - last >= _PLAIN_INTERVAL:
+                last = time.monotonic()
+                warn(f"{stage}: {done}/{total}")
+
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress, TaskID
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bars:
+        stages: dict[str, TaskID] = {}
+
+        def draw(stage: str, done: int, total: int) -> None:
+            if stage not in stages:
+                stages[stage] = bars.add_task(stage)
+            bars.update(stages[stage], completed=done, total=total)
+
+        yield draw

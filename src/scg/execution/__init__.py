@@ -1,0 +1,1 @@
+"""Running untrusted programs. This file imports nothing, because the sandbox loads it."""

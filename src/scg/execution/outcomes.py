@@ -1,0 +1,57 @@
+"""What became of one call. An outcome is a line: an encoded value, or a failure and its message."""
+
+from typing import Any
+
+from scg.execution.sandbox.child import CRASHED, NOT_COMPILED, OVER_LIMIT, RAISED, TIMED_OUT
+from scg.records import Status
+from scg.values.display import show
+from scg.values.encoding import Undecodable, decode
+
+__all__ = ["CRASHED", "NOT_COMPILED", "NOT_RUN", "OVER_LIMIT", "RAISED", "TIMED_OUT"]
+
+NOT_RUN = b'!N"was not run, after earlier tests had used up the time-outs"'
+_STATUS: dict[bytes, Status] = {
+    TIMED_OUT: "timeout",
+    NOT_RUN[:2]: "timeout",
+    OVER_LIMIT: "limit",
+    NOT_COMPILED: "compile_error",
+}
+
+
+def returned(outcome: bytes) -> bool:
+    return not outcome.startswith(b"!")
+
+
+def status(outcome: bytes) -> Status:
+    """The status of a test that this outcome failed."""
+    return "wrong_answer" if returned(outcome) else _STATUS.get(outcome[:2], "error")
+
+
+def message(outcome: bytes) -> str:
+    text = _value(outcome[2:2000])
+    return text.encode(errors="backslashreplace").decode() if isinstance(text, str) else "failed"
+
+
+def exception_name(outcome: bytes) -> str | None:
+    return message(outcome).partition(":")[0] if outcome.startswith(RAISED) else None
+
+
+def describe(outcome: bytes, *, with_arguments: bool = False) -> str:
+    """The outcome in words. `with_arguments`: it is a pair of the result and the arguments."""
+    if not returned(outcome):
+        return ("raised " if outcome.startswith(RAISED) else "") + message(outcome)
+    if len(outcome) > 1 << 20:
+        return f"<a value of {len(outcome) >> 20} MB>"
+    value = _value(outcome)
+    if value is Undecodable:
+        return "<an unreadable value>"
+    if with_arguments and isinstance(value, tuple) and len(value) == 2:
+        return f"{show(value[0])}, leaving the arguments as {show(value[1])}"
+    return show(value)
+
+
+def _value(data: bytes) -> Any:
+    try:
+        return decode(data)
+    except Undecodable:
+        return Undecodable

@@ -1,0 +1,98 @@
+"""Program + inputs -> outcomes, with a restart after each crash or time-out."""
+
+import signal
+import threading
+from typing import NamedTuple
+
+import msgspec
+
+from scg.execution import outcomes
+from scg.execution.program import Program
+from scg.execution.sandbox import child, zygote
+from scg.execution.sandbox.backends import Backend
+from scg.execution.sandbox.session import Ending, Session
+from scg.values.encoding import encode
+
+_LOAD_SECONDS = 5.0
+_JOB_IN_TESTS = 60  # all the tests of one run together may take as long as this many time-outs
+_JOB_BYTES = 32 << 20
+
+_local = threading.local()
+
+
+class Results(NamedTuple):
+    outcomes: list[bytes]  # one for each input
+    seconds: float
+    loaded: bool = True  # if not, each outcome is the failure to load
+
+
+class Runner(msgspec.Struct, frozen=True, kw_only=True):
+    """The sandbox and its limits. Each thread that uses it keeps zygotes of its own warm."""
+
+    backend: Backend
+    time_limit: float = 1.0  # CPU seconds a test
+    memory_limit: int = 1024  # megabytes
+
+    def run(
+        self,
+        program: Program,
+        inputs: list[bytes],
+        *,
+        seconds: float | None = None,
+        strikes: int = 2,
+        seed: int = 0,
+    ) -> Results:
+        """Call the program on each packed input.
+
+        After `strikes` time-outs or breaches of a limit, the remaining inputs are not run.
+        `seed` selects the hashing of strings and the state of `random`.
+        """
+        per_test = seconds or self.time_limit
+        budget = max(per_test, self.time_limit) * _JOB_IN_TESTS
+        load = max(_LOAD_SECONDS, per_test)
+        done: list[bytes] = []
+        spent = 0.0
+        while True:
+            batch = _batch(inputs, len(done))
+            ending = self._session(seed).run(program.job(batch), load, per_test, budget - spent)
+            spent += ending.seconds
+            head, *lines = ending.lines[: len(batch) + 1] or [_sudden_end(ending, load)]
+            if head != child.LOADED:
+                failure = outcomes.CRASHED + head if outcomes.returned(head) else head
+                return Results(done + [failure] * (len(inputs) - len(done)), spent, bool(done))
+            if len(lines) < len(batch):
+                if lines[1:] and lines[-1] == child.NO_ROOM:
+                    lines.pop()
+                elif not (lines and lines[-1].startswith(outcomes.OVER_LIMIT)):
+                    lines.append(_sudden_end(ending, per_test))
+                strikes -= lines[-1].startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
+            done += lines
+            if len(done) == len(inputs) or strikes <= 0 or spent >= budget:
+                return Results(done + [outcomes.NOT_RUN] * (len(inputs) - len(done)), spent)
+
+    def _session(self, seed: int) -> Session:
+        sessions: dict[object, Session] = vars(_local).setdefault("sessions", {})
+        key = (self.backend, self.memory_limit, seed)
+        if key not in sessions:
+            sessions[key] = Session(self.backend, self.memory_limit << 20, seed)
+        return sessions[key]
+
+
+def _batch(inputs: list[bytes], start: int) -> list[bytes]:
+    """The next inputs that fit in the channel, and at least one."""
+    batch = inputs[start:]
+    while len(batch) > 1 and sum(map(len, batch)) > _JOB_BYTES:
+        batch = batch[: len(batch) // 2]
+    return batch
+
+
+def _sudden_end(ending: Ending, seconds: float) -> bytes:
+    """The outcome of the test that was running when the child ended."""
+    if ending.how == zygote.TIMED_OUT:
+        return outcomes.TIMED_OUT + encode(f"timed out (the limit is {seconds:g} s of CPU time)")
+    if ending.how == zygote.SCRATCH_FULL:
+        return outcomes.OVER_LIMIT + encode("filled its scratch folder")
+    if ending.exit_code < 0:
+        name = signal.strsignal(-ending.exit_code)
+        return outcomes.CRASHED + encode(f"crashed ({name})")
+    return outcomes.CRASHED + encode(f"exited with status {ending.exit_code} instead of returning")

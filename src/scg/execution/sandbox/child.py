@@ -1,0 +1,145 @@
+"""What a confined child does: load one program, call it on each input, write a line for each.
+
+The first line is `LOADED` or a failure. A failure is "!", a letter, and an encoded message.
+"""
+
+import marshal
+import mmap
+import sys
+from collections.abc import Callable
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+from scg.values.encoding import decode_with, encode
+from scg.values.objects import KEYWORDS, Object, revive
+
+LOADED = b"."
+RAISED, OVER_LIMIT, NOT_COMPILED, TIMED_OUT, CRASHED = b"!R", b"!L", b"!S", b"!T", b"!C"
+NO_ROOM = b"!F"  # the results so far fill the channel: go on in a new child
+MOST_RESULT_BYTES = 32 << 20
+_OUT_OF_MEMORY = OVER_LIMIT + b'"ran out of memory"'
+_MODULE = "solution"
+
+
+def failure(error: BaseException) -> bytes:
+    if isinstance(error, MemoryError):
+        return _OUT_OF_MEMORY
+    try:
+        message = str(error)[:300]
+    except BaseException:
+        message = ""
+    name = type(error).__name__
+    too_large = isinstance(error, OSError) and error.errno in (27, 28)  # EFBIG, ENOSPC
+    return (OVER_LIMIT if too_large else RAISED) + encode(f"{name}: {message}" if message else name)
+
+
+class _Neighbours:
+    """Imports the source files that came with the program."""
+
+    def __init__(self, modules: dict[str, tuple[str, bool]]) -> None:
+        self.modules = modules
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name not in self.modules:
+            return None
+        return ModuleSpec(name, self, is_package=self.modules[name][1])  # type: ignore[arg-type]
+
+    def create_module(self, _spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module)["__untrusted__"] = True
+        source = self.modules[module.__name__][0]
+        exec(compile(source, module.__name__, "exec", dont_inherit=True), vars(module))
+
+
+class Loader:
+    """The program, as a harness sees it."""
+
+    def __init__(self, source: str, entry: str, package: str) -> None:
+        self.code = compile(source, "<solution>", "exec", dont_inherit=True)
+        self.entry = entry
+        self.namespace = vars(sys.modules.setdefault(_MODULE, ModuleType(_MODULE)))
+        self.namespace.update(__untrusted__=True, __package__=package or None)
+
+    def load(self) -> Callable[..., Any]:
+        exec(self.code, self.namespace)
+        function: Callable[..., Any] | None = self.namespace.get(self.entry)
+        if not callable(function):
+            raise NameError(f"the program defines no function named {self.entry!r}")
+        return function
+
+    def arguments(self, data: bytes) -> tuple[Any, ...]:
+        """Decode an input, making its objects from the program's own classes."""
+        arguments: tuple[Any, ...] = decode_with(data, self._revive)
+        return arguments
+
+    def _revive(self, kind: str, state: Any) -> Any:
+        return revive(kind, state, self.namespace)
+
+
+def call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    last = arguments[-1] if arguments else None
+    if type(last) is Object and last.kind == KEYWORDS:
+        return function(*arguments[:-1], **last.state)
+    return function(*arguments)
+
+
+def run_job(channel: mmap.mmap, size: int) -> None:
+    source, entry, modules, package, imports, watch, harness, options, inputs = marshal.loads(
+        channel.read(size)
+    )
+    write = channel.write
+    if modules:
+        sys.meta_path.append(_Neighbours(modules))
+    try:
+        loader = Loader(source, entry, package)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        write(NOT_COMPILED + encode(f"{type(error).__name__}: {error}"[:300]) + b"\n")
+        return
+    try:
+        _import_early(imports)
+        if harness:
+            scope: dict[str, Any] = {"__name__": "harness"}
+            exec(harness, scope)
+            answer = scope["build"](loader, options)
+        else:
+            function, answer = loader.load(), None
+    except BaseException as error:
+        write(failure(error) + b"\n")
+        return
+    write(LOADED + b"\n")
+
+    loads, room = marshal.loads, len(channel) - MOST_RESULT_BYTES - 1024
+    for data in inputs:
+        try:
+            arguments = loads(data)
+            plain = type(arguments) is tuple
+            if not plain:
+                arguments = loader.arguments(arguments)
+            if answer:
+                line = answer(arguments)
+            else:
+                result = function(*arguments) if plain else call(function, arguments)
+                line = encode((result, arguments) if watch else result)
+        except BaseException as error:
+            line = failure(error)
+            if line.startswith(OVER_LIMIT):  # its memory may still be held: start afresh
+                write(line + b"\n")
+                return
+        if len(line) > MOST_RESULT_BYTES:
+            line = OVER_LIMIT + encode(f"returned over {MOST_RESULT_BYTES >> 20} MB")
+        write(line + b"\n")
+        if channel.tell() > room:
+            write(NO_ROOM + b"\n")
+            return
+
+
+def _import_early(names: list[str]) -> None:
+    """Import now what functions import when called, so that no test is charged the time."""
+    for name in names:
+        try:
+            __import__(name)
+        except Exception:
+            continue  # the program meets the error itself, if it reaches that line

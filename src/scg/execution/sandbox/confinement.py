@@ -1,0 +1,73 @@
+"""The kernel calls by which a process confines itself and its descendants. Linux only."""
+
+import ctypes
+import os
+import struct
+from collections.abc import Callable
+
+_CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
+_PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+
+_WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = 2, 4, 8, 16, 32
+_MAKE_DIR, _MAKE_FILE, _REFER, _TRUNCATE = 1 << 7, 1 << 8, 1 << 13, 1 << 14
+_FILE_RIGHTS = _WRITE_FILE | _READ_FILE | _TRUNCATE
+_SCRATCH_RIGHTS = (
+    _FILE_RIGHTS | _READ_DIR | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_FILE | _REFER
+)
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _call(name: str, *arguments: int | bytes | None) -> int:
+    words = (ctypes.c_long(a) if isinstance(a, int) else a for a in arguments)
+    result: int = getattr(_libc, name)(*words)
+    if result < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, f"{name}({arguments[0]!r}): {os.strerror(code)}")
+    return result
+
+
+def landlock_version() -> int:
+    """The kernel's Landlock ABI, or 0 if it has none."""
+    try:
+        return _call("syscall", _CREATE_RULESET, None, 0, 1)
+    except OSError:
+        return 0
+
+
+def drop_privileges() -> None:
+    """Leave root no power beyond that of a file's owner, and keep crashes from dumping core."""
+    _call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+    _call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
+    _call("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
+
+
+def restrict_files(readable: list[str], scratch: str) -> None:
+    version = landlock_version()
+    handled = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
+    ruleset = _call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)
+    grants = [(path, _READ_FILE | _READ_DIR) for path in readable]
+    for path, rights in [*grants, (os.devnull, _FILE_RIGHTS), (scratch, _SCRATCH_RIGHTS)]:
+        allowed = rights & handled & (-1 if os.path.isdir(path) else _FILE_RIGHTS)
+        target = os.open(path, os.O_PATH)
+        _call("syscall", _ADD_RULE, ruleset, 1, struct.pack("=Qi", allowed, target), 0)
+        os.close(target)
+    _call("syscall", _RESTRICT_SELF, ruleset, 0)
+    os.close(ruleset)
+
+
+def filter_loader(program: bytes) -> Callable[[], None]:
+    """Prepare a seccomp filter, so that loading it in a child touches little memory."""
+    buffer = ctypes.create_string_buffer(program, len(program))
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(buffer))
+    prctl = _libc.prctl
+
+    def load(_alive: object = buffer) -> None:
+        if prctl(_PR_SET_SECCOMP, 2, header) != 0:
+            raise OSError(ctypes.get_errno(), "the kernel refused the seccomp filter")
+
+    return load
+
+
+def die_with_parent() -> None:
+    _libc.prctl(_PR_SET_PDEATHSIG, 9)

@@ -1,0 +1,81 @@
+"""Finding a sandbox that works here, and proving it before any verdict is taken from it."""
+
+import os
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple, get_args
+
+from scg.errors import EnvironmentFault, InputError
+from scg.execution import outcomes
+from scg.execution.program import Program, pack
+from scg.execution.runner import Runner
+from scg.execution.sandbox import backends
+from scg.execution.sandbox.backends import Backend
+from scg.values.encoding import encode
+
+_LEAST_MEMORY = 64
+
+
+class Control(NamedTuple):
+    """A program whose outcome is known beforehand."""
+
+    name: str
+    ok: bool
+    outcome: str
+
+
+def open_runner(
+    sandbox: str = "auto", *, time_limit: float = 1.0, memory_limit: int = 1024
+) -> Runner:
+    """The first sandbox that starts and passes its controls. "none" is never chosen unasked."""
+    known: tuple[Backend, ...] = get_args(Backend)
+    if sandbox != "auto" and sandbox not in known:
+        raise InputError(f"There is no sandbox {sandbox!r}. Use auto, {', '.join(known)}.")
+    if not 0 < time_limit < 1e6:
+        raise InputError(f"--time-limit is {time_limit}. Give a positive number of seconds.")
+    if not _LEAST_MEMORY <= memory_limit < 1 << 30:
+        raise InputError(f"--memory-limit is {memory_limit}. Give {_LEAST_MEMORY} MB or more.")
+    reasons = []
+    for backend in known[:2] if sandbox == "auto" else [b for b in known if b == sandbox]:
+        runner = Runner(backend=backend, time_limit=time_limit, memory_limit=memory_limit)
+        try:
+            failed = next((control for control in controls(runner) if not control.ok), None)
+        except EnvironmentFault as fault:
+            reasons.append(f"{backend}: {fault}")
+            continue
+        if failed is None:
+            return runner
+        reasons.append(f"{backend}: the control '{failed.name}' gave: {failed.outcome}")
+    raise EnvironmentFault(
+        f"No sandbox works here, so no code was run ({'; '.join(reasons)}). Use Linux with "
+        "Landlock or bubblewrap, or pass --sandbox none to run the code with your own access."
+    )
+
+
+def controls(runner: Runner) -> Iterator[Control]:
+    def outcome_of(body: str, seconds: float = 10.0) -> bytes:
+        program = Program(f"import os, socket\ndef f(x):\n    {body}", "f")
+        return runner.run(program, pack([encode((20,))]), seconds=seconds).outcomes[0]
+
+    def control(name: str, ok: bool, outcome: bytes) -> Control:
+        return Control(name, ok, outcomes.describe(outcome))
+
+    right, wrong = outcome_of("return [x + 1]"), outcome_of("return [x - 1]")
+    yield control("right code passes", right == encode([21]), right)
+    yield control("wrong code fails", wrong == encode([19]), wrong)
+    looping = outcome_of("while True: pass", 0.01)
+    yield control("looping code is stopped", looping.startswith(outcomes.TIMED_OUT), looping)
+    if runner.backend != "none":
+        for name, body in (
+            ("files cannot be read", "open('/etc/passwd').close()"),
+            ("sockets cannot be opened", "socket.socket().close()"),
+            ("processes cannot be started", "os.fork() or os._exit(0)"),
+        ):
+            guarded = outcome_of(body)
+            yield control(name, guarded.startswith(outcomes.RAISED), guarded)
+
+
+def fingerprint() -> tuple[object, ...]:
+    """What a program's outcome depends on besides its text, its inputs and its limits."""
+    installed = (name for folder in backends.package_folders() for name in os.listdir(folder))
+    return (sys.version, *sorted(name for name in installed if name != "__pycache__"))

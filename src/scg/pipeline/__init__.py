@@ -1,0 +1,1 @@
+"""The workflows. Each returns records and prints nothing."""
