@@ -1,0 +1,79 @@
+"""What would help when nothing can be certified. These are estimates and carry no guarantee."""
+
+import math
+from bisect import bisect_left
+
+from msgspec.structs import replace
+
+from scg.stats.search import Ladder, Target, search
+
+_BOUND_STEPS = 1000
+_MOST_PROBLEMS = 10_000_000
+# Even a useless score often has a few right answers at the top. Mixing in this many problems at
+# the overall error rate keeps such luck from being projected onto a larger set.
+_PRIOR_PROBLEMS = 10
+
+
+def best_bound(ladder: Ladder, target: Target) -> float | None:
+    """The lowest `max_risk` above the failed one that these problems certify, in steps of 0.001."""
+
+    def certifies(step: int) -> bool:
+        return search(ladder, replace(target, max_risk=step / _BOUND_STEPS)) is not None
+
+    first = math.floor(target.max_risk * _BOUND_STEPS)
+    step = bisect_left(range(_BOUND_STEPS), True, lo=first, key=certifies)
+    return step / _BOUND_STEPS if step < _BOUND_STEPS else None
+
+
+def problems_needed(ladder: Ladder, target: Target) -> int | None:
+    """The size at which a set would certify the target, assuming the error rates seen so far."""
+    overall = ladder.wrong[-1] / ladder.answered[-1]
+    rates = (ladder.wrong + _PRIOR_PROBLEMS * overall) / (ladder.answered + _PRIOR_PROBLEMS)
+    shares = ladder.answered / ladder.problems
+
+    def certifies(size: int) -> bool:
+        projected = replace(ladder, answered=shares * size, wrong=shares * size * rates)
+        return search(projected, target) is not None
+
+    low = high = ladder.problems + 1
+    while not certifies(high):
+        if high > _MOST_PROBLEMS:
+            return None
+        low, high = high + 1, high * 2
+    return bisect_left(range(high), True, lo=low, key=certifies)
+
+
+def explain(ladder: Ladder, target: Target, bound: float | None, needed: int | None) -> str:
+    """Why the target was missed and what to do next, in plain sentences."""
+    n = ladder.problems
+    problems = f"{n:,} problem{'' if n == 1 else 's'}"
+    if bound is not None:
+        finding = f"the best bound from {problems} is {_percent(bound)}"
+    elif ladder.wrong[-1] == n:
+        finding = f"no answer is right in {problems}"
+    else:
+        finding = f"no bound below 100% follows from {problems}"
+    sentences = [f"Cannot certify {_percent(target.max_risk)} risk: {finding}."]
+
+    if target.method == "paper" and target.label_error >= target.max_risk:
+        sentences.append(
+            f"The paper's bound is never below the label error, {_percent(target.label_error)}: "
+            "lower that, or use the default method."
+        )
+    elif needed is not None:
+        sentences.append(f"At the error rates seen, about {needed:,} problems would do it.")
+    else:
+        sentences.append(
+            "At the error rates seen, more problems would not help: "
+            "it takes a better model, or a score that separates right code from wrong more sharply."
+        )
+    if bound is not None:
+        sentences.append(
+            f"Or use --max-risk {bound:g}; a target picked after seeing the results "
+            "is guaranteed only on fresh problems."
+        )
+    return " ".join(sentences)
+
+
+def _percent(share: float) -> str:
+    return f"{share * 100:g}%"
