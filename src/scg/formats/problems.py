@@ -1,0 +1,81 @@
+"""Reading a set of problems, whatever its format."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from scg.errors import InputError
+from scg.formats.files import FilePath, Row, json_values, read_lines
+from scg.formats.problem_rows import Unusable, from_mbpp, from_native
+from scg.formats.python_files import python_problems
+from scg.records import Problem
+
+_SAMPLE_KEYS = ("solution", "completion", "generation", "response", "eval")
+_EXPECTED = "Give HumanEval, MBPP, EvalPlus or native JSON Lines, or a Python file or folder."
+
+
+class ProblemSet(msgspec.Struct, frozen=True):
+    problems: tuple[Problem, ...]
+    skipped: dict[str, str] = {}  # task -> why it cannot be used
+    order: tuple[str, ...] = ()  # every task, skipped or not, as in the file
+
+
+def task_key(task_id: str) -> str:
+    """Reduce the spellings of one task to one: `Mbpp/7`, `MBPP/7` and `7` all give "7"."""
+    number = re.fullmatch(r"(?:mbpp/)?0*(\d+)", task_id, re.IGNORECASE)
+    return number[1] if number else task_id
+
+
+def read_problems(path: FilePath) -> ProblemSet:
+    """Read a problem file, a Python file, or a folder of Python files."""
+    is_python = os.path.isdir(path) or Path(path).suffix == ".py"
+    found = dict(python_problems(Path(path)) if is_python else _from_rows(path))
+    problems = tuple(item for item in found.values() if isinstance(item, Problem))
+    skipped = {task_id: item for task_id, item in found.items() if isinstance(item, str)}
+    if problems:
+        return ProblemSet(problems, skipped, tuple(found))
+    for task_id, reason in skipped.items():
+        raise InputError(
+            f"{path} has no problem that can be used. {task_id}: {reason}. {_EXPECTED}"
+        )
+    if is_python:
+        raise InputError(
+            f"{path} has no public top-level function with a docstring. Add a docstring to each "
+            "function that is to be a problem."
+        )
+    raise InputError(f"{path} holds no problems. {_EXPECTED}")
+
+
+def _from_rows(path: FilePath) -> Iterator[tuple[str, Problem | str]]:
+    seen: dict[str, str] = {}
+    for where, value in json_values(path, read_lines(path)):
+        row = Row(where, value)
+        is_mbpp = "test_list" in row and "code" in row
+        if not is_mbpp and "canonical_solution" not in row and "references" not in row:
+            raise row.error(_not_a_problem(row))
+        row.require_python()
+        task_id = row.identifier("task_id")
+        key = task_key(task_id)
+        if is_mbpp and key.isdigit():
+            task_id = f"Mbpp/{key}"
+        if key in seen:
+            first = seen[key].removeprefix(f"{path}, ")
+            raise row.error(
+                f"{task_id} is already at {first}. Give each problem its own `task_id`."
+            )
+        seen[key] = where
+        try:
+            yield task_id, (from_mbpp if is_mbpp else from_native)(row, task_id)
+        except Unusable as reason:
+            yield task_id, str(reason)
+
+
+def _not_a_problem(row: Row) -> str:
+    if "prompt" in row and ("entry_point" in row or "test" in row):
+        return "`canonical_solution` is missing. Add a reference solution under that key."
+    if any(key in row for key in _SAMPLE_KEYS):
+        return "this looks like a sample, not a problem. Pass the file with --samples."
+    return f"not a known format of problem (keys: {row.listing()}). {_EXPECTED}"

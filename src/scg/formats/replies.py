@@ -1,0 +1,166 @@
+"""Taking the program out of a model's reply. The code that is judged is the code that is served."""
+
+import ast
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scg.formats import tokens
+from scg.formats.blocks import Block, bare_blocks, fenced_blocks, whole_statements
+from scg.formats.names import Definition, Import, bound, needed, used
+from scg.formats.programs import continuations, is_stub, join, with_preamble
+from scg.formats.syntax import functions, lines_of, parse, source_of
+from scg.records import Candidate, Task
+
+# A certificate is tied to this. Raise it when any reply would give other code or other tokens.
+EXTRACTION_VERSION = 1
+
+_THINKING = re.compile(
+    r"\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)"
+    r"|.*?^</think>",  # some chat templates put the opening tag in the prompt
+    re.DOTALL | re.MULTILINE,
+)
+_DEF = re.compile(r"^[ \t]*(?:async +)?def +(\w+)", re.MULTILINE)
+
+_Extracted = tuple[str, list[tuple[int, int]]]  # the program, and where its parts are in the reply
+
+
+def candidate_from_reply(
+    task: Task,
+    reply: str,
+    *,
+    task_id: str = "",
+    entry_point: str | None = None,
+    logprobs: Sequence[float] | None = None,
+    token_lengths: Sequence[int] | None = None,
+) -> Candidate:
+    """Make a candidate of a chat reply, or of a completion that continues the prompt.
+
+    `token_lengths` gives each token's share of the reply in UTF-8 bytes. With it, only the code's
+    log-probabilities are kept. Without it, or if it does not add up to the reply, all are.
+    """
+    code, spans = _extract(task, reply, entry_point or task.entry_point) or (None, [])
+    kept = tokens.of_code(reply, spans, logprobs, token_lengths)
+    return Candidate(task_id=task_id, code=code, logprobs=kept)
+
+
+def _extract(task: Task, reply: str, name: str | None) -> _Extracted | None:
+    thinking = _THINKING.match(reply)
+    start = thinking.end() if thinking else 0
+    whole = Block(reply[start:], start, len(reply), parse(reply[start:]))
+    if _solves(whole, name):
+        return _assemble(task, _trimmed(whole), [], name)
+    # A base model may finish the function and then go on to write other things.
+    if not _restates(whole, name) and (continued := _continued(task, whole)):
+        return continued
+    fenced = [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
+    blocks = fenced
+    if not any(_mentions(block, name) for block in fenced):
+        bare = list(bare_blocks(reply, start))
+        if not any(_mentions(block, None) for block in fenced) or any(
+            _mentions(block, name) for block in bare
+        ):
+            blocks = bare
+    main = _last(blocks, name)
+    if main is None:
+        for block in fenced:
+            if continued := _continued(task, block):
+                return continued
+        main = _last(blocks, None) or next(filter(_is_code, [*fenced, whole]), None)
+    if main is not None:
+        return _assemble(task, main, blocks, name)
+    if not fenced and re.match(r"\s*?^(  |\t)", whole.code, re.MULTILINE):
+        for head, tail in continuations(task.prompt, whole.code):
+            return head + tail, [(start, len(reply))]
+    return None
+
+
+def _last(blocks: list[Block], name: str | None) -> Block | None:
+    """Choose the last finished definition: an earlier one is a draft or the code being fixed."""
+    solving = [block for block in blocks if _solves(block, name)]
+    mentioning = [block for block in blocks if _mentions(block, name)]
+    broken = [block for block in mentioning if block.tree is None]
+    return next(reversed(solving or broken or mentioning), None)
+
+
+def _solves(block: Block, name: str | None) -> bool:
+    if block.tree is None:
+        return False
+    defined = functions(block.tree)
+    if name is None:
+        return any(not re.match(r"test|main$", each) for each in defined)
+    if name in defined:
+        return not is_stub(defined[name])
+    return name in bound(node for node in block.tree.body if not isinstance(node, Import))
+
+
+def _mentions(block: Block, name: str | None) -> bool:
+    names = _DEF.findall(block.code)
+    return name in names or (name is None and bool(names)) or _solves(block, name)
+
+
+def _restates(block: Block, name: str | None) -> bool:
+    first = _DEF.match(block.code.lstrip())
+    return first is not None and first[1] == name
+
+
+def _is_code(block: Block) -> bool:
+    """Tell code with no function from prose, some of which parses: "Sorry", "Answer: 42"."""
+    if block.labelled or block.tree is None:
+        return block.labelled
+    kinds = (ast.Call, ast.Assign, ast.Return, ast.alias, ast.ClassDef)
+    return any(isinstance(node, kinds) for node in ast.walk(block.tree))
+
+
+def _trimmed(block: Block) -> Block:
+    """Drop prose or a cut-off statement that follows whole definitions."""
+    lines = lines_of(block.code)
+    count = whole_statements(lines)
+    if count == len(lines):
+        return block
+    code, rest = "".join(lines[:count]), "".join(lines[count:])
+    tree = parse(code)
+    if tree is None or not functions(tree) or used(tree.body) & set(_DEF.findall(rest)):
+        return block
+    trimmed = replace(block, code=code, end=block.end - len(rest), tree=tree)
+    # If the broken part is a function that nothing calls, it may be the entry point.
+    return block if _DEF.search(rest) and block.labelled else trimmed
+
+
+def _continued(task: Task, block: Block) -> _Extracted | None:
+    for head, tail in continuations(task.prompt, block.code):
+        before, lines = len(lines_of(head)), lines_of(head + tail)
+        count = whole_statements(lines)
+        code = "".join(lines[:count])
+        tree = parse(code)
+        if tree is None or any(isinstance(node, ast.Return) for node in tree.body):
+            continue
+        if any(node.lineno <= before < (node.end_lineno or 0) for node in tree.body):
+            return code, [(block.start, block.end - len("".join(lines[count:])))]
+    return None
+
+
+def _assemble(task: Task, main: Block, blocks: list[Block], name: str | None) -> _Extracted:
+    """Add what the main block needs from the reply's other blocks, and from the prompt."""
+    spans = [(main.start, main.end)]
+    if main.tree is None:
+        return main.code, spans
+    own = bound(main.tree.body)
+    homes = {
+        node: block
+        for block in blocks
+        if block is not main and block.tree
+        for node in block.tree.body
+        if not bound([node]) & own and (isinstance(node, Definition) or not used([node]) & own)
+    }
+    # Earlier definitions are kept even if unused, unless they belong to a discarded draft.
+    earlier = bound(
+        node
+        for node, block in homes.items()
+        if isinstance(node, Definition | Import) and block.start < main.start
+        if not _mentions(block, name)
+    )
+    kept = needed(list(homes), (used(main.tree.body) | earlier) - own)
+    parts = [source_of(lines_of(homes[node].code), node) for node in kept]
+    spans += {(homes[node].start, homes[node].end) for node in kept}
+    return with_preamble(task.preamble, join([*parts, main.code])), spans

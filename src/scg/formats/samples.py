@@ -1,0 +1,175 @@
+"""Reading a model's answers, whatever wrote them, as candidates for known problems."""
+
+import math
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from scg.errors import InputError
+from scg.formats import tokens
+from scg.formats.batch import Reply, batch_replies
+from scg.formats.files import FilePath, Row, json_values, read_lines
+from scg.formats.problems import ProblemSet, task_key
+from scg.formats.replies import candidate_from_reply
+from scg.formats.syntax import parse
+from scg.records import Candidate, ModelSetup, Problem, Task
+
+_TEXT_KEYS = ("solution", "completion", "generation", "response")
+
+
+class SampleSet(msgspec.Struct, frozen=True):
+    candidates: tuple[Candidate, ...]  # in the file's order; those of skipped problems too
+    failed: dict[str, str] = {}  # task -> why its request failed; only tasks left with no sample
+    unknown: tuple[str, ...] = ()  # tasks that have samples and are not among the problems
+
+
+def read_samples(path: FilePath, problems: ProblemSet) -> SampleSet:
+    """Read JSON Lines samples, Batch output, EvalPlus results or bigcode generations."""
+    by_id = {problem.task_id: problem for problem in problems.problems}
+    spellings = {task_key(task_id): task_id for task_id in [*by_id, *problems.skipped]}
+    candidates: list[Candidate] = []
+    failed: dict[str, str] = {}
+    unknown: dict[str, Row] = {}
+    for row in _rows(path, problems):
+        is_batch = _is_batch(row)
+        written = row.identifier("custom_id" if is_batch else "task_id")
+        task_id = spellings.get(task_key(written))
+        if task_id is None:
+            unknown.setdefault(written, row)
+        elif not is_batch:
+            candidates.append(_sample(row, task_id, by_id.get(task_id)))
+        elif isinstance(replies := batch_replies(row), str):
+            failed[task_id] = replies
+        else:
+            candidates += [_candidate(row, task_id, by_id.get(task_id), each) for each in replies]
+    if not candidates:
+        raise _nothing_usable(path, next(iter(spellings.values()), ""), failed, unknown)
+    for candidate in candidates:
+        failed.pop(candidate.task_id, None)
+    return SampleSet(tuple(candidates), failed, tuple(unknown))
+
+
+def _is_batch(row: Row) -> bool:
+    return "custom_id" in row and "task_id" not in row and ("response" in row or "error" in row)
+
+
+def _nothing_usable(
+    path: FilePath, example: str, failed: dict[str, str], unknown: dict[str, Row]
+) -> InputError:
+    for task_id, reason in failed.items():
+        return InputError(
+            f"{path}: no request succeeded. {task_id}: {reason}. Run the batch again."
+        )
+    for task_id, row in unknown.items():
+        return row.error(
+            f"no problem is called {task_id!r}, and no other sample matches one either. The "
+            f"problems have names like {example!r}: check that the two files belong together."
+        )
+    return InputError(f"{path} holds no samples. Check that whatever wrote it has finished.")
+
+
+def _rows(path: FilePath, problems: ProblemSet) -> Iterator[Row]:
+    values = json_values(path, read_lines(path))
+    first = next(values, None)
+    if first is None:
+        return
+    if isinstance(first[1], list):
+        yield from _bigcode_rows(path, [first, *values], problems)
+        return
+    for where, value in chain([first], values):
+        row = Row(where, value)
+        if "eval" in row and "task_id" not in row:
+            yield from _evalplus_rows(path, row)
+        elif _is_batch(row) or any(key in row for key in _TEXT_KEYS):
+            yield row
+        elif "canonical_solution" in row or "test_list" in row:
+            raise row.error("this is a problem, not a sample. Give the model's answers as samples.")
+        elif "custom_id" in row:
+            raise row.error("this is a Batch request. Give the batch's output file.")
+        else:
+            raise row.error(
+                f"no code found (keys: {row.listing()}). A sample needs `task_id` and one of "
+                f"{', '.join(_TEXT_KEYS)}."
+            )
+
+
+def _evalplus_rows(path: FilePath, results: Row) -> Iterator[Row]:
+    for task_id, samples in results.require("eval", dict[str, list[dict[str, Any]]]).items():
+        for index, sample in enumerate(samples, 1):
+            yield Row(f"{path}, sample {index} of {task_id}", {"task_id": task_id} | sample)
+
+
+def _bigcode_rows(
+    path: FilePath, items: list[tuple[str, Any]], problems: ProblemSet
+) -> Iterator[Row]:
+    """Name the tasks of a file that holds only lists of programs, in the problems' order."""
+    groups = [Row(where, {"item": item}).require("item", list[str]) for where, item in items]
+    names = {problem.task_id: problem.entry_point for problem in problems.problems}
+    order = problems.order or (*names, *problems.skipped)
+
+    def matches(start: int) -> int:
+        pairs = zip(order[start:], groups, strict=False)
+        return sum(task in names and names[task] in "".join(group[:1]) for task, group in pairs)
+
+    # The harness may have run a slice, as it does for MBPP. The functions' names show which.
+    scores = [matches(start) for start in range(len(order) - len(groups) + 1)]
+    best = max(scores, default=0)
+    if len(scores) != 1 and (2 * best <= len(groups) or scores.count(best) > 1):
+        raise InputError(
+            f"{path} has generations for {len(groups)} unnamed tasks, which cannot be lined up "
+            f"with the {len(order)} problems. Give the problems that they were made from."
+        )
+    for task_id, (where, _), group in zip(order[scores.index(best) :], items, groups, strict=False):
+        yield from (Row(where, {"task_id": task_id, "solution": code}) for code in group)
+
+
+def _sample(row: Row, task_id: str, problem: Problem | None) -> Candidate:
+    row.require_python()
+    key = next((key for key in _TEXT_KEYS if row.get(key) is not None), None)
+    if key is None:
+        raise row.error(
+            'the code is null. Write "" if the model gave no answer, or remove the line if the '
+            "request failed."
+        )
+    text = row.require(key, str)
+    lengths = row.get("tokens", list[int | str])
+    if lengths and all(isinstance(token, str) for token in lengths):
+        lengths = tokens.align_tokens(text, lengths)
+    elif lengths:
+        lengths = row.get("tokens", list[int])
+    reply = Reply(text, row.get("logprobs", list[Any]), lengths or None)
+    score, verbal = row.get("score", float), row.get("verbal", float)
+    if score is not None and not math.isfinite(score):
+        raise row.error(f"`score` is {score}. Give a finite number.")
+    if verbal is not None and not 0 <= verbal <= 1:
+        raise row.error(f"`verbal` is {verbal}. Give a probability from 0 to 1.")
+    return replace(
+        _candidate(row, task_id, problem, reply, is_program=key == "solution"),
+        score=score,
+        verbal=verbal,
+        proposed=row.get("proposed", tuple[str, ...]) or (),
+        setup=row.get("setup", ModelSetup),
+    )
+
+
+def _candidate(
+    row: Row, task_id: str, problem: Problem | None, reply: Reply, *, is_program: bool = False
+) -> Candidate:
+    try:
+        if is_program and reply.text.strip() and parse(reply.text):
+            spans = [(0, len(reply.text))]
+            logprobs = tokens.of_code(reply.text, spans, reply.logprobs, reply.token_lengths)
+            return Candidate(task_id=task_id, code=reply.text, logprobs=logprobs)
+        return candidate_from_reply(
+            problem.task if problem else Task(prompt=""),
+            reply.text,
+            task_id=task_id,
+            entry_point=problem.entry_point if problem else None,
+            logprobs=reply.logprobs,
+            token_lengths=reply.token_lengths,
+        )
+    except InputError as error:
+        raise row.error(str(error)) from None

@@ -1,0 +1,103 @@
+"""Reading untrusted Python source without running it."""
+
+import ast
+import io
+import threading
+import warnings
+from typing import Any
+
+from scg.records import Parameter
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+NOT_LITERAL: Any = object()
+
+_REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError)
+# `catch_warnings` changes state that all threads share.
+_warnings_lock = threading.Lock()
+
+
+def parse_or_error(source: str) -> ast.Module | SyntaxError:
+    with _warnings_lock, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return ast.parse(source)
+        except SyntaxError as error:
+            return error
+        except _REFUSALS as error:
+            return SyntaxError(str(error) or "too deeply nested")
+
+
+def parse(source: str) -> ast.Module | None:
+    tree = parse_or_error(source)
+    return tree if isinstance(tree, ast.Module) else None
+
+
+def describe(error: SyntaxError) -> str:
+    return f"{error.msg} on its line {error.lineno}" if error.lineno else error.msg
+
+
+def expression(source: str) -> ast.expr | None:
+    match parse(source.strip()):
+        case ast.Module(body=[ast.Expr(value=value)]):
+            return value
+    return None
+
+
+def literal(node: ast.expr | None) -> Any:
+    """Return the value of a literal, or `NOT_LITERAL`."""
+    try:
+        return NOT_LITERAL if node is None else ast.literal_eval(node)
+    except (*_REFUSALS, TypeError, OverflowError):
+        return NOT_LITERAL
+
+
+def unparse(node: ast.AST | None) -> str | None:
+    try:
+        return None if node is None else ast.unparse(node)
+    except _REFUSALS:
+        return None
+
+
+def lines_of(source: str) -> list[str]:
+    """Split as the parser does; `str.splitlines` also splits at form feeds and U+2028."""
+    return io.StringIO(source, newline="").readlines()
+
+
+def source_of(lines: list[str], statement: ast.stmt) -> str:
+    """Return the text of a top-level statement, with its decorators."""
+    decorators = getattr(statement, "decorator_list", [])
+    first = decorators[0].lineno if decorators else statement.lineno
+    rows = [line.encode() for line in lines[first - 1 : statement.end_lineno]]
+    rows[-1] = rows[-1][: statement.end_col_offset]
+    rows[0] = rows[0][statement.col_offset :]
+    return b"".join(rows).decode()
+
+
+def functions(tree: ast.Module) -> dict[str, Function]:
+    """Return the top-level functions. As in Python, the last definition of a name wins."""
+    return {node.name: node for node in tree.body if isinstance(node, Function)}
+
+
+def parameters_of(function: Function) -> tuple[Parameter, ...]:
+    """List the named parameters; `*args` and `**kwargs` are left out."""
+    spec = function.args
+    positional = spec.posonlyargs + spec.args
+    required = len(positional) - len(spec.defaults)
+    rows = [(arg, index >= required, False) for index, arg in enumerate(positional)]
+    rows += [
+        (arg, default is not None, True)
+        for arg, default in zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
+    ]
+    return tuple(
+        Parameter(
+            name=arg.arg, annotation=unparse(arg.annotation), optional=optional, keyword_only=named
+        )
+        for arg, optional, named in rows
+    )
+
+
+def signature(source: str, name: str) -> tuple[Parameter, ...] | None:
+    """Return the parameters of a top-level function, or None if `source` does not define it."""
+    tree = parse(source)
+    function = functions(tree).get(name) if tree else None
+    return parameters_of(function) if function else None
