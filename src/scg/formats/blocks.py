@@ -4,19 +4,19 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from scg.formats.syntax import lines_of, parse, parse_or_error
 
 _PYTHON = re.compile(r"(i?py(thon)?[\d.]*|code)?", re.IGNORECASE)
 _OPENING = re.compile(
-    r"(?:^[ \t]*(?P<fence>`{3,}|~{3,})|(?P<inline>`{3,})(?=(?i:py)|[ \t]*\r?$))"
+    r"(?:^[ \t]*(?P<fence>`{3,}|~{3,})|(?<!`)(?P<inline>`{3,}+)(?=(?i:py)|[ \t]*\r?$))"
     r"[ \t]*(?:(?=def |import |from )|(?P<language>[\w+#.-]*)"
     r"(?:[ \t]+(?=def |import |from )|[^\n`]{0,200}(?:\n|\Z)))",
     re.MULTILINE,
 )
-_DEFINITION = re.compile(r"(async +)?def +\w+ *[(\[]|class +\w+ *[(:]")
+_DEFINITION = re.compile(r"(async +)?def\s+\w+ *[(\[]|class +\w+ *[(:]")
 _CODE = re.compile(rf"{_DEFINITION.pattern}|import +\w|from +[\w.]+ +import |@\w|\w+(: .+?)? *= ")
 # Every attempt parses the text again, so a limit keeps a degenerate reply from taking minutes.
 _MOST_ATTEMPTS = 50
@@ -29,9 +29,10 @@ class Block:
     end: int
     tree: ast.Module | None  # None: the code is broken
     labelled: bool = False  # its fence names Python
+    unclosed: bool = False  # its fence is never closed, so it may have been cut off
 
 
-def block_at(text: str, start: int, end: int, *, labelled: bool = False) -> Block:
+def _block_at(text: str, start: int, end: int, *, labelled: bool = False) -> Block:
     code = text[start:end]
     if (tree := parse(code)) is None:
         code = textwrap.dedent(code.replace("\r\n", "\n"))
@@ -51,15 +52,15 @@ def fenced_blocks(text: str, start: int = 0) -> Iterator[Block]:
         language = opening["language"] or ""
         if not _PYTHON.fullmatch(language):
             continue
-        block = block_at(text, opening.end(), end, labelled=bool(language))
+        block = _block_at(text, opening.end(), end, labelled=bool(language))
         if block.tree is None and (block.code.count('"""') + block.code.count("'''")) % 2:
             # The fence that seemed to close the block is inside a docstring.
             for _, later in zip(range(_MOST_ATTEMPTS), closings, strict=False):
-                longer = block_at(text, opening.end(), later.start(), labelled=bool(language))
+                longer = _block_at(text, opening.end(), later.start(), labelled=bool(language))
                 if longer.tree:
                     block, start = longer, later.end()
                     break
-        yield block
+        yield replace(block, unclosed=first is None)
 
 
 def bare_blocks(text: str, start: int = 0) -> Iterator[Block]:

@@ -93,8 +93,8 @@ def _find(
 
 
 def _statements(text: str) -> Iterator[_Statement]:
-    for mark in _STATEMENT.finditer(text):
-        lines = text[mark.end() : mark.end() + 20_000].split("\n", 2 * _MOST_LINES)
+    for mark in phrases.matches(_STATEMENT, text):
+        lines = text[mark.end() : mark.end() + phrases.LONGEST].split("\n", 2 * _MOST_LINES)
         if mark[0] == "`":
             lines = [lines[0].partition("`")[0]]
         source = ""
@@ -144,7 +144,7 @@ def _closed(nodes: list[ast.AST], known: Collection[str]) -> bool:
 
 def _sentences(text: str, known: Collection[str]) -> Iterator[_Found]:
     """Find "f(1) => 2" and its many spellings."""
-    for head in _CALL.finditer(text):
+    for head in phrases.matches(_CALL, text):
         end = phrases.bracket_end(text, head.end() - 1)
         link = _YIELDS.match(text, end) if end else None
         before = text[max(head.start() - 20, 0) : head.start()].rpartition("\n")[2]
@@ -163,7 +163,7 @@ def _inputs_and_outputs(
 ) -> Iterator[_Found]:
     """Find "Input: a = 1, b = 2  Output: 3" and "For a = 1 the output should be 3"."""
     order = [parameter.name for parameter in parameters or ()]
-    for head in _INPUT.finditer(text):
+    for head in phrases.matches(_INPUT, text):
         arguments, end = phrases.arguments_at(text, head.end(), known)
         link = _OUTPUT.match(text, end)
         if not arguments or link is None:

@@ -2,7 +2,8 @@
 
 import ast
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import islice
 
 from scg.formats.asserts import BUILTINS
 from scg.formats.names import used
@@ -17,13 +18,19 @@ _VALUE_ENDS = re.compile(
     re.MULTILINE,
 )
 _CONSTANTS = {"true": True, "false": False, "null": None}
-_LONGEST = 20_000
+# A served prompt may be anything, so the work that it can cause is bounded.
+LONGEST = 10_000  # characters of one example
+_MOST_MATCHES = 300
+
+
+def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    return islice(pattern.finditer(text), _MOST_MATCHES)
 
 
 def bracket_end(text: str, start: int) -> int | None:
     """Return the offset after the bracket that closes the one at `start`."""
     depth = 0
-    for piece in _PIECE.finditer(text, start, start + _LONGEST):
+    for piece in _PIECE.finditer(text, start, start + LONGEST):
         depth += (piece[0] in "([{") - (piece[0] in ")]}")
         if depth == 0:
             return piece.end()
@@ -62,7 +69,7 @@ def atom_end(text: str, start: int) -> int | None:
 
 def value_at(text: str, start: int, known: Collection[str]) -> ast.expr | None:
     """Read the result that a sentence states at `start`."""
-    line = text[start : start + _LONGEST].partition("\n")[0].rstrip(" \t\r.,;`")
+    line = text[start : start + LONGEST].partition("\n")[0].rstrip(" \t\r.,;`")
     # In "19 - 5 - 6 = 8" the result comes after the working.
     if working := re.fullmatch(r"[-+*/()\d. ]+= *(-?[\d.]+)", line):
         line = working[1]

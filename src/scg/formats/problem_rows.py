@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scg.formats.asserts import callee, calls, comparison_of
 from scg.formats.files import Row
 from scg.formats.names import bound
-from scg.formats.programs import continuations, with_preamble
+from scg.formats.programs import INDENTED, continuations, with_preamble
 from scg.formats.prompts import parse_task
 from scg.formats.shapes import Shapes
 from scg.formats.syntax import describe, expression, functions, parse, parse_or_error
@@ -26,7 +26,7 @@ class Unusable(Exception):
 
 
 def from_mbpp(row: Row, task_id: str) -> Problem:
-    text = row.require("text" if "text" in row else "prompt", str)
+    text = row.require("prompt" if "prompt" in row and "text" not in row else "text", str)
     tests = tuple(test.strip() for test in row.require("test_list", list[str]))
     trees = [_parsed(test, "a test") for test in tests]
     code = row.require("code", str)
@@ -111,6 +111,10 @@ def _program(task: Task, solution: str, name: str) -> str:
     if tree and name in bound(tree.body):
         return with_preamble(task.preamble, solution)
     readings = [head + tail for head, tail in continuations(task.prompt, solution)]
+    if not readings and INDENTED.match(solution):
+        raise Unusable(
+            "the reference is only a body, and the prompt is no Python stub to put it in"
+        )
     program = next(filter(parse, readings), readings[0] if readings else solution)
     if name not in bound(_parsed(program, "the reference").body):
         raise Unusable(f"the reference does not define `{name}`")

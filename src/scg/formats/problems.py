@@ -31,7 +31,7 @@ def task_key(task_id: str) -> str:
 
 def read_problems(path: FilePath) -> ProblemSet:
     """Read a problem file, a Python file, or a folder of Python files."""
-    is_python = os.path.isdir(path) or Path(path).suffix == ".py"
+    is_python = os.path.isdir(path) or Path(path).suffix.lower() == ".py"
     found = dict(python_problems(Path(path)) if is_python else _from_rows(path))
     problems = tuple(item for item in found.values() if isinstance(item, Problem))
     skipped = {task_id: item for task_id, item in found.items() if isinstance(item, str)}

@@ -9,6 +9,9 @@ from scg.formats.names import bound, is_future
 from scg.formats.prompts import parse_stub
 from scg.formats.syntax import Function, lines_of, parse, source_of
 
+INDENTED = re.compile(r"([ \t]*(#[^\r\n]*)?\r?\n)*[ \t]+\S")
+RETURN = re.compile(r"^[ \t]*(return|yield)\b", re.MULTILINE)
+
 
 def with_preamble(preamble: str, code: str) -> str:
     """Put the prompt's imports and helpers before `code`, unless it defines them all itself."""
@@ -46,11 +49,11 @@ def continuations(prompt: str, body: str) -> Iterator[tuple[str, str]]:
         return
     head = prompt.rstrip(" \t")
     head += "" if head.endswith("\n") else "\n"
-    if re.match(r"([ \t]*(#.*)?\r?\n)*[ \t]+\S", body):
+    if INDENTED.match(body):
         yield head, body
     last = lines_of(prompt + "\n    pass")[function.body[-1].lineno - 1]
     margin = last[: len(last) - len(last.lstrip())] or "    "
-    if re.search(r"^\s*(return|yield)\b", body, re.MULTILINE):
+    if RETURN.search(body):
         yield head, textwrap.indent(textwrap.dedent(body), margin)
         yield head, margin + body.lstrip()  # the reply was stripped, which moved its first line
 

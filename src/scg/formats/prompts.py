@@ -74,7 +74,7 @@ def _from_text(prompt: str, text: str) -> Task:
 def _signatures(text: str) -> dict[str, Function]:
     """Find signatures inside sentences, as in "Write a function `f(a, b)` that"."""
     found: dict[str, Function] = {}
-    for head in _SIGNATURE.finditer(text):
+    for head in phrases.matches(_SIGNATURE, text):
         end = phrases.bracket_end(text, head.end() - 1)
         tree = parse(f"def {text[head.start(1) : end]}: pass") if end else None
         # "f()" in a sentence is a way to write the name, not an empty list of parameters.

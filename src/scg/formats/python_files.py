@@ -13,7 +13,7 @@ import msgspec
 from scg.errors import InputError
 from scg.formats.asserts import callee, comparison_of
 from scg.formats.names import Import, bound, needed, used
-from scg.formats.neighbours import Neighbours, find_neighbours, read_source
+from scg.formats.neighbours import Finder, Neighbours, read_source
 from scg.formats.prompts import parse_task
 from scg.formats.syntax import (
     NOT_LITERAL,
@@ -47,7 +47,7 @@ def read_python(path: str | os.PathLike[str]) -> PythonFile:
     """Read a file with a problem for every top-level function, documented or not."""
     file = Path(path)
     source, tree = _read(file)
-    around = find_neighbours(file, tree, file.parent)
+    around = Finder(file.parent).neighbours(file, tree)
     problems = {
         name: _problem(f"{file.name}::{name}", function, source, tree, around)
         for name, function in functions(tree).items()
@@ -59,11 +59,12 @@ def python_problems(path: Path) -> Iterator[tuple[str, Problem | str]]:
     """Yield each public, documented function as a problem, or with the reason it cannot be one."""
     is_folder = os.path.isdir(path)
     folder = path if is_folder else path.parent
+    finder = Finder(folder)
     for file in _python_files(path) if is_folder else [path]:
         label = file.relative_to(folder).as_posix()
         try:
             source, tree = _read(file)
-            around = find_neighbours(file, tree, folder)
+            around = finder.neighbours(file, tree)
         except InputError as error:
             if not is_folder:
                 raise
@@ -85,7 +86,7 @@ def _python_files(folder: Path) -> Iterator[Path]:
     for parent, folders, files in os.walk(folder):
         folders[:] = sorted(name for name in folders if _is_own_code(Path(parent, name)))
         for file in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
-            if file.suffix == ".py" and not _TEST_FILE.fullmatch(file.stem):
+            if file.suffix.lower() == ".py" and not _TEST_FILE.fullmatch(file.stem):
                 yield file
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from scg.formats import tokens
 from scg.formats.blocks import Block, bare_blocks, fenced_blocks, whole_statements
 from scg.formats.names import Definition, Import, bound, needed, used
-from scg.formats.programs import continuations, is_stub, join, with_preamble
+from scg.formats.programs import INDENTED, RETURN, continuations, is_stub, join, with_preamble
 from scg.formats.syntax import functions, lines_of, parse, source_of
 from scg.records import Candidate, Task
 
@@ -20,7 +20,7 @@ _THINKING = re.compile(
     r"|.*?^</think>",  # some chat templates put the opening tag in the prompt
     re.DOTALL | re.MULTILINE,
 )
-_DEF = re.compile(r"^[ \t]*(?:async +)?def +(\w+)", re.MULTILINE)
+_DEF = re.compile(r"^[ \t]*(?:async +)?def[^\S\n]+(\w+)", re.MULTILINE)
 
 _Extracted = tuple[str, list[tuple[int, int]]]  # the program, and where its parts are in the reply
 
@@ -49,27 +49,26 @@ def _extract(task: Task, reply: str, name: str | None) -> _Extracted | None:
     start = thinking.end() if thinking else 0
     whole = Block(reply[start:], start, len(reply), parse(reply[start:]))
     if _solves(whole, name):
-        return _assemble(task, _trimmed(whole), [], name)
+        return _assemble(task, _trimmed(whole, name), [], name)
     # A base model may finish the function and then go on to write other things.
-    if not _restates(whole, name) and (continued := _continued(task, whole)):
+    if _opens_with_body(whole, name) and (continued := _continued(task, whole)):
         return continued
-    fenced = [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
+    fenced = [_trimmed(block, name) for block in fenced_blocks(reply, start) if block.code.strip()]
     blocks = fenced
-    if not any(_mentions(block, name) for block in fenced):
+    if not _last(fenced, name):
         bare = list(bare_blocks(reply, start))
-        if not any(_mentions(block, None) for block in fenced) or any(
-            _mentions(block, name) for block in bare
-        ):
-            blocks = bare
+        blocks = bare if _last(bare, name) or not _last(fenced, None) else fenced
     main = _last(blocks, name)
     if main is None:
-        for block in fenced:
+        for block in fenced or [whole]:
             if continued := _continued(task, block):
                 return continued
-        main = _last(blocks, None) or next(filter(_is_code, [*fenced, whole]), None)
+        importing = filter(_has_import, blocks)
+        main = _last(blocks, None) or next(filter(_is_code, [*fenced, whole, *importing]), None)
     if main is not None:
         return _assemble(task, main, blocks, name)
-    if not fenced and re.match(r"\s*?^(  |\t)", whole.code, re.MULTILINE):
+    # What is left and indented is a broken body. One space is what chat templates put before prose.
+    if not fenced and INDENTED.match(whole.code) and not re.match(r" \S", whole.code):
         for head, tail in continuations(task.prompt, whole.code):
             return head + tail, [(start, len(reply))]
     return None
@@ -80,7 +79,8 @@ def _last(blocks: list[Block], name: str | None) -> Block | None:
     solving = [block for block in blocks if _solves(block, name)]
     mentioning = [block for block in blocks if _mentions(block, name)]
     broken = [block for block in mentioning if block.tree is None]
-    return next(reversed(solving or broken or mentioning), None)
+    closed = [block for block in solving if not block.unclosed]
+    return next(reversed(closed or solving or broken or mentioning), None)
 
 
 def _solves(block: Block, name: str | None) -> bool:
@@ -99,9 +99,11 @@ def _mentions(block: Block, name: str | None) -> bool:
     return name in names or (name is None and bool(names)) or _solves(block, name)
 
 
-def _restates(block: Block, name: str | None) -> bool:
-    first = _DEF.match(block.code.lstrip())
-    return first is not None and first[1] == name
+def _opens_with_body(block: Block, name: str | None) -> bool:
+    """Tell whether the text starts indented, and returns before it restates the function."""
+    restated = next((each for each in _DEF.finditer(block.code) if each[1] == name), None)
+    finished = restated is None or RETURN.search(block.code, 0, restated.start())
+    return bool(finished and INDENTED.match(block.code))
 
 
 def _is_code(block: Block) -> bool:
@@ -112,7 +114,11 @@ def _is_code(block: Block) -> bool:
     return any(isinstance(node, kinds) for node in ast.walk(block.tree))
 
 
-def _trimmed(block: Block) -> Block:
+def _has_import(block: Block) -> bool:
+    return block.tree is not None and any(isinstance(node, Import) for node in block.tree.body)
+
+
+def _trimmed(block: Block, name: str | None) -> Block:
     """Drop prose or a cut-off statement that follows whole definitions."""
     lines = lines_of(block.code)
     count = whole_statements(lines)
@@ -120,11 +126,12 @@ def _trimmed(block: Block) -> Block:
         return block
     code, rest = "".join(lines[:count]), "".join(lines[count:])
     tree = parse(code)
-    if tree is None or not functions(tree) or used(tree.body) & set(_DEF.findall(rest)):
+    if tree is None or not functions(tree):
         return block
     trimmed = replace(block, code=code, end=block.end - len(rest), tree=tree)
-    # If the broken part is a function that nothing calls, it may be the entry point.
-    return block if _DEF.search(rest) and block.labelled else trimmed
+    lost = set(_DEF.findall(rest)) - bound(tree.body)
+    is_needed = lost & {name, *used(tree.body)} or (lost and name is None)
+    return block if is_needed else trimmed
 
 
 def _continued(task: Task, block: Block) -> _Extracted | None:
