@@ -1,1 +1,49 @@
 """Fuzzed tests for model-written code, and a gate with a proven bound on wrong answers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from scg.errors import EnvironmentFault, InputError, ScgError
+    from scg.gate.live import Decision, Gate
+    from scg.pipeline.check import check
+    from scg.pipeline.evaluate import evaluate
+    from scg.pipeline.fuzz import fuzz
+    from scg.pipeline.generate import generate
+    from scg.pipeline.run import run
+    from scg.stats import Certificate, Label, calibrate, entails
+
+__all__ = [
+    "Certificate",
+    "Decision",
+    "EnvironmentFault",
+    "Gate",
+    "InputError",
+    "Label",
+    "ScgError",
+    "calibrate",
+    "check",
+    "entails",
+    "evaluate",
+    "fuzz",
+    "generate",
+    "run",
+]
+
+# Loaded on first use, because the sandbox and `scg --help` import this package too.
+_HOMES = {
+    **dict.fromkeys(("EnvironmentFault", "InputError", "ScgError"), "errors"),
+    **dict.fromkeys(("Decision", "Gate"), "gate.live"),
+    **dict.fromkeys(("Certificate", "Label", "calibrate", "entails"), "stats"),
+    **{name: f"pipeline.{name}" for name in ("check", "evaluate", "fuzz", "generate", "run")},
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'scg' has no attribute {name!r}")
+    return getattr(import_module(f"scg.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

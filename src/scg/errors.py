@@ -1,4 +1,4 @@
-"""The two ways a job can fail. What a judged program does is an outcome, never one of these."""
+"""The ways a job can fail. What a judged program does is an outcome, never one of these."""
 
 
 class ScgError(Exception):
@@ -9,6 +9,16 @@ class ScgError(Exception):
 
 class InputError(ScgError, ValueError):
     """A file, flag or argument cannot be used as given."""
+
+
+class Unusable(ScgError):
+    """One problem can have no tests. It is listed with this reason, and the others go on."""
+
+
+class MissingPackage(Unusable):
+    """A reference imports a package that is not installed."""
+
+    exit_status = 3
 
 
 class EnvironmentFault(ScgError):

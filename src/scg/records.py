@@ -32,6 +32,7 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     entry_point: str | None = None
     parameters: tuple[Parameter, ...] | None = None  # None: the prompt shows no signature
     examples: tuple[Example, ...] = ()
+    comparison: Comparison = Comparison()  # as the prompt's own asserts compare
     preamble: str = ""  # source: the prompt's imports, helpers and classes
     language: str = "python"
 
@@ -131,6 +132,7 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True):
     labelling: tuple[int, ...]
     evaluation: tuple[int, ...]
     corners: tuple[int, ...]  # count towards pass@k, never in a bound
+    shown: tuple[bytes, ...]  # the examples that the shapes of the inputs were read from
     step_limit: int  # loop rounds and calls that the reference may spend on a valid input
     health: Health
 
@@ -152,8 +154,10 @@ class Counterexample(msgspec.Struct, frozen=True, kw_only=True):
 
 class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     status: Status
-    given: tuple[bool, ...] = ()  # one for each of the problem's own tests
-    fuzzed: tuple[bool, ...] = ()  # one for each distinct test of the suite
+    given: bytes = b""  # for each of the problem's own tests, 1 if it passed and 0 if not
+    drawn: bytes = b""  # the same for the drawn tests, in the order of `Suite.drawn`
+    corners: bytes = b""
     reason: str | None = None
     counterexample: Counterexample | None = None
+    dissent: tuple[tuple[bytes, bytes], ...] = ()  # (input, result) of its smallest wrong answers
     other_answer: bool = False  # the problem's asserts took a result unlike the reference's

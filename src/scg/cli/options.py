@@ -2,9 +2,12 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from scg.pipeline.workbench import Options
 
 
 class SuiteName(StrEnum):
@@ -58,9 +61,7 @@ TimeLimit = Annotated[
 MemoryLimit = Annotated[int, Option("--memory-limit", help="Megabytes for a program.")]
 MaxRisk = Annotated[
     float | None,
-    Option(
-        "--max-risk", help="Largest share of wrong code among the answers.", show_default="0.2"
-    ),
+    Option("--max-risk", help="Largest share of wrong code among the answers.", show_default="0.2"),
 ]
 Confidence = Annotated[float, Option("--confidence", help="Chance that the bound holds.")]
 MinPassRate = Annotated[
@@ -74,6 +75,14 @@ LabelError = Annotated[
 Preset = Annotated[
     PresetName, Option("--preset", help="'paper': the paper's parameters, label, bound and search.")
 ]
+Samples = Annotated[Path, Option("--samples", help="The model's answers.", metavar="FILE")]
 BaseUrl = Annotated[
     str | None, Option("--base-url", help="Address of an OpenAI-compatible server.")
 ]
+
+
+def shared(arguments: dict[str, Any]) -> "Options":
+    """The options that every workflow takes, from among a command's `locals()`."""
+    from scg.pipeline.workbench import Options
+
+    return cast("Options", {n: v for n, v in arguments.items() if n in Options.__optional_keys__})

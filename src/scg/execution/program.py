@@ -61,3 +61,8 @@ def pack_one(data: bytes, arguments: tuple[Any, ...]) -> bytes:
         return marshal.dumps(arguments, _MARSHAL_VERSION)
     except ValueError:  # it holds objects, which the child builds from the encoding
         return marshal.dumps(data)
+
+
+def requests(messages: Iterable[tuple[Any, ...]]) -> list[bytes]:
+    """Prepare tuples of plain data as the inputs of a harness."""
+    return [marshal.dumps(message) for message in messages]

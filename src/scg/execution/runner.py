@@ -40,18 +40,20 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
         *,
         seconds: float | None = None,
         strikes: int = 2,
+        split: int = 0,
         seed: int = 0,
     ) -> Results:
         """Call the program on each packed input.
 
-        After `strikes` time-outs or breaches of a limit, the remaining inputs are not run.
+        After `strikes` time-outs or breaches of a limit, the remaining inputs are not run. The
+        inputs before `split` and those from it on each have strikes of their own.
         `seed` selects the hashing of strings and the state of `random`.
         """
         per_test = seconds or self.time_limit
-        budget = max(per_test, self.time_limit) * _JOB_IN_TESTS
+        budget = self.time_limit * _JOB_IN_TESTS + per_test * strikes
         load = max(_LOAD_SECONDS, per_test)
         done: list[bytes] = []
-        spent = 0.0
+        spent, struck = 0.0, 0
         while True:
             batch = _batch(inputs, len(done))
             ending = self._session(seed).run(program.job(batch), load, per_test, budget - spent)
@@ -65,9 +67,14 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
                     lines.pop()
                 elif not (lines and lines[-1].startswith(outcomes.OVER_LIMIT)):
                     lines.append(_sudden_end(ending, per_test))
-                strikes -= lines[-1].startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
+                if len(done) <= split < len(done) + len(lines):
+                    struck = 0
+                struck += lines[-1].startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
             done += lines
-            if len(done) == len(inputs) or strikes <= 0 or spent >= budget:
+            if struck >= strikes and len(done) <= split:
+                done += [outcomes.NOT_RUN] * (split - len(done))
+                struck = 0
+            if len(done) == len(inputs) or struck >= strikes or spent >= budget:
                 return Results(done + [outcomes.NOT_RUN] * (len(inputs) - len(done)), spent)
 
     def _session(self, seed: int) -> Session:

@@ -1,7 +1,7 @@
 """Reading a model's answers, whatever wrote them, as candidates for known problems."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
@@ -40,16 +40,27 @@ def read_samples(path: FilePath, problems: ProblemSet) -> SampleSet:
         if task_id is None:
             unknown.setdefault(written, row)
         elif not is_batch:
-            candidates.append(_sample(row, task_id, by_id.get(task_id)))
+            candidates.append(_sample(row, task_id, *_asked(by_id.get(task_id))))
         elif isinstance(replies := batch_replies(row), str):
             failed[task_id] = replies
         else:
-            candidates += [_candidate(row, task_id, by_id.get(task_id), each) for each in replies]
+            task, entry = _asked(by_id.get(task_id))
+            candidates += [_candidate(row, task_id, task, entry, each) for each in replies]
     if not candidates:
         raise _nothing_usable(path, next(iter(spellings.values()), ""), failed, unknown)
     for candidate in candidates:
         failed.pop(candidate.task_id, None)
     return SampleSet(tuple(candidates), failed, tuple(unknown))
+
+
+def candidate_from_row(task: Task, reply: str | Mapping[str, Any], where: str) -> Candidate:
+    """Read a reply's text, or one row of a samples file, as `read_samples` would."""
+    row = Row(where, {"response": reply} if isinstance(reply, str) else reply)
+    return _sample(row, "", task, None)
+
+
+def _asked(problem: Problem | None) -> tuple[Task, str | None]:
+    return (problem.task, problem.entry_point) if problem else (Task(prompt=""), None)
 
 
 def _is_batch(row: Row) -> bool:
@@ -126,7 +137,7 @@ def _bigcode_rows(
         yield from (Row(where, {"task_id": task_id, "solution": code}) for code in group)
 
 
-def _sample(row: Row, task_id: str, problem: Problem | None) -> Candidate:
+def _sample(row: Row, task_id: str, task: Task, entry: str | None) -> Candidate:
     row.require_python()
     key = next((key for key in _TEXT_KEYS if row.get(key) is not None), None)
     if key is None:
@@ -147,7 +158,7 @@ def _sample(row: Row, task_id: str, problem: Problem | None) -> Candidate:
     if verbal is not None and not 0 <= verbal <= 1:
         raise row.error(f"`verbal` is {verbal}. Give a probability from 0 to 1.")
     return replace(
-        _candidate(row, task_id, problem, reply, is_program=key == "solution"),
+        _candidate(row, task_id, task, entry, reply, is_program=key == "solution"),
         score=score,
         verbal=verbal,
         proposed=row.get("proposed", tuple[str, ...]) or (),
@@ -156,7 +167,7 @@ def _sample(row: Row, task_id: str, problem: Problem | None) -> Candidate:
 
 
 def _candidate(
-    row: Row, task_id: str, problem: Problem | None, reply: Reply, *, is_program: bool = False
+    row: Row, task_id: str, task: Task, entry: str | None, reply: Reply, *, is_program: bool = False
 ) -> Candidate:
     try:
         if is_program and reply.text.strip() and parse(reply.text):
@@ -164,10 +175,10 @@ def _candidate(
             logprobs = tokens.of_code(reply.text, spans, reply.logprobs, reply.token_lengths)
             return Candidate(task_id=task_id, code=reply.text, logprobs=logprobs)
         return candidate_from_reply(
-            problem.task if problem else Task(prompt=""),
+            task,
             reply.text,
             task_id=task_id,
-            entry_point=problem.entry_point if problem else None,
+            entry_point=entry,
             logprobs=reply.logprobs,
             token_lengths=reply.token_lengths,
         )

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from scg.values.objects import ITERATOR, OPAQUE, Object
+from scg.values.objects import ITERATOR, NAMED_TUPLE, OPAQUE, Object
 
 Mode = Literal["exact", "unordered", "elements", "truthy", "arguments"]
 
@@ -27,16 +27,21 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     """
 
     mode: Mode = "exact"
+    any_order: bool = False  # the result's order comes from a set: as `unordered`, in any mode
     abs_tol: float = 1e-9
     rel_tol: float = 1e-7
 
     def same(self, got: Any, expected: Any) -> bool:
         try:
             if self.mode == "truthy":
-                return _truth(got) == _truth(expected)
+                return bool(_plain(got)) == bool(_plain(expected))
             if self.mode == "elements":
                 got, expected = _items(got), _items(expected)
-            orderless = self.mode in ("unordered", "elements")
+            elif self.mode == "arguments":
+                (got, after), (expected, expected_after) = got, expected
+                if not self._equal(after, expected_after):
+                    return False
+            orderless = self.any_order or self.mode in ("unordered", "elements")
             if orderless and type(got) is type(expected) and isinstance(got, list | tuple):
                 return self._same_items(list(got), list(expected))
             return self._equal(got, expected)
@@ -104,6 +109,8 @@ def _plain(value: Any) -> Any:
             return Fraction(*map(int, str(value.state).split("/")))
         if value.kind == "builtins.bytearray":
             return value.state
+        if value.kind == NAMED_TUPLE:
+            return tuple(value.state[1])
     return value
 
 
@@ -111,11 +118,3 @@ def _items(value: Any) -> Any:
     if isinstance(value, Object) and value.kind in (ITERATOR, "collections.deque"):
         return value.state
     return list(value) if isinstance(value, _COLLECTIONS) else value
-
-
-def _truth(value: Any) -> bool:
-    if isinstance(value, Object) and value.kind == OPAQUE:
-        return bool(value.state[1])
-    if isinstance(value, Object) and value.kind == "collections.deque":
-        return bool(value.state)
-    return bool(_plain(value))

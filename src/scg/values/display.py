@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scg.values.objects import ITERATOR, KEYWORDS, MEMBER, OPAQUE, Object
+from scg.values.objects import ITERATOR, KEYWORDS, MEMBER, NAMED_TUPLE, OPAQUE, Object
 
 _WIDTH = 400
 
@@ -45,6 +45,8 @@ def _object_text(kind: str, state: Any) -> str:
         return f"<{_name(state[0])}>"
     if kind == MEMBER:
         return _name(".".join(state))
+    if kind == NAMED_TUPLE:
+        return _name(state[0]) + _text(state[1])
     if kind == "builtins.type":
         return _name(state)
     if kind == KEYWORDS or "." not in kind:

@@ -6,6 +6,7 @@ Outside the sandbox an instance exists only as an `Object`, so none of its metho
 import sys
 from collections import deque
 from collections.abc import Iterator, KeysView, MappingView
+from enum import Enum
 from itertools import islice
 from typing import Any
 
@@ -13,10 +14,12 @@ OPAQUE = "scg.opaque"  # state: (type name, truth)
 KEYWORDS = "scg.keywords"  # state: a dict; last in an argument tuple, it holds keyword arguments
 ITERATOR = "scg.iterator"  # state: a list of the items
 MEMBER = "scg.member"  # state: (enum name, member name)
+NAMED_TUPLE = "scg.namedtuple"  # state: (class name, tuple of the items)
 
 _MOST_ITEMS = 1_000_000
 _TEXT_KINDS = {"decimal.Decimal", "fractions.Fraction", "uuid.UUID", "pathlib.PosixPath"}
 _ISO_KINDS = {"datetime.date", "datetime.datetime", "datetime.time"}
+_CALLED_KINDS = {"datetime.timedelta", "builtins.range", "builtins.bytearray", "collections.deque"}
 _TYPES = {t.__name__: t for t in (int, float, str, bool, list, tuple, dict, set, bytes, complex)}
 
 
@@ -37,6 +40,11 @@ class Object:
     def __hash__(self) -> int:
         return hash(self.kind)
 
+    def __bool__(self) -> bool:
+        if self.kind == OPAQUE:
+            return bool(self.state[1])
+        return bool(self.state) if self.kind == "collections.deque" else True
+
     def __repr__(self) -> str:
         return f"Object({self.kind!r}, {self.state!r})"
 
@@ -51,6 +59,9 @@ def describe(value: Any) -> Any:
     kind = f"{module}.{cls.__name__}"
     if module == "numpy" and hasattr(value, "tolist"):
         return value.tolist()
+    own = getattr(sys.modules.get(cls.__module__), "__untrusted__", False)
+    if own and issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return Object(NAMED_TUPLE, (cls.__name__, tuple(tuple.__iter__(value))))
     for base, plain in _BASES:
         if issubclass(cls, base):
             return plain(value)
@@ -76,9 +87,9 @@ def describe(value: Any) -> Any:
         items = list(islice(value, _MOST_ITEMS))  # type: ignore[arg-type]
         if len(items) < _MOST_ITEMS:
             return Object(ITERATOR, items)
-    elif isinstance(value, sys.modules["enum"].Enum):
+    elif isinstance(value, Enum):
         return Object(MEMBER, (cls.__name__, value.name))
-    elif getattr(sys.modules.get(cls.__module__), "__untrusted__", False):
+    elif own:
         return Object(cls.__name__, _fields(value))
     return Object(OPAQUE, (cls.__name__, _truth(value)))
 
@@ -111,25 +122,38 @@ def _truth(value: Any) -> bool:
 
 
 def revive(kind: str, state: Any, namespace: dict[str, Any]) -> Any:
-    """Build the instance that `Object(kind, state)` describes. For use in the sandbox only."""
+    """Build the instance that `Object(kind, state)` describes. For use in the sandbox only.
+
+    A checker revives what a candidate returned, so a kind must never name arbitrary code to call.
+    """
     module, _, name = kind.rpartition(".")
     if not module:
-        cls = namespace.get(name)
-        if not isinstance(cls, type):
-            cls = namespace[name] = type(name, (), {"__module__": namespace["__name__"]})
-        instance: Any = object.__new__(cls)
-        for field, value in state.items():
-            object.__setattr__(instance, field, value)
-        return instance
-    if kind == MEMBER:
+        return _instance(name, state, namespace)
+    if kind == MEMBER and issubclass(namespace[state[0]], Enum):
         return namespace[state[0]][state[1]]
+    if kind == NAMED_TUPLE:
+        cls = namespace.get(state[0])
+        known = isinstance(cls, type) and issubclass(cls, tuple)
+        return tuple.__new__(cls if known else tuple, state[1])  # type: ignore[arg-type]
     if kind == ITERATOR:
         return iter(state)
     if kind == "builtins.type":
         return _TYPES[state]
-    if module == "scg" or kind == "re.Match":
-        return Object(kind, state)
-    factory = getattr(__import__(module), name)
     if kind in _ISO_KINDS:
-        return factory.fromisoformat(state)
-    return factory(*state) if isinstance(state, tuple) else factory(state)
+        return getattr(__import__(module), name).fromisoformat(state)
+    if kind in _TEXT_KINDS or kind in _CALLED_KINDS:
+        factory = getattr(__import__(module), name)
+        return factory(*state) if isinstance(state, tuple) else factory(state)
+    return Object(kind, state)
+
+
+def _instance(name: str, fields: dict[str, Any], namespace: dict[str, Any]) -> Any:
+    cls = namespace.get(name)
+    if not isinstance(cls, type):
+        cls = namespace[name] = type(name, (), {"__module__": namespace["__name__"]})
+    if hasattr(cls, "__post_init__") and set(getattr(cls, "__match_args__", ())) == set(fields):
+        return cls(**fields)  # a dataclass may refuse fields that break its invariant
+    instance: Any = object.__new__(cls)
+    for field, value in fields.items():
+        object.__setattr__(instance, field, value)
+    return instance

@@ -70,10 +70,22 @@ class Loader:
             raise NameError(f"the program defines no function named {self.entry!r}")
         return function
 
-    def arguments(self, data: bytes) -> tuple[Any, ...]:
-        """Decode an input, making its objects from the program's own classes."""
-        arguments: tuple[Any, ...] = decode_with(data, self._revive)
-        return arguments
+    def value(self, data: bytes) -> Any:
+        """Decode a value, making its objects from the program's own classes."""
+        return decode_with(data, self._revive)
+
+    def helper(self, source: str, name: str) -> Callable[..., Any]:
+        """The function `name`, or else the last one, that `source` defines beside the program."""
+        scope = dict(self.namespace)
+        exec(compile(source, f"<{name}>", "exec", dont_inherit=True), scope)
+        defined: dict[str, Callable[..., Any]] = {
+            key: value
+            for key, value in scope.items()
+            if getattr(value, "__globals__", None) is scope
+        }
+        if not defined:
+            raise NameError(f"it defines no function; write `def {name}(...)`")
+        return defined.get(name) or max(defined.values(), key=lambda f: f.__code__.co_firstlineno)
 
     def _revive(self, kind: str, state: Any) -> Any:
         return revive(kind, state, self.namespace)
@@ -117,7 +129,7 @@ def run_job(channel: mmap.mmap, size: int) -> None:
             arguments = loads(data)
             plain = type(arguments) is tuple
             if not plain:
-                arguments = loader.arguments(arguments)
+                arguments = loader.value(arguments)
             if answer:
                 line = answer(arguments)
             else:

@@ -1,0 +1,3 @@
+from scg.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""The command line. Each command parses, calls a workflow, and prints."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from scg.cli.terminal import say, warn
+from scg.errors import ScgError
+
+# Each command is the function of the same name in its module.
+_COMMANDS = {
+    "run": "run",
+    "fuzz": "fuzz",
+    "generate": "generate",
+    "eval": "evaluate",
+    "calibrate": "calibrate",
+    "check": "check",
+    "ask": "ask",
+    "doctor": "doctor",
+}
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"scg {version('selective-codegen')}")
+        raise typer.Exit
+
+
+def _about(
+    _version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Fuzzed tests for model-written code, and a gate with a proven bound on wrong answers.
+
+    Exit status: 0 done, 1 a negative finding, 2 bad input, 3 a fault of the environment.
+    """
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback()(_about)
+    for command, name in _COMMANDS.items():
+        app.command(command)(getattr(import_module(f"scg.cli.{name}"), name))
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="scg")
+    except ScgError as error:
+        warn(f"error: {error}")
+        sys.exit(error.exit_status)
+    except Exception:
+        # Python's own status would be 1, which scripts read as a finding about their code.
+        import traceback
+
+        warn(f"{traceback.format_exc()}error: scg failed, and gave no verdict. Please report this.")
+        sys.exit(3)

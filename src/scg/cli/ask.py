@@ -1,0 +1,54 @@
+"""`scg ask`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from scg.cli import options as o
+from scg.cli.terminal import emit_json, say, warn
+from scg.errors import InputError
+
+Prompt = Annotated[str, Argument(help="The prompt's text, or - to read it from standard input.")]
+GateFile = Annotated[Path, Option("--gate", help="A gate.json from `scg run`.", metavar="FILE")]
+Replies = Annotated[
+    Path | None,
+    Option("--replies", help="Decide on replies made elsewhere, as JSON Lines.", metavar="FILE"),
+]
+Model = Annotated[
+    str | None, Option("--model", help="Refuse unless the gate is for this model.", metavar="SPEC")
+]
+
+
+def ask(
+    prompt: Prompt,
+    gate: GateFile,
+    base_url: o.BaseUrl = None,
+    model: Model = None,
+    replies: Replies = None,
+    sandbox: o.Sandbox = o.SandboxName.auto,
+    json: o.Json = False,
+) -> None:
+    """Get code that the gate accepts, or "I don't know"."""
+    from scg.formats.files import json_values, read_lines
+    from scg.gate.live import Gate
+
+    loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox)
+    text = sys.stdin.read() if prompt == "-" else prompt
+    if replies is None:
+        decision = loaded.ask(text, **{"model": model} if model else {})
+    elif model:
+        raise InputError("Give one of --replies FILE and --model SPEC.")
+    else:
+        rows: list[Any] = [row for _, row in json_values(replies, read_lines(replies))]
+        decision = loaded.decide(text, rows)
+    if json:
+        emit_json(decision)
+    else:
+        if decision.code is None or sys.stdout.isatty():
+            say("I don't know." if decision.code is None else decision.code)
+        else:
+            sys.stdout.write(decision.code)  # to a file or a pipe, exactly the code that was scored
+        warn(decision.reason)
+    raise Exit(1 if decision.code is None else 0)

@@ -1,0 +1,92 @@
+"""`scg check`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from scg.cli import options as o
+from scg.cli.terminal import count, emit_json, progress_bar, say, warn
+from scg.errors import InputError
+
+if TYPE_CHECKING:
+    from scg.pipeline.check import Finding
+
+Function = Annotated[
+    str | None,
+    Option("--function", help="The function to compare.", show_default="every public one in both"),
+]
+Contract = Annotated[
+    str | None, Option("--contract", help="Try only inputs for which this holds, such as 'n >= 0'.")
+]
+
+
+def check(
+    reference: Annotated[Path, Argument(help="The Python file as it was.")],
+    candidate: Annotated[Path, Argument(help="The rewritten file.")],
+    function: Function = None,
+    contract: Contract = None,
+    confidence: o.Confidence = 0.99,
+    tests: o.Tests = 600,
+    engine: o.Engine = o.EngineName.builtin,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    sandbox: o.Sandbox = o.SandboxName.auto,
+    time_limit: o.TimeLimit = 1.0,
+    memory_limit: o.MemoryLimit = 1024,
+    json: o.Json = False,
+) -> None:
+    """Did a rewrite change anything? Shows the smallest input where two files differ."""
+    from scg.pipeline import check as workflow
+
+    with progress_bar() as progress:
+        result = workflow.check(
+            reference,
+            candidate,
+            function=function,
+            contract=contract,
+            confidence=confidence,
+            **o.shared(locals()),
+        )
+    for path, names in (
+        (reference, result.only_in_reference),
+        (candidate, result.only_in_candidate),
+    ):
+        if names:
+            warn(f"Only in {path}, so not compared: {', '.join(names)}")
+    if json:
+        emit_json(result)
+    else:
+        for finding in result.functions:
+            _tell(finding, reference, candidate, confidence)
+    if any(finding.same is False for finding in result.functions):
+        raise Exit(1)
+    if unchecked := [finding for finding in result.functions if finding.same is None]:
+        raise InputError(
+            f"{count(len(unchecked), 'function')} could not be checked ({unchecked[0].function}: "
+            f"{unchecked[0].reason}). A doctest or type annotations show scg what a valid input "
+            "is, and --function picks one function."
+        )
+
+
+def _tell(finding: "Finding", reference: Path, candidate: Path, confidence: float) -> None:
+    name, example = finding.function, finding.counterexample
+    if example is not None:
+        width = max(len(str(reference)), len(str(candidate))) + 1
+        agreed = f"{finding.passed:,} of {finding.total:,} drawn tests agree"
+        say(f"{name}: DIFFERENT ({agreed})\n  {example.input}")
+        say(f"  {f'{reference}:':<{width}} {example.expected}")
+        say(f"  {f'{candidate}:':<{width}} {example.got}")
+    elif finding.same is None:
+        say(f"{name}: not checked: {finding.reason}")
+    elif not finding.same:
+        say(f"{name}: DIFFERENT. {candidate} does not load: {finding.reason}")
+    elif finding.health and finding.agreement_bound is not None:
+        say(
+            f"{name}: no difference on {count(finding.inputs, 'input')}, which cover "
+            f"{finding.health.branch_coverage:.0%} of its branches. With {100 * confidence:g}% "
+            f"confidence, the two agree on at least {int(finding.agreement_bound * 1000) / 10}% "
+            "of inputs drawn like these."
+        )
+        for text in finding.health.warnings:
+            warn(f"warning: {name}: {text}")

@@ -1,0 +1,63 @@
+"""`scg eval`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from scg.cli import options as o
+from scg.cli.summaries import tell_verdicts, warn_of_samples
+from scg.cli.terminal import count, emit_json, progress_bar, say, warn
+from scg.errors import InputError
+
+Baseline = Annotated[
+    Path | None, Option("--baseline", help="Another model's samples, to compare.", metavar="FILE")
+]
+FailUnder = Annotated[
+    float | None, Option("--fail-under", help="Exit 1 if pass@1 is under this share, such as 0.8.")
+]
+
+
+def evaluate(
+    problems: o.Problems,
+    samples: o.Samples,
+    out: o.Out = o.DEFAULT_OUT,
+    suite: o.Suite = o.SuiteName.fuzzed,
+    baseline: Baseline = None,
+    fail_under: FailUnder = None,
+    tests: o.Tests = 600,
+    engine: o.Engine = o.EngineName.builtin,
+    rules: o.Rules = None,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    sandbox: o.Sandbox = o.SandboxName.auto,
+    time_limit: o.TimeLimit = 1.0,
+    memory_limit: o.MemoryLimit = 1024,
+    json: o.Json = False,
+) -> None:
+    """Judge every sample: verdicts, pass@k and counterexamples."""
+    from scg.pipeline import evaluate as workflow
+
+    if fail_under is not None and not 0 <= fail_under <= 1:
+        raise InputError(f"--fail-under is {fail_under:g}. Give a share from 0 to 1, such as 0.8.")
+    with progress_bar() as progress:
+        summary = workflow.evaluate(
+            problems, samples=samples, out=out, suite=suite, baseline=baseline, **o.shared(locals())
+        ).summary
+    warn_of_samples(summary, out)
+    if json:
+        emit_json(summary)
+    else:
+        tell_verdicts(summary)
+        if other := summary.baseline:
+            gap = other.difference
+            say(
+                f"On {count(other.problems, 'common problem')}, pass@1 differs from the "
+                f"baseline's {other.pass_at_1:.1%} by {100 * gap.value:+.1f} points "
+                f"(95% interval: {100 * gap.low:+.1f} to {100 * gap.high:+.1f})."
+            )
+        say(f"Verdicts and counterexamples: {out / 'results.jsonl'}")
+    # A mean that is exactly the limit may be a rounding error below it.
+    if fail_under is not None and summary.pass_at_k["1"] < fail_under - 1e-12:
+        warn(f"pass@1 is {summary.pass_at_k['1']:.4f}, under --fail-under {fail_under:g}.")
+        raise Exit(1)

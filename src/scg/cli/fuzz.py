@@ -1,0 +1,50 @@
+"""`scg fuzz`."""
+
+from scg.cli import options as o
+from scg.cli.summaries import warn_of_problems
+from scg.cli.terminal import count, emit_json, progress_bar, say
+
+_SHOWN = 10
+
+
+def fuzz(
+    problems: o.Problems,
+    out: o.Out = o.DEFAULT_OUT,
+    tests: o.Tests = 600,
+    engine: o.Engine = o.EngineName.builtin,
+    rules: o.Rules = None,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    sandbox: o.Sandbox = o.SandboxName.auto,
+    time_limit: o.TimeLimit = 1.0,
+    memory_limit: o.MemoryLimit = 1024,
+    json: o.Json = False,
+) -> None:
+    """Make a test suite for each problem from its reference solution."""
+    from scg.pipeline import fuzz as workflow
+
+    with progress_bar() as progress:
+        result = workflow.fuzz(problems, out=out, **o.shared(locals()))
+    summary = result.summary
+    warn_of_problems(summary.skipped, summary.warnings, out)
+    if json:
+        emit_json(summary)
+        return
+    if len(result.health) <= _SHOWN:
+        for task, health in result.health.items():
+            say(
+                f"{task}: {health.branch_coverage:.0%} of branches, {health.distinct} distinct "
+                f"inputs, {health.rejected:.0%} rejected, best constant answer "
+                f"{health.constant_pass_rate:.0%}"
+            )
+            for rule in health.rules:
+                say(f"  rule  {rule}")
+    say(
+        f"Made {count(summary.problems, 'suite')} of {summary.tests:,} tests; "
+        f"{len(summary.skipped):,} skipped, {summary.weak:,} weak."
+    )
+    say(
+        f"On average: {summary.branch_coverage:.1%} of branches covered, {summary.distinct:.0f} "
+        f"distinct inputs drawn, {summary.rejected:.0%} of the inputs tried rejected."
+    )
+    say(f"Suites, health and input rules are in {out}. To change rules, see --rules.")

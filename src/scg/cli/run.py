@@ -1,0 +1,101 @@
+"""`scg run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from scg.cli import generate as g
+from scg.cli import options as o
+from scg.cli.summaries import tell_run, warn_of_run
+from scg.cli.terminal import emit_json, progress_bar, say, warn
+from scg.models import specs
+
+Samples = Annotated[Path | None, Option("--samples", help="The model's answers.", metavar="FILE")]
+Model = Annotated[
+    str | None, Option("--model", help="A model to ask, in place of --samples.", metavar="SPEC")
+]
+Score = Annotated[
+    str,
+    Option("--score", help="auto, examples, agreement, verbal, norm, seq, min, mixed or given."),
+]
+IgnoreGiven = Annotated[
+    bool, Option("--ignore-given", help="Right code need not pass the problem's own tests.")
+]
+Setup = Annotated[
+    Path | None,
+    Option("--setup", help="How samples that name no model were made, as JSON.", metavar="FILE"),
+]
+
+
+def run(
+    problems: o.Problems,
+    samples: Samples = None,
+    model: Model = None,
+    out: o.Out = o.DEFAULT_OUT,
+    score: Score = "auto",
+    max_risk: o.MaxRisk = None,
+    confidence: o.Confidence = 0.9,
+    min_pass_rate: o.MinPassRate = None,
+    label_error: o.LabelError = None,
+    ignore_given: IgnoreGiven = False,
+    preset: o.Preset = o.PresetName.default,
+    suite: o.Suite = o.SuiteName.fuzzed,
+    setup: Setup = None,
+    n: g.Replies = specs.N,
+    base_url: o.BaseUrl = None,
+    temperature: g.Temperature = specs.TEMPERATURE,
+    top_p: g.TopP = specs.TOP_P,
+    max_tokens: g.MaxTokens = specs.MAX_TOKENS,
+    template: g.Template = specs.TEMPLATE,
+    verbal: g.Verbal = False,
+    concurrency: g.Concurrency = 8,
+    timeout: g.Timeout = specs.TIMEOUT,
+    tests: o.Tests = 600,
+    engine: o.Engine = o.EngineName.builtin,
+    rules: o.Rules = None,
+    seed: o.Seed = 0,
+    workers: o.Workers = None,
+    sandbox: o.Sandbox = o.SandboxName.auto,
+    time_limit: o.TimeLimit = 1.0,
+    memory_limit: o.MemoryLimit = 1024,
+    json: o.Json = False,
+) -> None:
+    """The whole job: fuzz, judge, score, and certify a threshold."""
+    from scg.pipeline import run as workflow
+
+    sampling = {
+        name: value
+        for name, value in locals().items()
+        if name in workflow.Sampling.__optional_keys__
+    }
+    with progress_bar() as progress:
+        result = workflow.run(
+            problems,
+            samples=samples,
+            model=model,
+            sampling=workflow.Sampling(**sampling),  # type: ignore[typeddict-item]
+            out=out,
+            score=score,
+            max_risk=max_risk,
+            confidence=confidence,
+            min_pass_rate=min_pass_rate,
+            label_error=label_error,
+            ignore_given=ignore_given,
+            preset=preset.value,
+            suite=suite.value,
+            setup=setup,
+            **o.shared(locals()),
+        )
+    summary = result.summary
+    if made := result.generation:
+        g.report_faults(made)
+        usage = made.usage
+        warn(f"Used {usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} reply tokens.")
+    warn_of_run(summary, out)
+    if json:
+        emit_json(summary)
+    else:
+        tell_run(summary)
+        say(f"The gate, the verdicts and the summary are in {out}.")
+    raise Exit(0 if summary.certified else 1)

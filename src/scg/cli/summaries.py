@@ -1,0 +1,98 @@
+"""The sentences that `fuzz`, `eval` and `run` share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scg.cli.terminal import count, say, warn, warn_some
+
+if TYPE_CHECKING:
+    from scg.pipeline.evaluate import Summary
+    from scg.pipeline.run import RunSummary
+    from scg.stats import Certificate
+
+
+def warn_of_problems(skipped: dict[str, str], warnings: dict[str, list[str]], out: Path) -> None:
+    rest = str(out / "summary.json")
+    warn_some((f"skipped {task}: {why}" for task, why in skipped.items()), rest=rest)
+    notes = (f"warning: {task}: {text}" for task, texts in warnings.items() for text in texts)
+    warn_some(notes, rest=rest)
+
+
+def tell_verdicts(summary: "Summary") -> None:
+    covered = f"{summary.problems:,} of the {count(summary.problems_in_file, 'problem')}"
+    without = summary.problems_in_file - summary.problems - len(summary.skipped)
+    left = [f"{len(summary.skipped):,} skipped"] * bool(summary.skipped)
+    left += [f"{without:,} without a sample"] * bool(without)
+    aside = f" ({', '.join(left)})" if left else ""
+    say(f"Judged {count(summary.samples, 'sample')} for {covered}{aside}.")
+    say("  " + ", ".join(f"{number:,} {status}" for status, number in summary.statuses.items()))
+    columns = [("own tests", summary.given_pass_at_k, summary.given_pass_at_k_interval)]
+    if summary.suite == "fuzzed":
+        columns.append(("with fuzzed tests", summary.pass_at_k, summary.pass_at_k_interval))
+    say("\n" + " " * 10 + "".join(f"{title:<26}" for title, _, _ in columns) + "(95% intervals)")
+    for k in summary.pass_at_k:
+        cells = [
+            f"{values[k]:.1%} ({spans[k][0]:.1%} to {spans[k][1]:.1%})" if k in values else "none"
+            for _, values, spans in columns
+        ]
+        say((f"pass@{k:<5}" + "".join(f"{cell:<26}" for cell in cells)).rstrip())
+    say()
+
+
+def warn_of_samples(summary: "Summary", out: Path) -> None:
+    warn_of_problems(summary.skipped, summary.warnings, out)
+    rest = str(out / "summary.json")
+    failed = summary.failed_requests.items()
+    warn_some(
+        (f"no sample for {task}, so it is left out: {why}" for task, why in failed), rest=rest
+    )
+    unknown = summary.unknown_tasks
+    warn_some((f"warning: no problem for the samples of {task}" for task in unknown), rest=rest)
+
+
+def tell_certificate(certificate: "Certificate") -> None:
+    if not certificate.certified:
+        say(f"Not certified. {certificate.reason}")
+        return
+    rule = f"Answer when the score is at least {certificate.threshold!r}"
+    say(
+        f"Certified. {'Answer every prompt' if certificate.answers_all else rule}, and with "
+        f"{100 * certificate.confidence:g}% confidence at most "
+        f"{100 * (certificate.risk_bound or 0):.3g}% of the answers are wrong, "
+        f"on average over prompts like these {certificate.problems:,}."
+    )
+
+
+def tell_run(summary: "RunSummary") -> None:
+    tell_verdicts(summary)
+    right, heldout = summary.right, summary.heldout
+    tests = ["its problem's own tests"] * right.passes_given
+    if right.min_pass_rate is not None:
+        tests.append(f"{100 * right.min_pass_rate:g}% of the fuzzed tests")
+    say(
+        f"Unfiltered, the model is wrong on {summary.base_risk:.1%} of the problems. "
+        f"Right code passes {' and '.join(tests)}."
+    )
+    parts = f" ({', '.join(summary.score_parts)})" if summary.score == "auto" else ""
+    quality = "" if summary.auroc is None else f", with an AUROC of {summary.auroc:.2f}"
+    say(f"The score is {summary.score}{parts}{quality}.")
+    tell_certificate(summary.certificate)
+    if heldout.risk is None:
+        say(f"On held-out problems, none of {heldout.splits} splits answered anything.")
+    else:
+        silent = f" {heldout.silent} of the splits answered nothing." if heldout.silent else ""
+        say(
+            f"On held-out problems, over {heldout.splits} splits, {heldout.answered:.1%} were "
+            f"answered, and {heldout.risk:.1%} of those answers were wrong.{silent}"
+        )
+    if summary.score == "mixed":
+        say("This score needs a reference's tests, so it cannot gate new prompts; `auto` can.")
+
+
+def warn_of_run(summary: "RunSummary", out: Path) -> None:
+    warn_of_samples(summary, out)
+    if short := summary.too_few_samples:
+        warn(
+            f"warning: {count(len(short), 'problem')} (the first is {short[0]}) had fewer samples "
+            "than the rest, and took no part in calibration"
+        )

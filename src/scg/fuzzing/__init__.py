@@ -1,0 +1,1 @@
+"""FuzzEval: explore the reference, freeze a distribution of inputs, draw tests from it."""

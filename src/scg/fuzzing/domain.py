@@ -1,0 +1,100 @@
+"""Settles which inputs a problem has: the types that nothing states, and the rules to keep."""
+
+from scg.errors import InputError
+from scg.execution import outcomes
+from scg.fuzzing.oracle import Arguments, Oracle, Trace, encoded
+from scg.inputs.constants import Constants
+from scg.inputs.dice import Dice
+from scg.inputs.inference import infer_rules
+from scg.inputs.mutation import Mutator
+from scg.inputs.rules import Rule, parse_rule
+from scg.inputs.shapes import Shape, Slot, update
+from scg.inputs.signature import Signature
+from scg.records import Problem
+
+_GUESSES = 120
+_TRIES = 8
+
+
+def _likely_slots() -> list[Slot]:
+    def of(kind: type, item: Shape) -> Slot:
+        return [Shape(kind, items=[item], keys=[Shape(str)] if kind is dict else [])]
+
+    plain = [[Shape(int)], of(list, Shape(int)), [Shape(str)], of(list, Shape(str))]
+    return [*plain, of(dict, Shape(int)), of(list, of(list, Shape(int))[0])]
+
+
+def guess_shapes(
+    signature: Signature, constants: Constants, oracle: Oracle, dice: Dice
+) -> Signature:
+    """Give each parameter without example or annotation the type that the reference takes best."""
+    unknown = [i for i, slot in enumerate(signature.slots) if not slot]
+    if not unknown:
+        return signature
+    likely = _likely_slots()
+    choices = [(n,) * len(unknown) for n in range(len(likely))]
+    choices += sorted(
+        {tuple(dice.below(len(likely)) for _ in unknown) for _ in range(_GUESSES)}, key=sum
+    )
+    trials = []
+    for choice in dict.fromkeys(choices):
+        chosen = dict(zip(unknown, choice, strict=True))
+        slots = [likely[chosen[i]] if i in chosen else s for i, s in enumerate(signature.slots)]
+        guess = signature._replace(slots=slots)
+        mutator = Mutator(guess._replace(counts=guess.counts[-1:]), constants, dice)
+        trials.append((guess, encoded(mutator.fresh() for _ in range(_TRIES))))
+    traces = oracle.trace({data: a for _, inputs in trials for data, a in inputs}.items())
+    good = {trace.data: trace for trace in traces if outcomes.returned(trace.outcome)}
+    oracle.forget_rejections()
+
+    def merit(trial: tuple[Signature, list[tuple[bytes, Arguments]]]) -> tuple[float, int]:
+        accepted = [good[data] for data, _ in trial[1] if data in good]
+        probes = {probe for trace in accepted for probe in trace.path[1:-1].split(b", ")}
+        return min(len(accepted) / len(trial[1]), 0.6), len(probes)
+
+    return max(trials, key=merit)[0]
+
+
+def choose_rules(
+    problem: Problem,
+    signature: Signature,
+    shown: list[Arguments],
+    examples: list[Trace],
+    oracle: Oracle,
+) -> tuple[list[Rule], list[Rule]]:
+    """The rules that bind, and the inferred ones that merely help to find valid inputs."""
+    inferred = [
+        parse_rule(t, signature) for t in infer_rules(signature, shown, problem.task.prompt)
+    ]
+    inferred = [rule for rule in inferred if all(map(rule.holds, shown))]
+    if problem.rules is not None:
+        try:
+            return [parse_rule(text, signature) for text in problem.rules], inferred
+        except InputError as error:
+            raise InputError(f"{problem.task_id}: {error}") from error
+    if problem.contract or oracle.exceptions:
+        return [], inferred
+    return [rule for rule in inferred if _matters(rule, signature, examples, oracle)], []
+
+
+def _matters(rule: Rule, signature: Signature, examples: list[Trace], oracle: Oracle) -> bool:
+    """An order is no precondition if the reference gives the same results without it."""
+    condition = rule.text.rpartition(": ")[2]
+    other = condition.removeprefix("<= ")
+    if condition in ("sorted", "descending"):
+        turned = [update(t.arguments, rule.path, _turned) for t in examples]
+    elif other in signature.names:
+        a, b = rule.path[0], signature.names.index(other)
+        turned = [
+            tuple(t.arguments[{a: b, b: a}.get(i, i)] for i in range(len(t.arguments)))
+            for t in examples
+        ]
+    else:
+        return True
+    results = {trace.data: trace.outcome for trace in oracle.trace(encoded(turned))}
+    pairs = zip(turned, examples, strict=True)
+    return any(results.get(encoded([new])[0][0]) != old.outcome for new, old in pairs)
+
+
+def _turned(value: object) -> object:
+    return value[::-1] if isinstance(value, list | tuple) else value

@@ -1,0 +1,171 @@
+"""Explore: grow a pool of valid inputs, guided by the reference's branches and comparisons.
+
+No candidate is ever seen here. Budgets are counts of inputs and steps, never seconds, so the pool
+depends on the seed alone.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from scg.fuzzing.oracle import Arguments, Oracle, Trace
+from scg.fuzzing.tracing_harness import RELATIONS
+from scg.inputs.dice import Dice
+from scg.inputs.mutation import Mutator, toward, with_exact_floats
+from scg.inputs.rules import Rule, enforce
+from scg.values.encoding import decode, encode
+
+_ROUNDS = 8
+_STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer inputs
+_LEAST_BATCH = 40
+_MOST_OVERRUNS = 4
+
+
+class Pool:
+    """Valid inputs, and the smallest that shows each behaviour."""
+
+    def __init__(self) -> None:
+        self.traces: list[Trace] = []
+        self.witnesses: dict[object, Trace] = {}
+        self.by_path: dict[bytes, list[Trace]] = {}
+        self.outputs: Counter[bytes] = Counter()
+        self._parsed: dict[tuple[bytes, bytes], list[object]] = {}
+
+    def features(self, trace: Trace) -> list[object]:
+        key = (trace.path, trace.relations)
+        if key not in self._parsed:
+            hits, relations = (_numbers(text) for text in key)
+            self._parsed[key] = [("probe", n) for n in hits] + [("relation", n) for n in relations]
+        return self._parsed[key]
+
+    def is_new(self, trace: Trace) -> bool:
+        return any(feature not in self.witnesses for feature in self.features(trace))
+
+    def add(self, trace: Trace) -> None:
+        self.traces.append(trace)
+        self.by_path.setdefault(trace.path, []).append(trace)
+        self.outputs[trace.outcome] += 1
+        size = len(trace.data)
+        for feature in (*self.features(trace), trace.path, trace.steps.bit_length()):
+            known = self.witnesses.get(feature)
+            if known is None or size < len(known.data):
+                self.witnesses[feature] = trace
+
+
+def _numbers(text: bytes) -> list[int]:
+    try:
+        return [int(number) for number in json.loads(text)]
+    except (ValueError, TypeError):
+        return []
+
+
+class Explorer:
+    """`rules` bind every input. `habits` are followed half of the time, to please a contract."""
+
+    def __init__(
+        self, oracle: Oracle, mutator: Mutator, rules: list[Rule], habits: list[Rule], dice: Dice
+    ) -> None:
+        self.oracle, self.mutator, self.dice = oracle, mutator, dice
+        self.rules, self.habits = rules, rules + habits
+        self.pool = Pool()
+        self._tried: set[bytes] = set()
+        self._closest: dict[int, tuple[Any, Trace, Any, Any]] = {}
+
+    def explore(self, examples: list[Trace], size: int) -> Pool:
+        self._tried.update(trace.data for trace in examples)
+        for trace in examples:
+            self.pool.add(trace)
+        roots = [with_exact_floats(trace.arguments) for trace in examples]
+        batch = min(size // _ROUNDS, 100)
+        for number in range(3 * _ROUNDS):
+            self._admit(self._run(self._proposer(roots), batch))
+            self._chase()
+            pool = self.pool.traces
+            cost = sum(trace.steps for trace in pool) + self.oracle.wasted_steps
+            full = number >= _ROUNDS - 1 and (len(pool) >= 0.7 * size or len(self._tried) < size)
+            spent = number >= 2 and cost > size * _STEPS_AN_INPUT
+            if full or spent or self.oracle.overruns >= _MOST_OVERRUNS:
+                break
+            affordable = size * _STEPS_AN_INPUT // _ROUNDS * len(self._tried) // max(cost, 1)
+            batch = max(_LEAST_BATCH, min(size // _ROUNDS, affordable))
+        return self.pool
+
+    def outliers(self, count: int, stretches: tuple[int, ...]) -> list[Trace]:
+        """Valid inputs larger than the pool's."""
+
+        def propose() -> Arguments:
+            self.mutator.stretch = self.dice.pick(stretches)
+            return self.mutator.mutate(self.dice.pick(self.pool.traces).arguments)
+
+        found = self._run(propose, count)
+        self.mutator.stretch = 1
+        return found
+
+    def _proposer(self, roots: list[Arguments]) -> Callable[[], Arguments]:
+        dice, pool, mutator = self.dice, self.pool, self.mutator
+        if not pool.traces:
+            return lambda: mutator.mutate(dice.pick(roots)) if roots else mutator.fresh()
+        commonest = pool.outputs.most_common(1)[0][0]
+        rare = [trace for trace in pool.traces if trace.outcome != commonest] or pool.traces
+        witnesses, paths = list(pool.witnesses.values()), list(pool.by_path.values())
+        examples = {id(trace) for trace in pool.traces[: len(roots)]}
+
+        def propose() -> Arguments:
+            roll = dice.random()
+            if roll < 0.15:
+                return mutator.fresh()
+            if roll < 0.35 and roots:
+                return mutator.mutate(dice.pick(roots))
+            parent = dice.pick(
+                witnesses if roll < 0.5 else rare if roll < 0.8 else dice.pick(paths)
+            )
+            arguments = parent.arguments
+            return mutator.mutate(
+                with_exact_floats(arguments) if id(parent) in examples else arguments
+            )
+
+        return propose
+
+    def _run(self, propose: Callable[[], Arguments], count: int) -> list[Trace]:
+        batch: list[tuple[bytes, Arguments]] = []
+        for _ in range(2 * count):
+            rules = self.habits if self.dice.chance(0.5) else self.rules
+            arguments = enforce(rules, propose(), self.dice)
+            if arguments is not None and (data := encode(arguments)) not in self._tried:
+                self._tried.add(data)
+                batch.append((data, arguments))
+                if len(batch) == count:
+                    break
+        return self.oracle.trace(batch, self._never_equal())
+
+    def _never_equal(self) -> list[int]:
+        sites = range(self.oracle.instrumented.comparisons)
+        return [s for s in sites if ("relation", s * RELATIONS + 2) not in self.pool.witnesses]
+
+    def _admit(self, traces: list[Trace]) -> None:
+        for trace in traces:
+            self.pool.add(trace)
+        for trace in traces[:60]:
+            self._note_misses(trace)
+
+    def _note_misses(self, trace: Trace) -> None:
+        for site, distance, left, right in decode(trace.misses) if trace.misses else ():
+            if site not in self._closest or distance <= self._closest[site][0]:
+                self._closest[site] = (distance, trace, left, right)
+
+    def _chase(self) -> None:
+        """Aim at the comparisons whose sides were never equal. This may leave the examples' size,
+        so an input is kept only if it does something new."""
+        targets = [self._closest[site] for site in self._never_equal() if site in self._closest]
+        if not targets:
+            return
+
+        def propose() -> Arguments:
+            _, trace, left, right = self.dice.pick(targets)
+            return toward(trace.arguments, left, right, self.dice)
+
+        for trace in self._run(propose, min(8 * len(targets), 40)):
+            self._note_misses(trace)
+            if self.pool.is_new(trace):
+                self.pool.add(trace)

@@ -1,0 +1,45 @@
+"""How much a suite can tell apart, and what should worry its user."""
+
+import json
+
+from scg.fuzzing.oracle import DISPUTED, NOT_DETERMINISTIC, Oracle, Trace
+from scg.inputs.rules import Rule
+from scg.judging.hash_order import ORDER_WARNING
+from scg.records import Health
+
+WEAK = 0.65
+_FEW = 10
+
+
+def assess(
+    oracle: Oracle, tests: list[Trace], pool: int, distinct: int, constant: float, rules: list[Rule]
+) -> Health:
+    branches = oracle.instrumented.branches
+    covered = {probe for path in {trace.path for trace in tests} for probe in json.loads(path)}
+    warnings = []
+    if oracle.comparison != oracle.given.comparison:
+        warnings.append(ORDER_WARNING)
+    if constant >= WEAK:
+        warnings.append(f"Weak suite: one constant answer passes {constant:.0%} of the tests.")
+    if distinct < _FEW:
+        warnings.append(f"Weak suite: the drawn tests have only {distinct} distinct inputs.")
+    if count := oracle.rejections[NOT_DETERMINISTIC]:
+        warnings.append(
+            f"The reference is not deterministic on {count} inputs, which are left out."
+        )
+    if count := oracle.rejections[DISPUTED]:
+        warnings.append(f"The references disagree on {count} inputs, which are left out.")
+    if oracle.overruns:
+        warnings.append(
+            "Some inputs were left out for the reference's time or memory, "
+            "so another machine may draw another suite."
+        )
+    return Health(
+        branch_coverage=len(branches & covered) / len(branches) if branches else 1.0,
+        pool=pool,
+        distinct=distinct,
+        rejected=oracle.rejections.total() / oracle.tried,
+        constant_pass_rate=constant,
+        rules=tuple(rule.text for rule in rules),
+        warnings=tuple(warnings),
+    )

@@ -1,0 +1,172 @@
+"""The reference as the judge of inputs: which are valid, and what each must give."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
+
+import msgspec
+
+from scg.errors import Unusable
+from scg.execution import outcomes
+from scg.execution.program import Program, pack_one
+from scg.execution.runner import Runner
+from scg.fuzzing.instrument import contract_source, instrument
+from scg.fuzzing.tracing_harness import TOO_SLOW
+from scg.judging.given import record_given, require_packages, unusable
+from scg.judging.hash_order import SecondRun, notice_order
+from scg.judging.matching import Matcher, comparable, same
+from scg.records import Given, Problem, Tests
+from scg.values.encoding import encode
+
+Arguments = tuple[Any, ...]
+
+MOST_STEPS = 400_000
+_LARGEST_RESULT = 4000  # bytes, unless the examples' results are larger
+_BACKSTOP_SECONDS = 0.5  # for work in C, which steps do not count
+
+
+class Trace(NamedTuple):
+    """One valid input, and what the reference did with it."""
+
+    arguments: Arguments
+    data: bytes
+    packed: bytes
+    steps: int
+    path: bytes  # the probes hit, as a JSON list
+    relations: bytes  # the same for the relations at its comparisons
+    misses: bytes  # encoded: [comparison, distance, left, right] for those not yet seen equal
+    outcome: bytes
+
+
+class Oracle:
+    """With `exceptions`, raising is a behaviour to compare; otherwise it makes an input invalid."""
+
+    def __init__(
+        self, problem: Problem, given: Given, runner: Runner, *, exceptions: bool = False
+    ) -> None:
+        self.problem, self.given, self.runner = problem, given, runner
+        self.comparison, self.exceptions = given.comparison, exceptions
+        self.instrumented = instrument(given.reference, problem.entry_point)
+        self.step_limit = MOST_STEPS
+        self.largest = 1 << 20
+        self.tried = 0
+        self.rejections: Counter[str] = Counter()
+        self.last_exception = b""
+        self.wasted_steps = 0
+        self.overruns = 0
+        watch = given.comparison.mode == "arguments"
+        self._plain = Program.of(problem, given.reference, watch_arguments=watch)
+        self._second_run = SecondRun(self._plain, runner)
+        self._contract = problem.contract and contract_source(
+            given.reference, problem.entry_point, problem.contract
+        )
+        self._others: list[Program] | None = None
+
+    def fit_limits(self, examples: list[Trace], least_steps: int) -> None:
+        """Keep the work and the results near those of the examples."""
+        steps = max((trace.steps for trace in examples), default=0)
+        self.step_limit = min(max(least_steps, 4 * steps), MOST_STEPS)
+        self.largest = max([_LARGEST_RESULT, *(2 * len(trace.outcome) for trace in examples)])
+
+    def trace(
+        self, inputs: Iterable[tuple[bytes, Arguments]], wanted: Collection[int] = ()
+    ) -> list[Trace]:
+        """Run the reference on each (encoding, arguments), and keep the inputs that it accepts."""
+        cases = [(arguments, data, pack_one(data, arguments)) for data, arguments in inputs]
+        if not cases:
+            return []
+        program = self._plain._replace(source=self.instrumented.source).under(
+            "scg.fuzzing.tracing_harness",
+            steps=self.step_limit,
+            largest=self.largest,
+            watch=self._plain.watch_arguments,
+            wanted=sorted(wanted),
+            contract=self._contract,
+        )
+        results = self.runner.run(program, [case[2] for case in cases], seconds=_BACKSTOP_SECONDS)
+        if not results.loaded:
+            raise unusable("the reference or the contract does not load", results.outcomes[0])
+        self.tried += len(cases)
+        traces = []
+        for case, line in zip(cases, results.outcomes, strict=True):
+            steps, *rest = line.split(b"\t")
+            outcome = rest[3] if len(rest) == 4 and steps.isdigit() else None
+            if outcome is not None and self._accepts(outcome):
+                traces.append(Trace(*case, int(steps), *rest))
+            else:
+                self._reject(outcome or line)
+        return traces
+
+    def forget_rejections(self) -> None:
+        self.rejections.clear()
+        self.tried = self.wasted_steps = self.overruns = 0
+
+    def _accepts(self, outcome: bytes) -> bool:
+        if outcomes.returned(outcome):
+            return comparable(outcome, self.comparison)
+        require_packages(outcome)
+        return self.exceptions and outcomes.exception_name(outcome) not in (None, "RecursionError")
+
+    def _reject(self, outcome: bytes) -> None:
+        self.wasted_steps += self.step_limit * (outcome == TOO_SLOW)
+        self.overruns += outcome.startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
+        if outcomes.returned(outcome):
+            self.rejections["has a result that cannot be compared"] += 1
+        elif outcome.startswith(outcomes.RAISED):
+            self.rejections["makes the reference raise"] += 1
+            self.last_exception = outcome
+        else:
+            self.rejections[outcomes.message(outcome)] += 1
+
+    def confirm(self, traces: list[Trace], *, learn: bool = False) -> list[Trace]:
+        """Keep the inputs on which a second run, and every other sound reference, agree.
+
+        With `learn`, order stops being compared if the second run shows that it comes from a set.
+        """
+        if not traces:
+            return []
+        first = [trace.outcome for trace in traces]
+        second = self._second_run([trace.packed for trace in traces])
+        if learn:
+            self.comparison = notice_order(self.comparison, first, second)
+        agreed = [a == b or same(b, a, self.comparison) for a, b in zip(first, second, strict=True)]
+        traces = self._keep(traces, agreed, NOT_DETERMINISTIC)
+        matcher = Matcher(self.problem, self.given.reference, self.comparison, self.runner)
+        for other in self._other_references():
+            got = self.runner.run(other, [trace.packed for trace in traces]).outcomes
+            traces = self._keep(traces, matcher.passes(as_tests(traces), got), DISPUTED)
+        return traces
+
+    def _keep(self, traces: list[Trace], flags: list[bool], reason: str) -> list[Trace]:
+        kept = [trace for trace, flag in zip(traces, flags, strict=True) if flag]
+        self.rejections[reason] += len(traces) - len(kept)
+        return kept
+
+    def _other_references(self) -> list[Program]:
+        if self._others is None:
+            self._others = []
+            for source in self.problem.references:
+                if source != self.given.reference and self._is_sound(source):
+                    self._others.append(self._plain._replace(source=source))
+        return self._others
+
+    def _is_sound(self, source: str) -> bool:
+        alone = msgspec.structs.replace(self.problem, references=(source,))
+        try:
+            record_given(alone, self.runner)
+        except Unusable:
+            return False
+        return True
+
+
+NOT_DETERMINISTIC = "gives another result on a second run"
+DISPUTED = "makes the references disagree"
+
+
+def as_tests(traces: list[Trace]) -> Tests:
+    return Tests(inputs=tuple(t.data for t in traces), expected=tuple(t.outcome for t in traces))
+
+
+def encoded(inputs: Iterable[Arguments]) -> list[tuple[bytes, Arguments]]:
+    """Each distinct input once, with its encoding."""
+    return list({encode(arguments): arguments for arguments in inputs}.items())

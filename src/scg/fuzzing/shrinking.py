@@ -1,0 +1,129 @@
+"""A smaller input on which a candidate still fails, and which is still valid."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from scg.execution import outcomes
+from scg.execution.program import Program
+from scg.execution.runner import Runner
+from scg.fuzzing.oracle import Arguments, Oracle, as_tests, encoded
+from scg.inputs.dice import Dice
+from scg.inputs.rules import enforce, parse_rule
+from scg.inputs.shapes import SEQUENCES, Shape, Slot, leaves, listed
+from scg.inputs.signature import read_signature
+from scg.judging.judge import Judge
+from scg.records import Counterexample, Given, Problem, Status, Suite
+from scg.values.encoding import decode, encode
+from scg.values.objects import Object
+
+_ROUNDS = 40
+_BATCH = 150
+_SECONDS = 0.1  # a smaller input on which the candidate hangs is not the failure being shrunk
+
+
+class Shrinker:
+    def __init__(
+        self,
+        problem: Problem,
+        given: Given,
+        suite: Suite,
+        judge: Judge,
+        runner: Runner,
+        *,
+        exceptions: bool = False,
+    ) -> None:
+        signature = read_signature(
+            given.reference, problem.entry_point, [*map(decode, suite.shown)]
+        )
+        self._signature, self._judge, self._runner = signature, judge, runner
+        self._oracle = Oracle(problem, given, runner, exceptions=exceptions)
+        self._oracle.step_limit, self._oracle.comparison = suite.step_limit, suite.comparison
+        self._rules = [parse_rule(text, signature) for text in suite.health.rules]
+
+    def shrink(self, program: Program, data: bytes, status: Status) -> Counterexample | None:
+        """None if no smaller input fails with the same status."""
+        best, found, dice = decode(data), None, Dice(0)
+        for _ in range(_ROUNDS):
+            variants = (enforce(self._rules, v, dice) for v in islice(self._variants(best), 1000))
+            limit = _size(best)
+            smaller = sorted((v for v in variants if v is not None and _size(v) < limit), key=_size)
+            traces = self._oracle.trace(encoded(smaller)[:_BATCH])
+            if not traces:
+                break
+            packed = [trace.packed for trace in traces]
+            got = self._runner.run(program, packed, seconds=_SECONDS, strikes=1).outcomes
+            passed = self._judge.matcher.passes(as_tests(traces), got)
+            failing = {
+                trace.data: (trace, outcome)
+                for trace, outcome, ok in zip(traces, got, passed, strict=True)
+                if not ok and outcomes.status(outcome) == status
+            }
+            confirmed = self._oracle.confirm([trace for trace, _ in failing.values()][:5])
+            if not confirmed:
+                break
+            trace, outcome = failing[confirmed[0].data]
+            best, found = trace.arguments, self._judge.example(trace.data, trace.outcome, outcome)
+        return found
+
+    def _variants(self, arguments: Arguments) -> Iterator[Arguments]:
+        for at, (value, slot) in enumerate(zip(arguments, self._signature.slots, strict=False)):
+            for simpler in _simpler(value, slot):
+                yield (*arguments[:at], simpler, *arguments[at + 1 :])
+        # Lists of one length can often lose an item only together.
+        sized = [value for value in arguments if type(value) in (list, tuple, str)]
+        if len(sized) > 1 and len(set(map(len, sized))) == 1 and not self._has_rows():
+            for at in range(len(sized[0])):
+                yield tuple(v[:at] + v[at + 1 :] if v in sized else v for v in arguments)
+
+    def _has_rows(self) -> bool:
+        return any(s.fields is not None or s.closed for slot in self._signature.slots for s in slot)
+
+
+def _size(arguments: Arguments) -> tuple[int, float, bytes]:
+    data = encode(arguments)
+    numbers = [min(abs(leaf), 1e300) for leaf in leaves(arguments) if type(leaf) in (int, float)]
+    return len(data), sum(number for number in numbers if number == number), data
+
+
+def _simpler(value: Any, slot: Slot) -> Iterator[Any]:
+    kind, name = type(value), getattr(value, "kind", "")
+    shape = next((s for s in slot if (s.kind, s.name) == (kind, name)), Shape(kind))
+    if shape.closed:
+        return
+    if kind is int:
+        sign = -1 if value < 0 else 1
+        steps = (sign * (abs(value) >> shift) for shift in range(1, min(value.bit_length(), 12)))
+        yield from (0, 1, sign, 2, 3, -value, value // 10, value - sign)
+        yield from (value - step for step in steps)
+    elif kind is float and value - value == 0:
+        yield from (0.0, 1.0, 0.5, -value, float(round(value)), round(value * 2) / 2, value // 2)
+    elif kind is str or kind is bytes:
+        yield from _shorter(value)
+    elif kind is Object:
+        if type(value.state) is dict:
+            yield from (Object(name, state) for state in _each(value.state, shape))
+    elif kind is dict:
+        if shape.fields is None:
+            yield from map(dict, _shorter(list(value.items())))
+        yield from _each(value, shape)
+    elif kind in SEQUENCES:
+        items = listed(value)
+        if shape.fields is None:
+            yield from map(kind, _shorter(items))
+        yield from (kind(changed.values()) for changed in _each(dict(enumerate(items)), shape))
+
+
+def _each(parts: dict[Any, Any], shape: Shape) -> Iterator[dict[Any, Any]]:
+    for key, part in parts.items():
+        slot = shape.items if shape.fields is None else shape.fields.get(key, [])
+        for simpler in _simpler(part, slot):
+            yield {**parts, key: simpler}
+
+
+def _shorter(items: Any) -> Iterator[Any]:
+    span = len(items)
+    while span:
+        for start in range(0, len(items), span if span > 2 else 1):
+            yield items[:start] + items[start + span :]
+        span = 2 if span == 3 else span // 2

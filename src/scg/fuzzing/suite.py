@@ -1,0 +1,122 @@
+"""Problem -> suite."""
+
+from collections import Counter
+from collections.abc import Hashable
+from typing import Literal
+
+import msgspec
+
+from scg.errors import Unusable
+from scg.execution import outcomes
+from scg.execution.runner import Runner
+from scg.fuzzing.distribution import Distribution, balance, blocks
+from scg.fuzzing.domain import choose_rules, guess_shapes
+from scg.fuzzing.exploration import Explorer, Pool
+from scg.fuzzing.health import assess
+from scg.fuzzing.oracle import Oracle, Trace, as_tests
+from scg.inputs.constants import harvest
+from scg.inputs.dice import Dice
+from scg.inputs.mutation import Mutator
+from scg.inputs.signature import read_signature
+from scg.judging.given import unusable
+from scg.judging.matching import Matcher
+from scg.records import Given, Problem, Suite
+from scg.values.comparison import Comparison
+from scg.values.encoding import decode, encode
+
+Engine = Literal["builtin", "atheris"]
+
+_LEAST_POOL = 2400
+_LEAST_STEPS = 5000
+_CORNERS = 150
+
+
+class FuzzSettings(msgspec.Struct, frozen=True, kw_only=True):
+    tests: int = 600
+    seed: int = 0
+    engine: Engine = "builtin"
+    # For comparing two programs: an exception is a behaviour, and no rule is inferred.
+    differential: bool = False
+
+
+def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: Runner) -> Suite:
+    """Raises `Unusable` if no valid input can be made."""
+    oracle = Oracle(problem, given, runner, exceptions=settings.differential)
+    dice = Dice(settings.seed, problem.task_id)
+    size = max(_LEAST_POOL, 2 * settings.tests)
+    seeds = [(data, decode(data)) for data in given.seeds]
+    examples = oracle.trace(seeds)
+    oracle.fit_limits(examples, _LEAST_STEPS)
+    # An example that breaks the contract would teach the wrong types.
+    shown = [t.arguments for t in examples] or [arguments for _, arguments in seeds]
+    signature = read_signature(given.reference, problem.entry_point, shown)
+    constants = harvest([given.reference, problem.contract or ""], problem.task.prompt)
+    signature = guess_shapes(signature, constants, oracle, dice)
+    rules, habits = choose_rules(problem, signature, shown, examples, oracle)
+    examples = [t for t in examples if all(rule.holds(t.arguments) for rule in rules)]
+    explorer = Explorer(oracle, Mutator(signature, constants, dice), rules, habits, dice)
+    pool = explorer.explore(examples, size)
+
+    traces = oracle.confirm(pool.traces, learn=True)
+    if not any(outcomes.returned(trace.outcome) for trace in traces):
+        raise (
+            unusable("the reference never returns", traces[0].outcome)
+            if traces
+            else _no_input(oracle)
+        )
+    if len(traces) <= len(examples) and oracle.tried > len(seeds):
+        raise _no_input(oracle)
+    Matcher(problem, given.reference, oracle.comparison, runner).try_checker(as_tests(traces))
+    outputs = [_output_class(trace.outcome, oracle.comparison) for trace in traces]
+    weights = balance([trace.path for trace in traces], outputs)
+    distribution = Distribution([trace.data for trace in traces], weights)
+    scoring, labelling, evaluation = (
+        distribution.draw(settings.seed, problem.task_id, block, count)
+        for block, count in blocks(settings.tests)._asdict().items()
+    )
+    drawn = scoring + labelling + evaluation
+    corners = _corners(traces, pool, set(drawn), dice)
+    corners = corners if settings.differential else corners[:_CORNERS]
+    order = {position: i for i, position in enumerate(dict.fromkeys(drawn + corners))}
+    chosen = [traces[position] for position in order]
+    constant = Counter(outputs[position] for position in drawn).most_common(1)[0][1] / len(drawn)
+    return Suite(
+        distribution=distribution.digest,
+        comparison=oracle.comparison,
+        tests=as_tests(chosen),
+        scoring=tuple(order[position] for position in scoring),
+        labelling=tuple(order[position] for position in labelling),
+        evaluation=tuple(order[position] for position in evaluation),
+        corners=tuple(order[position] for position in corners),
+        shown=tuple(map(encode, shown)),
+        step_limit=oracle.step_limit,
+        health=assess(oracle, chosen, len(traces), len(set(drawn)), constant, rules),
+    )
+
+
+def _output_class(outcome: bytes, comparison: Comparison) -> Hashable:
+    """Equal for outcomes that one constant answer would pass."""
+    if not outcomes.returned(outcome):
+        return outcomes.exception_name(outcome)
+    if comparison.mode == "truthy":
+        return comparison.same(decode(outcome), True)
+    return {b"true": b"1", b"false": b"0"}.get(outcome, outcome.removesuffix(b".0"))
+
+
+def _corners(traces: list[Trace], pool: Pool, drawn: set[int], dice: Dice) -> list[int]:
+    """Inputs that were not drawn: the smallest for each behaviour, the smallest of all, others."""
+    position = {trace.data: i for i, trace in enumerate(traces)}
+    witnesses = [position[t.data] for t in pool.witnesses.values() if t.data in position]
+    small = sorted(range(len(traces)), key=lambda i: len(traces[i].data))[: _CORNERS // 3]
+    ranked = dict.fromkeys(witnesses + small + dice.shuffled(range(len(traces))))
+    return [i for i in ranked if i not in drawn]
+
+
+def _no_input(oracle: Oracle) -> Unusable:
+    if not oracle.rejections.total():
+        return Unusable("no input beyond its examples keeps the input rules; give it other rules")
+    reason, count = oracle.rejections.most_common(1)[0]
+    text = f"no valid input was found: of {oracle.tried} tried, {count} failed as: {reason}"
+    if reason == "makes the reference raise":
+        return unusable(f"{text}; the last", oracle.last_exception)
+    return Unusable(text)

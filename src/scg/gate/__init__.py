@@ -1,0 +1,1 @@
+"""The gate: prompt -> replies -> score -> code, or "I don't know"."""

@@ -1,0 +1,1 @@
+"""Making inputs: their shapes, their rules, and mutation. Nothing here runs a program."""

@@ -1,0 +1,37 @@
+"""The numbers and strings that the reference and the prompt mention."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from scg.inputs.syntax import parse
+
+_QUOTED = re.compile(r"""(?<![\w'"])(['"`])([^'"`\n]{1,24})\1(?![\w'"])""")
+_NUMBER = re.compile(r"(?<![\w.])-?\d{1,18}(?![\w]|\.\d)")
+_LONGEST = 30
+
+
+class Constants(NamedTuple):
+    ints: list[int]
+    floats: list[float]
+    strings: list[str]
+
+
+def harvest(sources: list[str], prompt: str) -> Constants:
+    found: list[object] = []
+    for source in sources:
+        nodes = list(ast.walk(parse(source)))
+        prose = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
+        prose |= {id(node.msg) for node in nodes if isinstance(node, ast.Assert)}
+        prose |= {id(n) for node in nodes if isinstance(node, ast.Raise) for n in ast.walk(node)}
+        found += [n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in prose]
+    found += [match[2] for match in _QUOTED.finditer(prompt)]
+    found += map(int, _NUMBER.findall(prompt))
+    strings = [value for value in found if type(value) is str and value]
+    # The literal parts of a regular expression or a table are what an input must contain.
+    strings += [part for text in strings for part in re.findall(r"\w+|\S", text[:200])]
+    return Constants(
+        list(dict.fromkeys(v for v in found if type(v) is int)),
+        list(dict.fromkeys(v for v in found if type(v) is float and 1e-3 < abs(v) < 1e15)),
+        list(dict.fromkeys(text for text in strings if len(text) <= _LONGEST)),
+    )

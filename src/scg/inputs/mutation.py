@@ -1,0 +1,275 @@
+"""New inputs from old ones, keeping to the arguments' shapes. No input is changed in place."""
+
+import datetime
+from typing import Any
+
+from scg.inputs.constants import Constants
+from scg.inputs.dice import Dice
+from scg.inputs.numbers import Numbers, exact
+from scg.inputs.shapes import SEQUENCES, Shape, Slot, leaves, listed
+from scg.inputs.signature import Signature
+from scg.inputs.text import Texts
+from scg.values.objects import Object
+
+Arguments = tuple[Any, ...]
+_UNKNOWN: Slot = [Shape(int)]
+_UNKNOWN_KEYS: Slot = [Shape(str)]
+_FRESH: Any = object()
+
+
+class Mutator:
+    def __init__(self, signature: Signature, constants: Constants, dice: Dice) -> None:
+        self.signature, self.constants, self.dice = signature, constants, dice
+        self.stretch = 1  # how many times the examples' size an input may be
+        self._makers: dict[int, Any] = {}
+        self._arguments: Arguments = ()
+        self._peers: list[Any] = []
+
+    def fresh(self) -> Arguments:
+        self._arguments, self._peers = (), []
+        for slot in self.signature.slots[: self.dice.pick(self.signature.counts)]:
+            self._arguments += (self._new(slot, 0),)
+            self._peers += leaves(self._arguments[-1])
+        return self._arguments
+
+    def mutate(self, arguments: Arguments) -> Arguments:
+        if not arguments:
+            return self.fresh()
+        dice, values = self.dice, list(arguments)
+        self._arguments = arguments
+        self._peers = leaves(arguments) + [len(a) for a in arguments if type(a) in SEQUENCES]
+        for _ in range(dice.pick((1, 1, 1, 2, 2, 3, 5))):
+            at = dice.below(len(values))
+            values[at] = self._changed(values[at], self.signature.slots[at], 0)
+        return tuple(values)
+
+    def _new(self, slot: Slot, depth: int) -> Any:
+        return self._make(_FRESH, self._any_shape(slot or _UNKNOWN), depth)
+
+    def _any_shape(self, slot: Slot) -> Shape:
+        """Types come about as often as in the examples, and the rare ones a little more."""
+        if len(slot) == 1:
+            return slot[0]
+        return max(slot, key=lambda shape: self.dice.random() ** ((len(shape.seen) + 1) ** -0.5))
+
+    def _changed(self, value: Any, slot: Slot, depth: int) -> Any:
+        slot = slot or _UNKNOWN
+        for shape in slot:
+            if shape.kind is type(value) and shape.name == getattr(value, "kind", ""):
+                if len(slot) == 1 or self.dice.chance(0.8):
+                    return self._make(value, shape, depth)
+                break
+        return self._new(slot, depth)
+
+    def _make(self, value: Any, shape: Shape, depth: int) -> Any:
+        kind, dice = shape.kind, self.dice
+        old = None if value is _FRESH else value
+        if shape.closed:
+            return dice.pick(shape.seen)
+        if kind is int:
+            return self._numbers(shape, depth).integer(old, self._peers, self.stretch)
+        if kind is str:
+            return self._texts(shape).text(old, self._peers, self.stretch)
+        if kind is float:
+            return self._numbers(shape, depth).real(old, self._peers)
+        if shape.fields is not None:
+            return self._record(value, shape, depth + 1)
+        if kind in SEQUENCES or kind is dict:
+            return self._collection(value, shape, depth + 1)
+        return self._rare(old, shape)
+
+    def _numbers(self, shape: Shape, depth: int) -> Numbers:
+        if id(shape) not in self._makers:
+            self._makers[id(shape)] = Numbers(shape.seen, depth > 0, self.constants, self.dice)
+        maker: Numbers = self._makers[id(shape)]
+        return maker
+
+    def _texts(self, shape: Shape) -> Texts:
+        if id(shape) not in self._makers:
+            seen = [v if type(v) is str else v.decode("latin-1") for v in shape.seen]
+            self._makers[id(shape)] = Texts(seen, self.constants, self.dice)
+        maker: Texts = self._makers[id(shape)]
+        return maker
+
+    def _rare(self, old: Any, shape: Shape) -> Any:
+        dice = self.dice
+        if shape.kind is bool:
+            return dice.chance(0.5)
+        if shape.kind is bytes:
+            text = self._texts(shape).text(old.decode("latin-1") if old else None, [])
+            return text.encode("latin-1", "replace")
+        if shape.kind is complex:
+            return complex(dice.between(-20, 20) / 2, dice.between(-20, 20) / 2)
+        if shape.kind is Object:
+            return _library_value(dice.pick(shape.seen) if old is None else old, shape, dice)
+        return None
+
+    def _record(self, value: Any, shape: Shape, depth: int) -> Any:
+        fields = shape.fields or {}
+        state = getattr(value, "state", value)
+        old = dict(enumerate(state)) if type(state) in (list, tuple) else state
+        if value is _FRESH or not old or not old.keys() <= fields.keys():
+            new = {name: self._new(slot, depth) for name, slot in fields.items()}
+        else:
+            name = self.dice.pick(list(old))
+            new = {**old, name: self._changed(old[name], fields[name], depth)}
+        if shape.kind is Object:
+            return Object(shape.name, tuple(new.values()) if 0 in new else new)
+        return new if shape.kind is dict else shape.kind(new.values())
+
+    def _collection(self, value: Any, shape: Shape, depth: int) -> Any:
+        dice, mapping = self.dice, shape.kind is dict
+        longest = max(map(len, shape.seen), default=5 if depth == 1 else 3)
+        reach = (longest + max(4, longest // 2)) * (self.stretch if depth == 1 else 1)
+        keys = shape.keys or _UNKNOWN_KEYS
+
+        def new() -> Any:
+            item = self._new(shape.items, depth)
+            return (self._new(keys, depth), item) if mapping else item
+
+        def changed(item: Any) -> Any:
+            if not mapping:
+                return self._changed(item, shape.items, depth)
+            if dice.chance(0.4):
+                return self._changed(item[0], keys, depth), item[1]
+            return item[0], self._changed(item[1], shape.items, depth)
+
+        if value is _FRESH or dice.chance(0.08):
+            size = dice.below(dice.pick((4, longest + 2, longest + 2, reach + 1)))
+            few = [new() for _ in range(dice.between(1, 4) if dice.chance(0.3) else size)]
+            items = few if len(few) == size else [dice.pick(few) for _ in range(size)]
+        else:
+            items = list(value.items()) if mapping else listed(value)
+            items = self._edited(items, shape, new, changed)[: max(reach, len(items))]
+        try:
+            return shape.kind(items)
+        except TypeError:  # an annotation asked for a set of lists, say
+            return shape.kind()
+
+    def _edited(self, items: list[Any], shape: Shape, new: Any, changed: Any) -> list[Any]:
+        dice = self.dice
+        if not items:
+            return [new() for _ in range(dice.between(1, 3))]
+        at = dice.pick((0, len(items) - 1, dice.below(len(items)), dice.below(len(items))))
+        match dice.below(16):
+            case 0 | 1 | 2 | 3 | 4:
+                items[at] = changed(items[at])
+            case 5 | 6:
+                items.insert(at + dice.below(2), new())
+            case 7:
+                del items[at]
+            case 8:
+                items.insert(dice.pick((at, dice.below(len(items) + 1))), items[at])
+            case 9:
+                items[at] = dice.pick(items)
+            case 10:
+                other = dice.below(len(items))
+                items[at], items[other] = items[other], items[at]
+            case 11:
+                return items[at : at + dice.below(4)] if dice.chance(0.6) else items[:at]
+            case 12:
+                return [changed(item) for item in items]
+            case 13:
+                return self._borrowed(items, shape)
+            case _:
+                return self._rearranged(items, at)
+        return items
+
+    def _borrowed(self, items: list[Any], shape: Shape) -> list[Any]:
+        """Items from an example, or from another argument that holds the same types."""
+        dice, donors = self.dice, shape.seen
+        if shape.kind is not dict and dice.chance(0.7):
+            kinds = _layout([shape])
+            pairs = zip(self._arguments, self.signature.slots, strict=False)
+            donors = [value for value, slot in pairs if _layout(slot) == kinds] or donors
+        if not donors:
+            return items
+        donor = dice.pick(donors)
+        other = list(donor.items()) if type(donor) is dict else listed(donor)
+        start, stop = sorted((dice.below(len(other) + 1), dice.below(len(other) + 1)))
+        return dice.pick((other, other, other[start : stop + 1], items[:stop] + other[start:]))
+
+    def _rearranged(self, items: list[Any], at: int) -> list[Any]:
+        dice = self.dice
+        way = dice.below(9)
+        if way < 4:
+            try:
+                items = sorted(items, reverse=way == 0)
+            except TypeError:
+                return items[::-1]
+            return items[at:] + items[:at] if way == 1 else items
+        half = items[: (len(items) + 1) // 2]
+        if way == 4:
+            return half + half[::-1][dice.below(2) :]
+        if way == 5:
+            return [items[at]] * dice.between(1, len(items))
+        if way == 6 and all(type(item) is int for item in items):
+            start, step = dice.pick((0, 1, 1, items[at])), dice.pick((1, 1, 2, -1))
+            return [start + step * i for i in range(len(items))]
+        return half * 2 if way == 7 else dice.shuffled(items)
+
+
+def _layout(slot: Slot) -> list[Any]:
+    return [
+        (s.kind, _layout(s.items), [_layout(f) for f in (s.fields or {}).values()]) for s in slot
+    ]
+
+
+def _library_value(old: Object, shape: Shape, dice: Dice) -> Object:
+    amount = dice.pick((1, -1, dice.between(-40, 40), dice.between(-800, 800)))
+    if old.kind in ("datetime.date", "datetime.datetime"):
+        clock = old.kind.endswith("time")
+        shift = datetime.timedelta(days=amount, minutes=dice.below(1440) * clock)
+        try:
+            moved = datetime.datetime.fromisoformat(old.state) + shift
+        except OverflowError:
+            return old
+        return Object(old.kind, (moved if clock else moved.date()).isoformat())
+    if old.kind == "datetime.timedelta":
+        return Object(old.kind, (amount // 10, dice.pick((0, dice.below(86400))), 0))
+    if old.kind == "decimal.Decimal":
+        return Object(old.kind, str(amount / dice.pick((1, 10, 100, 1000))))
+    if old.kind == "fractions.Fraction":
+        return Object(old.kind, f"{amount}/{dice.between(1, 12)}")
+    other: Object = dice.pick(shape.seen)
+    return other
+
+
+def map_leaves(value: Any, change: Any) -> Any:
+    """A copy of the value with `change` applied to each scalar, keys aside."""
+    kind = type(value)
+    if kind in SEQUENCES:
+        return kind([map_leaves(item, change) for item in listed(value)])
+    if kind is dict:
+        return {key: map_leaves(item, change) for key, item in value.items()}
+    if kind is Object and type(value.state) is dict:
+        return Object(value.kind, map_leaves(value.state, change))
+    return change(value)
+
+
+def with_exact_floats(arguments: Arguments) -> Arguments:
+    snapped: Arguments = map_leaves(arguments, lambda v: exact(v) if type(v) is float else v)
+    return snapped
+
+
+def toward(arguments: Arguments, left: Any, right: Any, dice: Dice) -> Arguments:
+    """Change one scalar so that a comparison that met `left` and `right` may find them equal."""
+    if dice.chance(0.5):
+        left, right = right, left
+    kinds = (str,) if type(left) is str else (int, float)
+    options = [leaf for leaf in leaves(arguments) if type(leaf) in kinds]
+    direct = [leaf for leaf in options if (left in leaf if kinds == (str,) else leaf == left)]
+    if not options:
+        return arguments
+    chosen = dice.pick(direct or options)
+    if kinds == (str,):
+        new = chosen.replace(left, right, 1) if direct else right
+    else:
+        new = type(chosen)(chosen + right - left + dice.pick((0, 0, 0, 1, -1)))
+    pending = [new]
+
+    def change(leaf: Any) -> Any:
+        return pending.pop() if pending and type(leaf) is type(chosen) and leaf == chosen else leaf
+
+    moved: Arguments = map_leaves(arguments, change)
+    return moved

@@ -1,0 +1,192 @@
+"""A function's parameters as shapes: from its examples, and from annotations where they add."""
+
+import ast
+from typing import Any, NamedTuple
+
+from scg.errors import Unusable
+from scg.inputs.shapes import Shape, Slot, observe
+from scg.inputs.syntax import definition, parse
+from scg.values.objects import KEYWORDS, MEMBER, NAMED_TUPLE, Object
+
+_SCALARS = {t.__name__: t for t in (int, float, str, bool, bytes, complex)}
+_COLLECTIONS: dict[str, type] = {
+    **dict.fromkeys(("list", "sequence", "iterable", "collection", "mutablesequence"), list),
+    **dict.fromkeys(("set", "abstractset", "mutableset"), set),
+    **dict.fromkeys(("dict", "mapping", "mutablemapping"), dict),
+    "frozenset": frozenset,
+    "tuple": tuple,
+}
+_LIBRARY = {
+    "date": Object("datetime.date", "2024-02-28"),
+    "datetime": Object("datetime.datetime", "2024-02-28T23:30:00"),
+    "timedelta": Object("datetime.timedelta", (1, 0, 0)),
+    "Decimal": Object("decimal.Decimal", "2.5"),
+    "Fraction": Object("fractions.Fraction", "1/2"),
+}
+_DEEPEST = 6
+
+
+class Signature(NamedTuple):
+    """An empty slot is a parameter of which nothing is known."""
+
+    names: list[str]
+    slots: list[Slot]
+    counts: list[int]  # how many arguments a call may pass
+
+
+def read_signature(source: str, entry: str, examples: list[tuple[Any, ...]]) -> Signature:
+    tree = parse(source)
+    function = definition(tree, entry)
+    if function is None and not examples:
+        raise Unusable(f"it has no examples, and {entry} is not a plain function; add an example")
+    reader = _Annotations(tree)
+    spec = function.args if function else ast.arguments([], [], None, [], [], None, [])
+    positional = [*spec.posonlyargs, *spec.args]
+    defaults = [None] * (len(positional) - len(spec.defaults)) + spec.defaults
+    width = max([len(positional), *map(len, examples)])
+    names, slots = [], []
+    for index in range(width):
+        slot = observe([example[index] for example in examples if index < len(example)])
+        if index < len(positional):
+            slot = _merge(slot, reader.parameter(positional[index], defaults[index]))
+        names.append(positional[index].arg if index < len(positional) else f"argument{index + 1}")
+        slots.append(slot)
+    counts = sorted({len(example) for example in examples})
+    if counts:
+        # A parameter that no example passes may be the reference's own, such as a memo.
+        return Signature(names[: counts[-1]], slots[: counts[-1]], counts)
+    counts = list(range(len(positional) - len(spec.defaults), width + 1))
+    if spec.kwonlyargs:
+        pairs = zip(spec.kwonlyargs, spec.kw_defaults, strict=True)
+        fields = {arg.arg: reader.parameter(arg, default) or [Shape(int)] for arg, default in pairs}
+        names.append("keywords")
+        slots.append([Shape(Object, fields=fields, name=KEYWORDS)])
+        counts = [width + 1] if None in spec.kw_defaults else [*counts, width + 1]
+    elif spec.vararg:
+        names += [f"{spec.vararg.arg}{n}" for n in (1, 2, 3)]
+        slots += [reader.parameter(spec.vararg, None) for _ in range(3)]
+        counts += [width + 1, width + 2, width + 3]
+    return Signature(names, slots, counts)
+
+
+def _merge(seen: Slot, declared: Slot) -> Slot:
+    """Examples outrank an annotation that they contradict; one that they fit may add types."""
+    if not seen:
+        return declared
+    for shape in seen:
+        twin = next((d for d in declared if (d.kind, d.name) == (shape.kind, shape.name)), None)
+        if twin is None:
+            if not (shape.kind is int and any(d.kind is float for d in declared)):
+                return seen
+        elif twin.closed or (twin.fields is not None and shape.fields is None):
+            seen[seen.index(shape)] = twin
+        elif shape.fields is None:
+            shape.items, shape.keys = _merge(shape.items, twin.items), _merge(shape.keys, twin.keys)
+    known = {(shape.kind, shape.name) for shape in seen}
+    return seen + [shape for shape in declared if (shape.kind, shape.name) not in known]
+
+
+class _Annotations:
+    def __init__(self, tree: ast.Module) -> None:
+        self.classes = {node.name: node for node in tree.body if isinstance(node, ast.ClassDef)}
+        self.aliases: dict[str, ast.expr] = {}
+        for node in tree.body:
+            target = getattr(node, "target", None) or getattr(node, "name", None)
+            target = node.targets[0] if isinstance(node, ast.Assign) else target
+            if isinstance(target, ast.Name) and (value := getattr(node, "value", None)):
+                self.aliases[target.id] = value
+
+    def parameter(self, argument: ast.arg, default: ast.expr | None) -> Slot:
+        slot = self.slot(argument.annotation, 0)
+        if not slot and isinstance(default, ast.Constant) and default.value is not None:
+            return observe([default.value])
+        return slot
+
+    def slot(self, node: ast.expr | None, depth: int) -> Slot:
+        if node is None or depth > _DEEPEST:
+            return []
+        if isinstance(node, ast.Constant):
+            if isinstance(node.value, str):
+                return self.slot(_expression(node.value), depth + 1)
+            return [Shape(type(None))] if node.value is None else []
+        if isinstance(node, ast.BinOp):
+            return self.slot(node.left, depth) + self.slot(node.right, depth)
+        inner: list[ast.expr] = []
+        if isinstance(node, ast.Subscript):
+            inner = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            node = node.value
+        return self._named(_name(node), inner, depth)
+
+    def _named(self, name: str, inner: list[ast.expr], depth: int) -> Slot:
+        if name in self.classes:
+            return self._class(self.classes[name], depth + 1)
+        if name in self.aliases:
+            return self.slot(self.aliases[name], depth + 1)
+        if name in _SCALARS:
+            return [Shape(_SCALARS[name])]
+        if name in _LIBRARY:
+            return observe([_LIBRARY[name]])
+        if name == "Literal":
+            return _closed([value for node in inner for value in _literal(node)])
+        slots = [self.slot(node, depth) for node in inner]
+        if name in ("Union", "Optional"):
+            nothing = [Shape(type(None))] if name == "Optional" else []
+            return [shape for slot in slots for shape in slot] + nothing
+        if name in ("Annotated", "Final", "Required", "NotRequired") and slots:
+            return slots[0]
+        kind = _COLLECTIONS.get(name.lower())
+        if kind is dict and len(slots) == 2:
+            return [Shape(dict, keys=slots[0], items=slots[1])]
+        if kind is tuple and slots and getattr(inner[-1], "value", None) is not Ellipsis:
+            return [Shape(tuple, fields=dict(enumerate(slots)))]
+        return [Shape(kind, items=slots[0] if slots else [])] if kind else []
+
+    def _class(self, node: ast.ClassDef, depth: int) -> Slot:
+        bases = [_name(base) for base in node.bases]
+        if any(base.endswith(("Enum", "Flag")) for base in bases):
+            targets = [line.targets[0] for line in node.body if isinstance(line, ast.Assign)]
+            return _closed([Object(MEMBER, (node.name, _name(target))) for target in targets])
+        lines = [line for c in self._lineage(node) for line in c.body]
+        fields = {
+            _name(line.target): self.slot(line.annotation, depth)
+            for line in lines
+            if isinstance(line, ast.AnnAssign) and "ClassVar" not in ast.unparse(line.annotation)
+        }
+        if not fields or not all(fields.values()):
+            return []
+        if "TypedDict" in bases:
+            return [Shape(dict, fields=fields)]
+        if "NamedTuple" in bases:
+            row = Shape(tuple, fields=dict(enumerate(fields.values())))
+            return [Shape(Object, fields={0: _closed([node.name]), 1: [row]}, name=NAMED_TUPLE)]
+        return [Shape(Object, fields=fields, name=node.name)]
+
+    def _lineage(self, node: ast.ClassDef) -> list[ast.ClassDef]:
+        parents = [self.classes.get(_name(base)) for base in node.bases]
+        older = [p for p in parents if p is not None and p.lineno < node.lineno]
+        return [c for parent in older for c in self._lineage(parent)] + [node]
+
+
+def _name(node: ast.expr) -> str:
+    return str(getattr(node, "id", None) or getattr(node, "attr", ""))
+
+
+def _closed(values: list[Any]) -> Slot:
+    slot = observe(values)
+    for shape in slot:
+        shape.closed = True
+    return slot
+
+
+def _literal(node: ast.expr) -> list[Any]:
+    try:
+        return [ast.literal_eval(node)]
+    except ValueError:
+        return []
+
+
+def _expression(text: str) -> ast.expr | None:
+    try:
+        return ast.parse(text, mode="eval").body
+    except (SyntaxError, ValueError):
+        return None

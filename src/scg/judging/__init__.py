@@ -1,0 +1,1 @@
+"""Candidate + tests -> verdict. This file imports nothing."""

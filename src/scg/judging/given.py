@@ -1,0 +1,153 @@
+"""Problem -> its own tests, as inputs and expected outcomes, from a reference that passes them."""
+
+import re
+
+import msgspec
+
+from scg.errors import MissingPackage, Unusable
+from scg.execution import outcomes
+from scg.execution.program import Program, pack, requests
+from scg.execution.runner import Runner
+from scg.judging.hash_order import ORDER_WARNING, SecondRun, notice_order
+from scg.judging.matching import Matcher, same
+from scg.records import Given, Problem, Tests
+from scg.values.comparison import Comparison
+from scg.values.display import show_call
+from scg.values.encoding import Undecodable, decode
+
+_REFERENCE_SLACK = 20  # a reference may take this many times the time limit on a given test
+_MISSING = re.compile(rb"!R\"ModuleNotFoundError: No module named '(\w+)")
+
+
+def asserts_program(problem: Problem, reference: str) -> Program:
+    return Program.of(problem, reference).under("scg.judging.asserts_harness", setup=problem.setup)
+
+
+def record_given(problem: Problem, runner: Runner) -> Given:
+    """Raises `Unusable`, with the first reference's fault, if no reference passes the tests."""
+    faults: list[Unusable] = []
+    for reference in problem.references:
+        try:
+            given = _Recording(problem, reference, runner).given()
+        except Unusable as fault:
+            faults.append(fault)
+            continue
+        notes = tuple(f"Reference {n} was passed over: {f}." for n, f in enumerate(faults, 1))
+        return msgspec.structs.replace(given, warnings=notes + given.warnings)
+    raise faults[0] if faults else Unusable("it has no reference solution")
+
+
+def unusable(what: str, outcome: bytes) -> Unusable:
+    """The reason to give when code that belongs to the problem fails."""
+    require_packages(outcome)
+    return Unusable(f"{what}: {outcomes.describe(outcome)}")
+
+
+def require_packages(outcome: bytes) -> None:
+    """A package that the reference lacks is no behaviour of the reference's."""
+    if missing := _MISSING.match(outcome):
+        raise MissingPackage(
+            f"the reference needs the package {missing[1].decode()!r}, which is not installed "
+            "where scg runs; install it there (an editable install cannot be read from the sandbox)"
+        )
+
+
+class _Recording:
+    def __init__(self, problem: Problem, reference: str, runner: Runner) -> None:
+        self.problem, self.reference, self.runner = problem, reference, runner
+        self.seconds = runner.time_limit * _REFERENCE_SLACK
+        self.warnings: list[str] = []
+
+    def given(self) -> Given:
+        problem = self.problem
+        origins, recorded, shown = self._record()
+        inputs = list(dict.fromkeys([*(data for data, _ in recorded), *problem.inputs]))
+        comparison = self._comparison(inputs + shown)
+        program = Program.of(
+            problem, self.reference, watch_arguments=comparison.mode == "arguments"
+        )
+        asserted = [data for data, _ in recorded]
+        every = asserted + inputs[len(set(asserted)) :] + list(problem.extra_inputs)
+        results = self.runner.run(program, pack(every), seconds=self.seconds)
+        expected = results.outcomes
+        for (data, first), again in zip(recorded, expected, strict=False):
+            if outcomes.returned(first) and not outcomes.returned(again):
+                raise unusable(f"the test {self._call(data)} cannot be made outside it", again)
+        keep = [i for i, e in enumerate(expected) if i < len(recorded) or outcomes.returned(e)]
+        if lost := len(every) - len(keep):
+            self.warnings.append(f"The reference fails on {lost} given inputs, which are left out.")
+        tests = Tests(
+            inputs=tuple(every[i] for i in keep), expected=tuple(expected[i] for i in keep)
+        )
+        Matcher(problem, self.reference, comparison, self.runner).try_checker(tests)
+        answered = {data for data, e in zip(every, expected, strict=True) if outcomes.returned(e)}
+        return Given(
+            reference=self.reference,
+            comparison=comparison,
+            tests=tests,
+            origins=tuple(origins),
+            seeds=tuple(dict.fromkeys([data for data in inputs if data in answered] + shown)),
+            seconds=results.seconds,
+            warnings=tuple(self.warnings),
+        )
+
+    def _record(self) -> tuple[list[tuple[int, int]], list[list[bytes]], list[bytes]]:
+        """Where each asserted call came from; its (input, outcome); and the prompt's inputs."""
+        tests, examples = self.problem.tests, self.problem.task.examples
+        asked = [("record", source) for source in (*tests, *(e.call for e in examples))]
+        asked += [("evaluate", example.expected or "") for example in examples]
+        program = asserts_program(self.problem, self.reference)
+        results = self.runner.run(
+            program, requests(asked or [("evaluate", "0")]), seconds=self.seconds
+        )
+        if not results.loaded:
+            raise unusable("the reference does not load", results.outcomes[0])
+        origins, recorded, shown = [], [], []
+        for number, outcome in enumerate(results.outcomes[: len(tests)]):
+            calls, error = recorded_calls(outcome)
+            if error:
+                where = f" at {self._call(calls[-1][0])}" if calls else ""
+                raise unusable(f"the reference fails the problem's own tests{where}", error)
+            origins += [(number, position) for position in range(len(calls))]
+            recorded += calls
+        ran, claims = results.outcomes[len(tests) :], results.outcomes[len(asked) - len(examples) :]
+        for example, outcome, claim in zip(examples, ran, claims, strict=False):
+            calls, error = recorded_calls(outcome)
+            if error or not calls:
+                continue
+            data, result = calls[-1]
+            if outcomes.returned(claim) and not same(result, claim, self.problem.comparison):
+                self.warnings.append(
+                    f"The prompt says that {example.call} is {outcomes.describe(claim)}, "
+                    f"but the reference gives {outcomes.describe(result)}."
+                )
+            shown.append(data)
+        return origins, recorded, shown
+
+    def _comparison(self, inputs: list[bytes]) -> Comparison:
+        comparison = self.problem.comparison
+        if comparison.mode != "exact" or not inputs:
+            return comparison
+        program, packed = Program.of(self.problem, self.reference), pack(inputs)
+        first = self.runner.run(program, packed, seconds=self.seconds).outcomes
+        if set(first) == {b"null"}:
+            self.warnings.append("The reference returns None, so the arguments are compared too.")
+            return msgspec.structs.replace(comparison, mode="arguments")
+        second = SecondRun(program, self.runner)(packed, self.seconds)
+        noticed = notice_order(comparison, first, second)
+        if noticed != comparison:
+            self.warnings.append(ORDER_WARNING)
+        return noticed
+
+    def _call(self, data: bytes) -> str:
+        return show_call(self.problem.entry_point, decode(data))
+
+
+def recorded_calls(outcome: bytes) -> tuple[list[list[bytes]], bytes | None]:
+    if not outcomes.returned(outcome):
+        return [], outcome
+    try:
+        calls, error = decode(outcome)
+    except (Undecodable, TypeError, ValueError):
+        return [], outcomes.CRASHED + b'"wrote an unreadable result"'
+    return [call for call in calls if len(call) == 2], error

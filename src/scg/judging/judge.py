@@ -1,0 +1,121 @@
+"""Candidate + tests -> verdict."""
+
+import math
+
+from scg.execution import outcomes
+from scg.execution.program import Program, pack, requests
+from scg.execution.runner import Runner
+from scg.judging.given import asserts_program
+from scg.judging.matching import Matcher
+from scg.records import Counterexample, Given, Problem, Status, Suite, Tests, Verdict
+from scg.values.display import show_call
+from scg.values.encoding import decode, encode
+from scg.values.objects import OPAQUE, Object
+
+_SLOWER_THAN_REFERENCE = 4
+_LARGEST_REPLAYED = 1 << 20
+_DISSENT = 8
+# Asserts that accept both of these for a call do not look at its result.
+_NONSENSE = (encode(None), encode(Object(OPAQUE, ("nonsense", True))))
+
+
+class Judge:
+    """Judges any number of candidates for one problem, each in a process of its own."""
+
+    def __init__(self, problem: Problem, given: Given, suite: Suite | None, runner: Runner) -> None:
+        self._problem, self._given, self._runner = problem, given, runner
+        fuzzed = suite.tests if suite else Tests()
+        self._tests = Tests(
+            inputs=given.tests.inputs + fuzzed.inputs,
+            expected=given.tests.expected + fuzzed.expected,
+        )
+        self._drawn, self._corners = (suite.drawn, suite.corners) if suite else ((), ())
+        self._split = len(given.tests.inputs)
+        self._packed = pack(self._tests.inputs)
+        comparison = suite.comparison if suite else given.comparison
+        self._watch = comparison.mode == "arguments"
+        self.matcher = Matcher(problem, given.reference, comparison, runner)
+        # Whole seconds, so that noise in the reference's time seldom moves the limit.
+        scaled = math.floor(_SLOWER_THAN_REFERENCE * given.seconds)
+        self._seconds = max(runner.time_limit, scaled)
+        self._replayed: dict[tuple[int, bytes], bool] = {}
+
+    def program(self, code: str, home: Problem | None = None) -> Program:
+        """`home` gives the modules that the code may import, if they are not the problem's."""
+        return Program.of(home or self._problem, code, watch_arguments=self._watch)
+
+    def judge(self, program: Program) -> tuple[Verdict, bytes | None]:
+        """The verdict, and the input of its counterexample if it has one."""
+        split = self._split
+        results = self._runner.run(program, self._packed, seconds=self._seconds, split=split)
+        got = results.outcomes
+        if not results.loaded:
+            return self.failed(outcomes.status(got[0]), outcomes.describe(got[0])), None
+        passed = self.matcher.passes(self._tests, got)
+        accepted = self._accepted_by_asserts(passed, got)
+        for i in accepted:
+            passed[i] = True
+        if all(passed):
+            return self._uniform("pass", None), None
+        fuzzed = passed[split:]
+        status = outcomes.status(got[passed.index(False)])
+        alike = [i for i, ok in enumerate(passed) if not ok and outcomes.status(got[i]) == status]
+        alike.sort(key=lambda i: (got[i] == outcomes.NOT_RUN, len(self._tests.inputs[i])))
+        i = alike[0]
+        wrong = [j for j in alike if outcomes.returned(got[j]) and len(got[j]) < 200]
+        verdict = Verdict(
+            status=status,
+            given=bytes(passed[:split]),
+            drawn=bytes(fuzzed[j] for j in self._drawn),
+            corners=bytes(fuzzed[j] for j in self._corners),
+            reason=None if outcomes.returned(got[i]) else outcomes.describe(got[i]),
+            counterexample=self.example(self._tests.inputs[i], self._tests.expected[i], got[i]),
+            dissent=tuple((self._tests.inputs[j], got[j]) for j in wrong[:_DISSENT]),
+            other_answer=bool(accepted) and all(passed[:split]),
+        )
+        return verdict, self._tests.inputs[i]
+
+    def failed(self, status: Status, reason: str) -> Verdict:
+        """The verdict on a sample that could not be run, and so fails every test."""
+        return self._uniform(status, reason)
+
+    def _uniform(self, status: Status, reason: str | None) -> Verdict:
+        flag = bytes([status == "pass"])
+        return Verdict(
+            status=status,
+            given=flag * self._split,
+            drawn=flag * len(self._drawn),
+            corners=flag * len(self._corners),
+            reason=reason,
+        )
+
+    def example(self, data: bytes, expected: bytes, got: bytes) -> Counterexample:
+        return Counterexample(
+            input=show_call(self._problem.entry_point, decode(data)),
+            expected=outcomes.describe(expected, with_arguments=self._watch),
+            got=outcomes.describe(got, with_arguments=self._watch),
+        )
+
+    def _accepted_by_asserts(self, passed: list[bool], got: list[bytes]) -> list[int]:
+        """The given tests on which the result is not the reference's, yet the asserts hold."""
+        if self._watch or self._problem.checker:
+            return []
+        doubtful = [
+            (i, got[i])
+            for i in range(len(self._given.origins))
+            if not passed[i] and outcomes.returned(got[i]) and len(got[i]) <= _LARGEST_REPLAYED
+        ]
+        self._replay(doubtful)
+        accepted = [case[0] for case in doubtful if self._replayed[case]]
+        self._replay([(i, nonsense) for i in accepted for nonsense in _NONSENSE])
+        return [i for i in accepted if not all(self._replayed[i, n] for n in _NONSENSE)]
+
+    def _replay(self, cases: list[tuple[int, bytes]]) -> None:
+        new = [case for case in cases if case not in self._replayed]
+        if not new:
+            return
+        origins, sources = self._given.origins, self._problem.tests
+        asked = requests(("replay", sources[origins[i][0]], origins[i][1], got) for i, got in new)
+        program = asserts_program(self._problem, self._given.reference)
+        answers = self._runner.run(program, asked, seconds=self._seconds).outcomes
+        self._replayed.update(zip(new, (answer == b"true" for answer in answers), strict=True))

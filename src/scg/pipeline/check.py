@@ -1,0 +1,125 @@
+"""The workflow `check`: do two files behave alike?"""
+
+import textwrap
+from pathlib import Path
+from typing import Unpack
+
+import msgspec
+from msgspec.structs import replace
+
+from scg import stats
+from scg.errors import EnvironmentFault, InputError, MissingPackage, Unusable
+from scg.execution.runner import Runner
+from scg.formats import read_python
+from scg.formats.syntax import expression
+from scg.fuzzing.suite import FuzzSettings, build_suite
+from scg.fuzzing.verdicts import ShrinkingJudge
+from scg.judging.given import record_given
+from scg.pipeline.workbench import FilePath, Options, open_workbench
+from scg.records import Counterexample, Health, Problem, Tests
+from scg.stats.arguments import probability
+from scg.values.comparison import Comparison
+
+
+class Finding(msgspec.Struct, frozen=True, kw_only=True):
+    function: str
+    same: bool | None  # None: it could not be checked, for `reason`
+    reason: str | None = None
+    counterexample: Counterexample | None = None
+    passed: int = 0  # of the drawn tests
+    total: int = 0
+    inputs: int = 0  # distinct inputs tried, drawn or not
+    agreement_bound: float | None = None  # lower bound on the share of inputs that agree
+    health: Health | None = None
+
+
+class Check(msgspec.Struct, frozen=True, kw_only=True):
+    same: bool  # every function was checked, and none differs
+    confidence: float
+    functions: tuple[Finding, ...]
+    only_in_reference: tuple[str, ...]
+    only_in_candidate: tuple[str, ...]
+
+
+def check(
+    reference: FilePath,
+    candidate: FilePath,
+    *,
+    function: str | None = None,
+    contract: str | None = None,
+    confidence: float = 0.99,
+    **options: Unpack[Options],
+) -> Check:
+    """Compare values, exceptions and changed arguments, for `function` or every public one.
+
+    `contract` is a condition on the parameters, such as "n >= 0"; other inputs are not tried.
+    """
+    error = 1 - probability("confidence", confidence)
+    old, new = read_python(Path(reference)), read_python(Path(candidate))
+    public = [[name for name in file.functions if not name.startswith("_")] for file in (old, new)]
+    names = [function] if function else [name for name in public[0] if name in public[1]]
+    if function and function not in old.functions:
+        known = ", ".join(old.functions) or "none"
+        raise InputError(f"{reference} has no function {function!r}. Its functions: {known}.")
+    if not names:
+        raise InputError(
+            f"{reference} and {candidate} have no public function in common. "
+            "Name one with --function."
+        )
+    if contract and len(names) > 1:
+        raise InputError("--contract speaks of one function's parameters. Add --function.")
+    if contract:
+        condition = expression(contract) is not None
+        contract = f"assert ({contract.strip()}\n)" if condition else textwrap.dedent(contract)
+    if len(names) == 1:
+        options["workers"] = 1
+    with open_workbench(options) as bench:
+        settings = replace(bench.settings, differential=True)
+        calls = []
+        for name in names:
+            problem = replace(old.functions[name], task_id=name, contract=contract)
+            home = replace(problem, modules=new.modules, package=new.package)
+            calls.append((name, (problem, new.source, home, settings, error, bench.runner)))
+        found: dict[str, Finding] = {}
+        for name, finding in bench.workers.map(_compare, calls):
+            found[name] = finding
+            bench.progress("Checking", len(found), len(names))
+    return Check(
+        same=all(finding.same for finding in found.values()),
+        confidence=confidence,
+        functions=tuple(found[name] for name in names),
+        only_in_reference=() if function else tuple(n for n in public[0] if n not in names),
+        only_in_candidate=() if function else tuple(n for n in public[1] if n not in names),
+    )
+
+
+def _compare(
+    problem: Problem, code: str, home: Problem, settings: FuzzSettings, error: float, runner: Runner
+) -> Finding:
+    name = problem.entry_point
+    problem = replace(problem, comparison=Comparison(mode="arguments"))
+    try:
+        try:
+            given = record_given(problem, runner)
+        except Unusable:  # doctests only seed the search, so one that is out of date may go
+            given = record_given(problem := replace(problem, tests=()), runner)
+        given = replace(given, tests=Tests(), origins=())
+        suite = build_suite(problem, given, settings, runner)
+    except MissingPackage as fault:
+        raise EnvironmentFault(f"Cannot check {name}: {fault}.") from fault
+    except Unusable as fault:
+        return Finding(function=name, same=None, reason=str(fault))
+    judge = ShrinkingJudge(problem, given, suite, runner, differential=True)
+    verdict = judge.verdict(judge.judge.program(code, home))
+    passed, total = sum(verdict.drawn), len(verdict.drawn)
+    return Finding(
+        function=name,
+        same=verdict.status == "pass",
+        reason=None if verdict.counterexample else verdict.reason,
+        counterexample=verdict.counterexample,
+        passed=passed,
+        total=total,
+        inputs=len(suite.tests.inputs),
+        agreement_bound=stats.lower_bound(passed, total, error),
+        health=suite.health,
+    )

@@ -1,0 +1,197 @@
+"""The workflow `evaluate`: a verdict for each sample, and pass@k."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, Unpack
+
+import msgspec
+from msgspec import UNSET, UnsetType
+
+from scg import stats
+from scg.errors import InputError
+from scg.formats import ProblemSet, SampleSet, read_samples
+from scg.pipeline.fuzz import nothing_usable
+from scg.pipeline.output import make_folder, write_json, write_lines
+from scg.pipeline.suites import load_problems, prepare
+from scg.pipeline.verdicts import Judged, doubts, judge_all
+from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
+from scg.records import Counterexample, Status, Verdict
+
+_KS = (1, 5, 10, 100)
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """A row of results.jsonl. The counts are of the drawn tests, or with no suite the given."""
+
+    task_id: str
+    sample: int
+    status: Status
+    passed: int = 0
+    total: int = 0
+    pass_rate: float | None = None
+    counterexample: Counterexample | None = None
+    reason: str | None = None
+    given_passed: int = 0
+    given_total: int = 0
+    score: float | UnsetType = UNSET
+    entailed: bool | UnsetType = UNSET
+
+
+class Baseline(msgspec.Struct, frozen=True, kw_only=True):
+    """The samples' pass@1 less the baseline's, on the problems that both have."""
+
+    problems: int
+    pass_at_1: float
+    difference: stats.Interval
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = 1
+    problems: int  # that were judged
+    problems_in_file: int
+    samples: int
+    suite: str
+    skipped: dict[str, str]
+    failed_requests: dict[str, str]
+    unknown_tasks: tuple[str, ...]
+    statuses: dict[str, int]
+    pass_at_k: dict[str, float]  # on every test
+    pass_at_k_interval: dict[str, tuple[float, float]]  # 95%, over problems
+    given_pass_at_k: dict[str, float]  # on the problems' own tests alone
+    given_pass_at_k_interval: dict[str, tuple[float, float]]
+    baseline: Baseline | None = None
+    warnings: dict[str, list[str]]
+
+
+class Evaluation(msgspec.Struct, frozen=True, kw_only=True):
+    summary: Summary
+    results: tuple[Result, ...]
+
+
+class Judgement(NamedTuple):
+    judged: dict[str, Judged]
+    skipped: dict[str, str]
+
+
+def evaluate(
+    problems: FilePath,
+    *,
+    samples: FilePath,
+    out: FilePath | None = None,
+    suite: str = "fuzzed",
+    baseline: FilePath | None = None,
+    **options: Unpack[Options],
+) -> Evaluation:
+    """Judge every sample on every test. With `out`, write results.jsonl and summary.json."""
+    every = load_problems(problems, options)
+    answers = read_samples(Path(samples), every)
+    others = None if baseline is None else read_samples(Path(baseline), every)
+    if out is not None:
+        make_folder(Path(out))
+    with open_workbench(options) as bench:
+        judgement = judge_samples(bench, problems, every, answers, suite)
+        summary = summarise(every, answers, judgement, suite)
+        if others is not None:
+            ready = {task: one.prepared for task, one in judgement.judged.items()}
+            theirs = judge_all(bench, ready, others.candidates)
+            if not theirs:
+                raise InputError(f"{baseline} and {samples} have no judged problem in common.")
+            summary = msgspec.structs.replace(summary, baseline=_compare(judgement.judged, theirs))
+    results = tuple(rows(answers, judgement))
+    if out is not None:
+        write_results(Path(out), summary, results)
+    return Evaluation(summary=summary, results=results)
+
+
+def write_results(out: Path, summary: Summary, results: Sequence[Result]) -> None:
+    write_lines(out / "results.jsonl", results)
+    write_json(out / "summary.json", summary)
+
+
+def judge_samples(
+    bench: Workbench, source: FilePath, problems: ProblemSet, samples: SampleSet, suite: str
+) -> Judgement:
+    if suite not in ("fuzzed", "given"):
+        raise InputError(f"There is no suite {suite!r}. Use fuzzed or given.")
+    sampled = {candidate.task_id for candidate in samples.candidates}
+    wanted = [problem for problem in problems.problems if problem.task_id in sampled]
+    prepared = prepare(bench, wanted, fuzzed=suite == "fuzzed")
+    skipped = {task: why for task, why in problems.skipped.items() if task in sampled}
+    skipped |= prepared.skipped
+    if not prepared.ready:
+        raise nothing_usable(source, skipped)
+    return Judgement(judge_all(bench, prepared.ready, samples.candidates), skipped)
+
+
+def rows(samples: SampleSet, judgement: Judgement) -> Iterator[Result]:
+    seen: Counter[str] = Counter()
+    for candidate in samples.candidates:
+        task, index = candidate.task_id, seen[candidate.task_id]
+        seen[task] += 1
+        if task in judgement.skipped:
+            yield Result(
+                task_id=task, sample=index, status="skipped", reason=judgement.skipped[task]
+            )
+            continue
+        verdict = judgement.judged[task].verdicts[index]
+        counted = verdict.drawn or verdict.given
+        yield Result(
+            task_id=task,
+            sample=index,
+            status=verdict.status,
+            passed=sum(counted),
+            total=len(counted),
+            pass_rate=sum(counted) / len(counted),
+            counterexample=verdict.counterexample,
+            reason=verdict.reason,
+            given_passed=sum(verdict.given),
+            given_total=len(verdict.given),
+        )
+
+
+def summarise(
+    problems: ProblemSet, samples: SampleSet, judgement: Judgement, suite: str
+) -> Summary:
+    groups = [one.verdicts for one in judgement.judged.values()]
+    every = _pass_at_k(groups, lambda verdict: verdict.status == "pass")
+    tested = [verdicts for verdicts in groups if verdicts[0].given]
+    given = _pass_at_k(tested, lambda verdict: 0 not in verdict.given)
+    warnings = {t: [*one.prepared.warnings, *doubts(one)] for t, one in judgement.judged.items()}
+    return Summary(
+        problems=len(groups),
+        problems_in_file=len(problems.problems) + len(problems.skipped),
+        samples=sum(map(len, groups)),
+        suite=suite,
+        skipped=judgement.skipped,
+        failed_requests=samples.failed,
+        unknown_tasks=samples.unknown,
+        statuses=dict(Counter[str](v.status for group in groups for v in group).most_common()),
+        pass_at_k={k: found.value for k, found in every.items()},
+        pass_at_k_interval={k: (found.low, found.high) for k, found in every.items()},
+        given_pass_at_k={k: found.value for k, found in given.items()},
+        given_pass_at_k_interval={k: (found.low, found.high) for k, found in given.items()},
+        warnings={task: said for task, said in warnings.items() if said},
+    )
+
+
+def _pass_at_k(
+    groups: list[list[Verdict]], passes: Callable[[Verdict], bool]
+) -> dict[str, stats.Interval]:
+    """For each k up to the fewest samples that a problem has."""
+    counts = [(len(group), sum(map(passes, group))) for group in groups]
+    fewest = min((n for n, _ in counts), default=0)
+    return {
+        str(k): stats.mean_interval([stats.pass_at_k(n, right, k) for n, right in counts])
+        for k in sorted({*_KS, fewest})
+        if 0 < k <= fewest
+    }
+
+
+def _compare(ours: dict[str, Judged], theirs: dict[str, Judged]) -> Baseline:
+    def rate(one: Judged) -> float:
+        return sum(verdict.status == "pass" for verdict in one.verdicts) / len(one.verdicts)
+
+    a, b = [rate(ours[task]) for task in theirs], [rate(one) for one in theirs.values()]
+    difference = stats.paired_difference(a, b)
+    return Baseline(problems=len(b), pass_at_1=sum(b) / len(b), difference=difference)

@@ -1,0 +1,102 @@
+"""The workflow `fuzz`: a suite for each problem, with its health."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Unpack
+
+import msgspec
+
+from scg.errors import InputError
+from scg.fuzzing.health import WEAK
+from scg.pipeline.output import make_folder, write_json, write_lines
+from scg.pipeline.suites import Preparation, load_problems, prepare
+from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
+from scg.records import Health
+
+SUITE_FORMAT = 1
+
+
+class FuzzSummary(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = 1
+    problems: int  # that got a suite
+    skipped: dict[str, str]
+    tests: int
+    seed: int
+    branch_coverage: float  # this and the next two are means over the suites
+    distinct: float
+    rejected: float
+    weak: int  # suites on which one constant answer passes 65% of the drawn tests
+    warnings: dict[str, list[str]]
+
+
+class Fuzzing(msgspec.Struct, frozen=True, kw_only=True):
+    summary: FuzzSummary
+    health: dict[str, Health]
+
+
+def fuzz(problems: FilePath, *, out: FilePath | None = None, **options: Unpack[Options]) -> Fuzzing:
+    """Make a suite for each problem. With `out`, also write the suites, their health and rules."""
+    every = load_problems(problems, options)
+    if out is not None:
+        make_folder(Path(out))
+    with open_workbench(options) as bench:
+        lean = [msgspec.structs.replace(problem, extra_inputs=()) for problem in every.problems]
+        prepared = prepare(bench, lean, fuzzed=True)
+        skipped = every.skipped | prepared.skipped
+        health = {task: one.health for task, one in prepared.ready.items() if one.health}
+        if not health:
+            raise nothing_usable(problems, skipped)
+        summary = FuzzSummary(
+            problems=len(health),
+            skipped=skipped,
+            tests=bench.settings.tests,
+            seed=bench.settings.seed,
+            branch_coverage=fmean(one.branch_coverage for one in health.values()),
+            distinct=fmean(one.distinct for one in health.values()),
+            rejected=fmean(one.rejected for one in health.values()),
+            weak=sum(one.constant_pass_rate >= WEAK for one in health.values()),
+            warnings=prepared.warnings,
+        )
+        if out is not None:
+            write_lines(Path(out, "suites.jsonl"), _suite_rows(bench, prepared))
+            write_json(Path(out, "health.json"), health)
+            write_json(Path(out, "summary.json"), summary)
+            _write_rules(Path(out, "rules.json"), prepared, options.get("rules"))
+    return Fuzzing(summary=summary, health=health)
+
+
+def nothing_usable(problems: FilePath, skipped: dict[str, str]) -> InputError:
+    reasons = "".join(f"\n  {task}: {why}" for task, why in list(skipped.items())[:5])
+    return InputError(f"{problems}: no problem can be used. Mend these, and run again:{reasons}")
+
+
+def _write_rules(path: Path, prepared: Preparation, source: FilePath | None) -> None:
+    """The user's own file of rules is never replaced."""
+    if source is None or not (path.exists() and path.samefile(source)):
+        rules = {task: one.health.rules for task, one in prepared.ready.items() if one.health}
+        write_json(path, rules)
+
+
+def _suite_rows(bench: Workbench, prepared: Preparation) -> Iterator[dict[str, object]]:
+    for task, one in prepared.ready.items():
+        _, suite = one.load(bench)
+        assert suite is not None
+        yield {
+            "format": SUITE_FORMAT,
+            "task_id": task,
+            "entry_point": one.problem.entry_point,
+            "distribution": suite.distribution,
+            "comparison": suite.comparison,
+            "inputs": [_as_json(data) for data in suite.tests.inputs],
+            "expected": [_as_json(data) for data in suite.tests.expected],
+            "scoring": suite.scoring,
+            "labelling": suite.labelling,
+            "evaluation": suite.evaluation,
+            "corners": suite.corners,
+        }
+
+
+def _as_json(data: bytes) -> msgspec.Raw:
+    """An encoded value is JSON already, once any lone surrogate in it is escaped."""
+    return msgspec.Raw(data.decode("utf-8", "surrogatepass").encode("utf-8", "backslashreplace"))

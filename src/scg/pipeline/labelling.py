@@ -1,0 +1,78 @@
+"""What counts as right code, and the labels that follow from a verdict."""
+
+from itertools import count
+from typing import NamedTuple
+
+from scg import stats
+from scg.errors import InputError
+from scg.fuzzing.distribution import Blocks, blocks
+from scg.records import Verdict
+from scg.stats.search import Target
+
+# max_risk, min_pass_rate, label_error
+PRESETS = {"default": (0.2, 0.95, 0.01), "paper": (0.3, 0.65, 0.05)}
+_PAPER_CALIBRATION_TESTS, _PAPER_EVALUATION_TESTS, _PAPER_CHOOSING_ERROR = 50, 150, 0.01
+
+
+def target_for(
+    preset: str, max_risk: float | None, confidence: float, label_error: float | None
+) -> Target:
+    if preset not in PRESETS:
+        raise InputError(f"There is no preset {preset!r}. Use default or paper.")
+    risk, _, error = PRESETS[preset]
+    risk = risk if max_risk is None else max_risk
+    return Target.checked(risk, confidence, error if label_error is None else label_error, preset)
+
+
+class Labeller(NamedTuple):
+    target: Target
+    min_pass_rate: float | None  # None: the given tests alone decide, and exactly
+    passes_given: bool
+    sizes: Blocks
+
+    def check_sizes(self) -> None:
+        if self.min_pass_rate is None:
+            return
+        needed = stats.tests_needed(self.min_pass_rate, self.target.label_error)
+        needed *= 2 if self.target.method == "paper" else 1
+        if (has := min(self.sizes[1:])) < needed:
+            enough = next(n for n in count(2 * needed) if min(blocks(n)[1:]) >= needed)
+            raise InputError(
+                f"A pass rate of {self.min_pass_rate:g} takes {needed} tests to show, and "
+                f"--tests {sum(self.sizes)} leaves {has} in a block. "
+                f"Use --tests {enough}, or a lower --min-pass-rate."
+            )
+
+    def scoring_rate(self, verdict: Verdict) -> float:
+        return sum(verdict.drawn[: self.sizes.scoring]) / self.sizes.scoring
+
+    def for_calibration(self, verdict: Verdict) -> bool:
+        block = verdict.drawn[self.sizes.scoring : -self.sizes.evaluation]
+        return self._right(verdict, block, _PAPER_CALIBRATION_TESTS, self.target.label_error)
+
+    def for_evaluation(self, verdict: Verdict) -> bool:
+        """The same question, put to tests that neither the score nor the calibration saw."""
+        block = verdict.drawn[-self.sizes.evaluation :]
+        return self._right(verdict, block, _PAPER_EVALUATION_TESTS, _PAPER_CHOOSING_ERROR)
+
+    def _right(self, verdict: Verdict, block: bytes, n_max: int, choosing_error: float) -> bool:
+        if self.passes_given and 0 in verdict.given:
+            return False
+        rate, error = self.min_pass_rate, self.target.label_error
+        if rate is None:
+            return True
+        passes = map(bool, block)
+        if self.target.method == "paper":
+            n_max = min(max(n_max, stats.tests_needed(rate, error)), len(block) // 2)
+            label = stats.paper_label(
+                passes,
+                min_pass_rate=rate,
+                label_error=error,
+                n_max=n_max,
+                choosing_error=choosing_error,
+            )
+        else:
+            label = stats.entails(
+                passes, min_pass_rate=rate, label_error=error, max_tests=len(block)
+            )
+        return label.entailed

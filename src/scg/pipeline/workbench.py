@@ -1,0 +1,88 @@
+"""The cache, the workers and the sandbox, opened once and shared by the steps of a workflow."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, TypedDict
+
+from scg.errors import InputError
+from scg.execution.runner import Runner
+from scg.execution.startup import fingerprint, open_runner
+from scg.fuzzing.suite import FuzzSettings
+from scg.store import Store, key
+from scg.workers import Workers
+
+FilePath = str | os.PathLike[str]
+Progress = Callable[[str, int, int], None]
+
+_LEAST_TESTS, _MOST_TESTS = 3, 100_000
+_DECIDING = ("values", "execution", "inputs", "judging", "fuzzing", "scores")
+
+
+class Options(TypedDict, total=False):
+    """The keyword options that every workflow takes. Each is the flag of the same name."""
+
+    tests: int
+    seed: int
+    engine: str
+    rules: FilePath | None
+    workers: int | None
+    sandbox: str
+    time_limit: float
+    memory_limit: int
+    progress: Progress | None
+
+
+class Workbench(NamedTuple):
+    store: Store
+    workers: Workers
+    runner: Runner
+    settings: FuzzSettings
+    progress: Progress
+    world: str  # hash of all that results depend on, apart from the problem and the sample
+
+    def key(self, *parts: object) -> str:
+        return key(self.world, *parts)
+
+
+def fuzz_settings(options: Options) -> FuzzSettings:
+    if unknown := sorted(options.keys() - Options.__optional_keys__):
+        known = ", ".join(Options.__annotations__)
+        raise TypeError(f"Unknown option {unknown[0]!r}. The shared options are: {known}.")
+    default = FuzzSettings()
+    tests, engine = options.get("tests", default.tests), options.get("engine", default.engine)
+    if not _LEAST_TESTS <= tests <= _MOST_TESTS:
+        raise InputError(f"--tests is {tests}. Give {_LEAST_TESTS} to {_MOST_TESTS:,}.")
+    if engine not in ("builtin", "atheris"):
+        raise InputError(f"There is no engine {engine!r}. Use builtin or atheris.")
+    if (seed := options.get("seed", default.seed)) < 0:
+        raise InputError(f"--seed is {seed}. Give 0 or more.")
+    return FuzzSettings(
+        tests=tests, seed=seed, engine="atheris" if engine == "atheris" else "builtin"
+    )
+
+
+@contextmanager
+def open_workbench(options: Options) -> Iterator[Workbench]:
+    """The sandbox passes its controls before this returns, even if every result is cached."""
+    settings = fuzz_settings(options)
+    runner = open_runner(
+        options.get("sandbox", "auto"),
+        time_limit=options.get("time_limit", 1.0),
+        memory_limit=options.get("memory_limit", 1024),
+    )
+    world = key(_source_digest(), fingerprint(), runner)
+    progress = options.get("progress") or (lambda *_: None)
+    with Store.open() as store, Workers(options.get("workers")) as workers:
+        yield Workbench(store, workers, runner, settings, progress, world)
+
+
+@cache
+def _source_digest() -> str:
+    """So that a result is never taken from the cache of a version that would decide otherwise."""
+    package = Path(__file__).parent.parent
+    files = sorted(path for folder in _DECIDING for path in (package / folder).rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -1,0 +1,1 @@
+"""Scores: how much to trust a task's first sample. They see a `Task`, and never a `Problem`."""

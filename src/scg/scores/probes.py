@@ -1,0 +1,63 @@
+"""Inputs on which to compare samples, made from the prompt alone.
+
+Gates are calibrated on these inputs. A change to what is made here, `scg.inputs` included, changes
+`agreement`: it needs a new `recipe.VERSION`, with the old behaviour kept for older gates.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from scg.errors import Unusable
+from scg.inputs.constants import harvest
+from scg.inputs.dice import Dice
+from scg.inputs.inference import infer_rules
+from scg.inputs.mutation import Mutator, with_exact_floats
+from scg.inputs.rules import enforce, parse_rule
+from scg.inputs.signature import Signature, read_signature
+from scg.records import Task
+from scg.values.encoding import decode, encode
+
+PROBES = 60
+
+
+def stub(task: Task, entry: str) -> str:
+    """The prompt's preamble and signature, as a program that does nothing."""
+    if task.parameters is None:
+        return f"{task.preamble}\ndef {entry}(*args, **kwargs): pass"
+    parts = []
+    for parameter in task.parameters:
+        if parameter.keyword_only and "*" not in parts:
+            parts.append("*")
+        annotation = f": {parameter.annotation!r}" if parameter.annotation else ""
+        parts.append(parameter.name + annotation + " = None" * parameter.optional)
+    return f"{task.preamble}\ndef {entry}({', '.join(parts)}): pass"
+
+
+def annotated(source: str, entry: str) -> Signature | None:
+    """The function's signature, if the type of every parameter is stated."""
+    try:
+        signature = read_signature(source, entry, [])
+    except Unusable:
+        return None
+    return signature if all(signature.slots) else None
+
+
+def vary(task: Task, signature: Signature, examples: Sequence[bytes]) -> list[bytes]:
+    """The examples and inputs like them, smallest first, so that a slow one costs the least."""
+    dice = Dice("probes", task.prompt.strip())
+    shown: list[tuple[Any, ...]] = [decode(data) for data in examples]
+    rules = [parse_rule(text, signature) for text in infer_rules(signature, shown, task.prompt)]
+    rules = [rule for rule in rules if all(map(rule.holds, shown))]
+    mutator = Mutator(signature, harvest([], task.prompt), dice)
+    parents = [with_exact_floats(arguments) for arguments in shown]
+    found = dict.fromkeys(examples)
+    for _ in range(10 * PROBES):
+        fresh = not parents or dice.chance(0.25)
+        made = enforce(
+            rules, mutator.fresh() if fresh else mutator.mutate(dice.pick(parents)), dice
+        )
+        if made is not None and (data := encode(made)) not in found:
+            found[data] = None
+            if len(found) >= PROBES:
+                break
+    return sorted(found, key=len)

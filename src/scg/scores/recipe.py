@@ -1,0 +1,129 @@
+"""Which score a gate uses, and its value. Nothing here is fitted, so no label is spent on it."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from numbers import Real
+from statistics import fmean
+
+import msgspec
+
+from scg.errors import InputError
+from scg.records import Candidate, Task
+from scg.scores.behaviour import Behaviour
+
+VERSION = 1
+NO_CODE = -1e9  # the score of a reply without code: finite, for JSON, and below any other
+
+UserScore = Callable[[str, list[str | None]], float]
+
+_LIKELIHOOD: dict[str, Callable[[Sequence[float]], float]] = {
+    "norm": fmean,
+    "seq": math.fsum,
+    "min": min,
+}
+# What `auto` averages. Running the code says more than the model's own confidence does.
+_WEIGHTS = {"examples": 1.0, "agreement": 1.0, "norm": 0.5, "verbal": 0.25}
+NAMES = ("auto", "examples", "agreement", "verbal", *_LIKELIHOOD, "mixed", "given")
+_NEEDS = {
+    **dict.fromkeys((*_LIKELIHOOD, "mixed"), "log-probabilities (`logprobs`)"),
+    "given": "a `score`",
+    "verbal": "a stated probability (`scg generate --verbal`)",
+    "agreement": "two or more samples",
+    "examples": "a prompt with examples",
+}
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+    name: str  # one of NAMES, or "function"
+    parts: tuple[str, ...]  # the scores that it is made of
+    samples: int = 1  # how many of a prompt's samples it looks at
+    function: str | None = None  # the name of the user's own
+    version: int = VERSION
+
+    @property
+    def runs_code(self) -> bool:
+        return "examples" in self.parts or "agreement" in self.parts
+
+    @property
+    def needs_logprobs(self) -> bool:
+        return any(part in _LIKELIHOOD for part in self.parts)
+
+
+def require_known(score: str) -> None:
+    if score not in NAMES:
+        raise InputError(f"There is no score {score!r}. Use one of: {', '.join(NAMES)}.")
+
+
+def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candidate]]]) -> Recipe:
+    """Settle the recipe from what the samples have, before any of them is judged."""
+    counts = Counter(len(candidates) for _, candidates in groups)
+    usual = max(counts, key=lambda count: (counts[count], -count))
+    if callable(score):
+        return Recipe(name="function", parts=(), samples=usual, function=function_name(score))
+    served = [candidates[0] for _, candidates in groups if candidates[0].code is not None]
+    lacking = {name: [c for c in served if not c.logprobs] for name in (*_LIKELIHOOD, "mixed")}
+    lacking["given"] = [c for c in served if c.score is None]
+    lacking["verbal"] = [] if any(c.verbal is not None for c in served) else served
+    lacking["agreement"] = [] if usual > 1 else served
+    shown = any(example.expected for task, _ in groups for example in task.examples)
+    lacking["examples"] = [] if shown else served
+    usable = [name for name in NAMES[1:] if not lacking[name]]
+    parts = tuple(name for name in _WEIGHTS if name in usable)
+    if score in usable:
+        parts = ("norm",) if score == "mixed" else (score,)
+    elif score != "auto" or not parts:
+        working = ", ".join(["auto"] * bool(parts) + usable) or "none; add samples or a `score`"
+        if score == "auto":
+            need = "examples in the prompts, several samples a problem, or log-probabilities"
+        else:
+            without = lacking[score]
+            need = (
+                f"{_NEEDS[score]} for each problem, which {len(without):,} of {len(served):,} "
+                f"lack (the first is {without[0].task_id})"
+            )
+        raise InputError(f"--score {score} needs {need}. Scores that would work here: {working}.")
+    return Recipe(name=score, parts=parts, samples=usual if "agreement" in parts else 1)
+
+
+def function_name(function: UserScore) -> str:
+    return str(getattr(function, "__qualname__", type(function).__qualname__))
+
+
+def value(
+    recipe: Recipe,
+    task: Task,
+    candidates: Sequence[Candidate],
+    behaviour: Behaviour,
+    function: UserScore | None = None,
+) -> float:
+    """The score of the first candidate. For `mixed`, only the half that needs no reference."""
+    served = candidates[0]
+    if served.code is None:
+        return NO_CODE
+    if function is not None:
+        number = function(task.prompt, [c.code for c in candidates[: recipe.samples]])
+        if not isinstance(number, Real) or not math.isfinite(number):
+            raise InputError(f"{recipe.function} returned {number!r}. Return a finite number.")
+        return float(number)
+    parts = {name: _part(name, served, behaviour) for name in recipe.parts}
+    if recipe.name != "auto":
+        # With no examples, no inputs or no stated probability, nothing speaks for the code.
+        return next(iter(parts.values())) or 0.0
+    if parts.get("agreement", 0.0) is None:
+        parts["agreement"] = 0.0
+    known = {n: math.exp(p) if n == "norm" else p for n, p in parts.items() if p is not None}
+    weight = sum(_WEIGHTS[name] for name in known)
+    return sum(_WEIGHTS[name] * part for name, part in known.items()) / weight if known else 0.0
+
+
+def _part(name: str, served: Candidate, behaviour: Behaviour) -> float | None:
+    if name in ("examples", "agreement"):
+        return behaviour.examples if name == "examples" else behaviour.agreement
+    if name == "verbal":
+        return served.verbal
+    if name == "given" and served.score is not None:
+        return served.score
+    if name in _LIKELIHOOD and served.logprobs:
+        return _LIKELIHOOD[name](served.logprobs)
+    raise InputError(f"The score needs {_NEEDS[name]}, as in calibration, and the reply has none.")
