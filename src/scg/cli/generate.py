@@ -1,0 +1,104 @@
+"""`scg generate`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from scg.cli import options
+from scg.cli.terminal import count, emit_json, progress_bar, say, warn, warn_some
+from scg.errors import EnvironmentFault
+from scg.models import specs
+from scg.pipeline import generate as workflow
+
+Model = Annotated[
+    str, Option("--model", help="openai:NAME, gemini:NAME or hf:NAME_OR_FOLDER.", metavar="SPEC")
+]
+Replies = Annotated[int, Option("-n", help="Replies for each problem.")]
+Temperature = Annotated[float, Option("--temperature", help="Sampling temperature.")]
+TopP = Annotated[float, Option("--top-p", help="Nucleus sampling.")]
+MaxTokens = Annotated[int, Option("--max-tokens", help="Longest reply, with any thinking.")]
+Template = Annotated[
+    str,
+    Option("--template", help="The message, with {prompt} for the prompt.", show_default=False),
+]
+Verbal = Annotated[
+    bool, Option("--verbal", help="Also ask the model how likely its first reply is to be right.")
+]
+Concurrency = Annotated[int, Option("--concurrency", help="Requests under way at once.")]
+Timeout = Annotated[float, Option("--timeout", help="Seconds to wait for a server's answer.")]
+
+
+def generate(
+    problems: options.Problems,
+    model: Model,
+    n: Replies = specs.N,
+    base_url: options.BaseUrl = None,
+    temperature: Temperature = specs.TEMPERATURE,
+    top_p: TopP = specs.TOP_P,
+    max_tokens: MaxTokens = specs.MAX_TOKENS,
+    template: Template = specs.TEMPLATE,
+    verbal: Verbal = False,
+    concurrency: Concurrency = workflow.CONCURRENCY,
+    timeout: Timeout = specs.TIMEOUT,
+    seed: options.Seed = 0,
+    out: options.Out = options.DEFAULT_OUT,
+    json: options.Json = False,
+) -> None:
+    """Get a model's replies to each problem, with log-probabilities."""
+    with progress_bar() as progress:
+        result = workflow.generate(
+            problems,
+            model=model,
+            out=out,
+            n=n,
+            base_url=base_url,
+            temperature=temperature,
+            top_p=top_p,
+            max_tokens=max_tokens,
+            template=template,
+            seed=seed,
+            verbal=verbal,
+            concurrency=concurrency,
+            timeout=timeout,
+            progress=progress,
+        )
+    if json:
+        emit_json(result)
+    else:
+        usage = result.usage
+        say(f"Wrote {count(result.replies, 'sample')} for {count(result.tasks, 'problem')}.")
+        say(
+            f"Used {usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion "
+            f"tokens in {count(usage.requests, 'request')}; {result.cached:,} of the samples "
+            "came from the cache."
+        )
+        say(f"Samples: {result.path}")
+    skipped = (f"Skipped {task_id}: {reason}" for task_id, reason in result.skipped.items())
+    warn_some(skipped, rest="the output of --json")
+    report_faults(result)
+
+
+def report_faults(result: workflow.Generation) -> None:
+    """Warn of what the model would not do, and raise EnvironmentFault if any task failed."""
+    setup = result.setup
+    for flag, value in (("--temperature", setup.temperature), ("--top-p", setup.top_p)):
+        if value is None:
+            warn(f"The model refused {flag}, so its own setting was used.")
+    if missing := result.replies - result.with_logprobs:
+        warn(f"{missing:,} of {result.replies:,} samples came without log-probabilities.")
+    if result.truncated:
+        warn(
+            f"{result.truncated:,} of {result.replies:,} samples were cut off at "
+            f"--max-tokens {setup.max_tokens}."
+        )
+    by_reason: dict[str, list[str]] = {}
+    for task_id, reason in result.failed.items():
+        by_reason.setdefault(reason, []).append(task_id)
+    for reason, ids in by_reason.items():
+        more = f" and {len(ids) - 10:,} more" if len(ids) > 10 else ""
+        warn(f"{', '.join(ids[:10])}{more}: {reason}")
+    if result.failed:
+        raise EnvironmentFault(
+            f"{count(len(result.failed), 'problem')} got no samples. Run the same command again: "
+            "the replies that arrived are cached."
+        )

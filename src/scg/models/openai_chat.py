@@ -1,0 +1,149 @@
+"""`openai:NAME`: any server with OpenAI's chat API."""
+
+import json
+import os
+from typing import Any
+
+import msgspec
+import openai
+
+from scg.models import remote
+from scg.models.protocol import Model, Reply, Request, Response, Unusable, Usage
+from scg.models.tokens import make_reply
+
+_OFFICIAL_URL = "https://api.openai.com/v1"
+# The server gave up on this choice. That is a failed request, not something the model wrote.
+_ABANDONED = ("error", "abort", "insufficient_system_resource")
+
+
+# The client checks nothing that a server sends, so the parts that are used are checked here.
+class _Token(msgspec.Struct):
+    token: str | None = None
+    logprob: float | None = None
+    raw: list[int] | None = msgspec.field(default=None, name="bytes")
+
+
+class _Logprobs(msgspec.Struct):
+    content: list[_Token] | None = None
+
+
+class _Part(msgspec.Struct):
+    type: str
+    text: str = ""
+
+
+class _Message(msgspec.Struct):
+    content: str | list[_Part] | None = None
+
+
+class _Choice(msgspec.Struct):
+    message: _Message
+    logprobs: _Logprobs | None = None
+    finish_reason: str | None = None
+
+
+class _Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(msgspec.Struct):
+    choices: list[_Choice]
+    usage: _Usage | None = None
+
+
+def connect(name: str, base_url: str | None, timeout: float) -> Model:
+    url = remote.check_url(base_url or os.environ.get("OPENAI_BASE_URL") or _OFFICIAL_URL)
+    key = remote.read_key("OPENAI_API_KEY")
+    if not key and url == _OFFICIAL_URL:
+        raise Unusable(f"openai:{name} needs OPENAI_API_KEY, or --base-url for another server.")
+    client = openai.OpenAI(
+        base_url=url,
+        api_key=key or "none",
+        timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
+        max_retries=0,
+    )
+    send = _Sender(client, name)
+    return remote.RemoteModel(f"openai:{name}", url, send, variable="OPENAI_API_KEY", key=key)
+
+
+class _Sender:
+    def __init__(self, client: openai.OpenAI, name: str) -> None:
+        self._client = client
+        self._name = name
+        # The old name comes first: a server that knows only it ignores the new one in silence.
+        self._limit = "max_tokens"
+
+    def __call__(self, request: Request) -> Response:
+        limit = self._limit
+        try:
+            return self._post(request, limit)
+        except remote.Failure as failure:
+            renamed = failure.status == 400 and "max_completion_tokens" in str(failure)
+            if limit != "max_tokens" or not renamed:
+                raise
+        response = self._post(request, "max_completion_tokens")
+        self._limit = "max_completion_tokens"
+        return response
+
+    def _post(self, request: Request, limit: str) -> Response:
+        settings: dict[str, Any] = {
+            "model": self._name,
+            "messages": [
+                {"role": "assistant" if index % 2 else "user", "content": turn}
+                for index, turn in enumerate(request.turns)
+            ],
+            "n": request.n if request.n > 1 else None,
+            "temperature": request.temperature,
+            "top_p": request.top_p,
+            "seed": request.seed,
+            limit: request.max_tokens,
+        }
+        if request.logprobs:
+            settings |= {"logprobs": True, "top_logprobs": 1}  # llama.cpp gives none with 0
+        try:
+            answer = self._client.chat.completions.with_raw_response.create(
+                **{name: value for name, value in settings.items() if value is not None}
+            )
+        except openai.APITimeoutError:
+            raise remote.TimedOut("timed out") from None
+        except openai.APIConnectionError:
+            raise remote.NoConnection("no connection") from None
+        except openai.APIStatusError as error:
+            wait = remote.retry_after(error.response.headers)
+            raise remote.Failure(_said(error), status=error.status_code, wait=wait) from None
+        try:
+            return _response(msgspec.convert(json.loads(answer.text), _Completion))
+        except ValueError:
+            raise remote.Failure(f"not a chat completion: {answer.text}") from None
+
+
+def _said(error: openai.APIStatusError) -> str:
+    body = error.body
+    if not isinstance(body, dict) or not isinstance(body.get("message"), str):
+        return str(body or "no reason given")
+    details = [body[field] for field in ("param", "code") if isinstance(body.get(field), str)]
+    return str(body["message"]) + (f" ({', '.join(details)})" if details else "")
+
+
+def _response(completion: _Completion) -> Response:
+    usage = completion.usage or _Usage()
+    return Response(
+        replies=tuple(_reply(c) for c in completion.choices if c.finish_reason not in _ABANDONED),
+        usage=Usage(
+            requests=1,
+            prompt_tokens=usage.prompt_tokens or 0,
+            completion_tokens=usage.completion_tokens or 0,
+        ),
+    )
+
+
+def _reply(choice: _Choice) -> Reply:
+    text = choice.message.content or ""
+    if isinstance(text, list):
+        text = "".join(part.text for part in text if part.type == "text")
+    tokens = [
+        (bytes(t.raw) if t.raw is not None else (t.token or "").encode(errors="replace"), t.logprob)
+        for t in (choice.logprobs.content if choice.logprobs else None) or ()
+    ]
+    return make_reply(text, tokens, truncated=choice.finish_reason == "length")

@@ -1,0 +1,198 @@
+"""What the HTTP back ends share: retries, settings that a server refuses, and keeping keys out."""
+
+import email.utils
+import math
+import os
+import random
+import re
+import time
+from collections.abc import Callable, Mapping
+from urllib.parse import urlsplit
+
+import msgspec
+
+from scg.errors import EnvironmentFault, InputError
+from scg.models.protocol import BadPrompt, Refused, Request, Response, Unusable
+
+FIRST_WAIT = 0.5  # seconds; doubles with each attempt
+LONGEST_WAIT = 120.0
+_ATTEMPTS = 5
+_ATTEMPTS_RATE_LIMITED = 8  # enough to outlast a limit that is counted by the minute
+_ATTEMPTS_SILENT = 3
+
+
+class Failure(Exception):
+    """One attempt failed. The text may quote the key, so it never leaves this module as it is."""
+
+    def __init__(self, text: str, *, status: int | None = None, wait: float | None = None) -> None:
+        super().__init__(text)
+        self.status = status
+        self.wait = wait
+
+
+class NoConnection(Failure):
+    pass
+
+
+class TimedOut(Failure):
+    pass
+
+
+class Rejected(Failure):
+    """The server answered, and will not take this prompt however often it is asked."""
+
+
+class RemoteModel:
+    """A model behind `send`, which makes one attempt and raises Failure."""
+
+    def __init__(
+        self, spec: str, url: str, send: Callable[[Request], Response], *, variable: str, key: str
+    ) -> None:
+        self.identity = f"{spec} {url.rstrip('/')}"
+        parts = urlsplit(url)
+        self._label = f"{spec} at {parts.netloc.rpartition('@')[2]}"
+        self._send = send
+        self._variable = variable
+        self._secrets = [secret for secret in (key, parts.password, parts.query) if secret]
+        self._left_out: dict[str, object] = {}
+        self._reached = False
+        self._not_before = 0.0  # a rate limit holds for every thread, not only the one told
+
+    def complete(self, request: Request) -> Response:
+        request = msgspec.structs.replace(request, **self._left_out)
+        left_out: dict[str, object] = {}
+        while True:
+            try:
+                response = self._retry(msgspec.structs.replace(request, **left_out))
+            except Failure as failure:
+                change = _way_round(failure, msgspec.structs.replace(request, **left_out))
+                if not change:
+                    raise self._fault(failure, request) from None
+                left_out |= change
+            else:
+                # Remembered only now: the server may have objected to something else.
+                self._left_out = self._left_out | left_out
+                return response
+
+    def _retry(self, request: Request) -> Response:
+        attempt = 0
+        while True:
+            while (pause := self._not_before - time.monotonic()) > 0:
+                time.sleep(pause)
+            try:
+                response = self._send(request)
+                if not response.replies:
+                    raise Failure("its answer held no reply")
+            except Failure as failure:
+                self._reached |= not isinstance(failure, NoConnection)
+                attempt += 1
+                if attempt >= self._attempts(failure):
+                    raise
+                if failure.wait:
+                    self._not_before = max(self._not_before, time.monotonic() + failure.wait)
+                time.sleep(FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1.25))
+            else:
+                self._reached = True
+                return response
+
+    def _attempts(self, failure: Failure) -> int:
+        if _out_of_quota(failure) or isinstance(failure, Rejected):
+            return 1
+        if failure.status == 429:
+            return _ATTEMPTS_RATE_LIMITED
+        if isinstance(failure, TimedOut) or not self._reached:
+            return _ATTEMPTS_SILENT
+        if failure.status is None or failure.status in (408, 409) or failure.status >= 500:
+            return _ATTEMPTS
+        return 1
+
+    def _fault(self, failure: Failure, request: Request) -> EnvironmentFault:
+        text = str(failure)
+        for secret in self._secrets:
+            # A stand-in such as "x" is hidden only as a word, or it would garble the message.
+            edge = r"(?<!\w){}(?!\w)" if len(secret) < 8 else "{}"
+            text = re.sub(edge.format(re.escape(secret)), "[hidden]", text)
+        text = " ".join(text.split())[:300].rstrip(".")
+        said = f"{self._label} answered {failure.status}: {text}."
+        if failure.status == 401 or (
+            failure.status in (400, 403) and re.search("(?i)api.key", text)
+        ):
+            # Not quoted, because servers echo part of the key.
+            return Unusable(f"{self._label} did not accept the key. Check {self._variable}.")
+        if failure.status in (400, 422):
+            if request.top_p is not None and re.search(r"(?i)top_?p\b", text):
+                return Refused("top_p", said)
+            if request.temperature is not None and "temperature" in text.lower():
+                return Refused("temperature", said)
+        if _out_of_quota(failure):
+            wait = f" It asks for a wait of {failure.wait:.0f} s." if failure.wait else ""
+            return Unusable(f"{said}{wait} Run again when there is quota.")
+        if failure.status in (403, 404):
+            return Unusable(f"{said} Check the model's name and --base-url.")
+        if isinstance(failure, NoConnection):
+            kind: type[EnvironmentFault] = EnvironmentFault if self._reached else Unusable
+            return kind(f"Cannot reach {self._label}. Check --base-url, and that the server is up.")
+        if isinstance(failure, TimedOut):
+            return EnvironmentFault(
+                f"{self._label} gave no answer in time, {_ATTEMPTS_SILENT} times. "
+                "Raise --timeout, or lower --concurrency."
+            )
+        turned_down = failure.status in (400, 413, 422) or isinstance(failure, Rejected)
+        kind = BadPrompt if turned_down else EnvironmentFault
+        return kind(said if failure.status else f"{self._label} failed: {text}.")
+
+
+def _way_round(failure: Failure, request: Request) -> dict[str, object]:
+    """A plainer request that draws replies from the same distribution, if one may help."""
+    if failure.status not in (400, 403, 422):
+        return {}
+    text = str(failure).lower()
+    if request.logprobs and re.search(r"log.?prob", text):
+        return {"logprobs": False}
+    if request.seed is not None and re.search(r"\bseed\b", text):
+        return {"seed": None}
+    # Servers word a refusal of `n` in too many ways to match.
+    if request.n > 1 and not re.search(r"temperature|top_?p\b|api.key", text):
+        return {"n": 1}
+    return {}
+
+
+def _out_of_quota(failure: Failure) -> bool:
+    too_long = (failure.wait or 0) > LONGEST_WAIT
+    return too_long or failure.status == 402 or "insufficient_quota" in str(failure)
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a response asks us to wait."""
+    value = headers.get("retry-after", "")
+    for text, unit in ((headers.get("retry-after-ms", ""), 0.001), (value, 1.0)):
+        try:
+            seconds = float(text) * unit
+        except ValueError:
+            continue
+        if math.isfinite(seconds):
+            return max(seconds, 0.0)
+    date = email.utils.parsedate_tz(value)
+    return max(email.utils.mktime_tz(date) - time.time(), 0.0) if date else None
+
+
+def read_key(*variables: str) -> str:
+    """The first of these variables that is set, or an empty string."""
+    for variable in variables:
+        if key := os.environ.get(variable, "").strip():
+            # The HTTP library would quote such a header in its error.
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{variable} holds a character that no key has. Set it again.")
+            return key
+    return ""
+
+
+def check_url(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or not url.isprintable():
+        raise InputError("The base URL must look like http://localhost:8080/v1.")
+    return url

@@ -1,0 +1,108 @@
+"""From a spec such as "openai:NAME" to a model, and to the set-up that its samples record."""
+
+import importlib.util
+import math
+import os
+from pathlib import Path
+
+from scg.errors import InputError
+from scg.models.protocol import Model, Unusable
+from scg.records import ModelSetup
+
+N = 5
+TEMPERATURE = 0.5  # enough variety for `agreement`, at little cost to the reply that is served
+TOP_P = 0.95
+MAX_TOKENS = 2048
+TIMEOUT = 600.0
+# Without "`def`", small models reply with a lambda or a bare expression.
+TEMPLATE = (
+    "```python\n{prompt}\n```\n\n"
+    "Write the whole function, using `def`, with no docstring. Output only the code."
+)
+
+
+def open_model(spec: str, *, base_url: str | None = None, timeout: float = TIMEOUT) -> Model:
+    """Open `openai:NAME`, `gemini:NAME` or `hf:NAME_OR_FOLDER`. Nothing is sent or loaded yet."""
+    kind, name = _split(spec)
+    if not 0 < timeout < math.inf:
+        raise InputError(f"The time-out must be a positive number of seconds, not {timeout}.")
+    if kind == "openai":
+        from scg.models import openai_chat
+
+        return openai_chat.connect(name, base_url, timeout)
+    if kind == "gemini":
+        _require(spec, "gemini", "google.genai")
+        from scg.models import gemini
+
+        return gemini.connect(name, base_url, timeout)
+    if base_url is not None:
+        raise InputError(f"{spec} runs in this process. For a server, use openai:NAME.")
+    _require(spec, "local", "torch", "transformers")
+    from scg.models import local
+
+    return local.LocalModel(name)
+
+
+def default_setup(
+    spec: str,
+    *,
+    n: int = N,
+    temperature: float | None = TEMPERATURE,
+    top_p: float | None = TOP_P,
+    max_tokens: int = MAX_TOKENS,
+    template: str = TEMPLATE,
+) -> ModelSetup:
+    """A checked set-up, whose `model` is a spec that `open_model` takes."""
+    kind, name = _split(spec)
+    if n < 1:
+        raise InputError(f"-n must be 1 or more, not {n}.")
+    if max_tokens < 1:
+        raise InputError(f"--max-tokens must be 1 or more, not {max_tokens}.")
+    if temperature is not None and not 0 <= temperature <= 2:
+        raise InputError(f"--temperature must be from 0 to 2, not {temperature}.")
+    if top_p is not None and not 0 < top_p <= 1:
+        raise InputError(f"--top-p must be above 0 and at most 1, not {top_p}.")
+    if "{prompt}" not in template:
+        raise InputError("The template must hold {prompt}, where each problem's prompt goes.")
+    return ModelSetup(
+        model=f"{kind}:{_short_path(name) if kind == 'hf' else name}",
+        template=template,
+        temperature=None if temperature is None else float(temperature),
+        top_p=None if top_p is None else float(top_p),
+        max_tokens=max_tokens,
+        n=n,
+    )
+
+
+def _split(spec: str) -> tuple[str, str]:
+    kind, _, name = spec.partition(":")
+    if kind not in ("openai", "gemini", "hf") or not name.strip():
+        raise InputError(
+            f"{spec!r} does not name a model. Use openai:NAME (with --base-url for another "
+            "server), gemini:NAME or hf:NAME_OR_FOLDER."
+        )
+    return kind, name
+
+
+def _short_path(name: str) -> str:
+    """Samples and gates get shared, so name a folder by the least that still finds it."""
+    if not os.path.isdir(os.path.expanduser(name)):
+        return name
+    folder = Path(os.path.abspath(os.path.expanduser(name)))
+    for base, sign in ((Path.cwd(), "."), (Path.home(), "~")):
+        if folder.is_relative_to(base):
+            return f"{sign}/{folder.relative_to(base).as_posix()}"
+    return Path(name).as_posix()
+
+
+def _require(spec: str, extra: str, *modules: str) -> None:
+    for module in modules:
+        try:
+            found = importlib.util.find_spec(module) is not None
+        except ModuleNotFoundError:
+            found = False
+        if not found:
+            raise Unusable(
+                f"{spec} needs {module}, which is not installed. "
+                f'In the project\'s folder, run: pip install ".[{extra}]"'
+            )

@@ -1,0 +1,232 @@
+"""The workflow `generate`: a model's replies to every problem, as a samples file."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+import msgspec
+
+from scg.errors import EnvironmentFault, InputError
+from scg.formats import read_problems
+from scg.models import (
+    BadPrompt,
+    Model,
+    Refused,
+    Request,
+    Response,
+    Sampled,
+    Unusable,
+    Usage,
+    default_setup,
+    needs_proposals,
+    open_model,
+    sample,
+    specs,
+)
+from scg.pipeline.output import make_folder, write_lines
+from scg.records import ModelSetup, Problem, Task
+from scg.store import Store, key
+
+CONCURRENCY = 8
+# How many tasks may fail in a row before the rest are left for another run.
+_FAILED_PROBES = 3
+_FAILURES = 8
+
+
+class Generation(msgspec.Struct, frozen=True, kw_only=True):
+    path: str
+    setup: ModelSetup  # as sent: a setting that the model refused is None
+    tasks: int  # that got their replies
+    failed: dict[str, str]  # task id to reason; these have no rows
+    skipped: dict[str, str]  # the same, for problems that could not be read
+    replies: int
+    cached: int  # replies that an earlier run paid for
+    truncated: int  # replies cut off at max_tokens
+    with_logprobs: int
+    usage: Usage  # of this run
+
+
+def generate(
+    problems: str | os.PathLike[str],
+    *,
+    model: str,
+    out: str | os.PathLike[str],
+    n: int = specs.N,
+    base_url: str | None = None,
+    temperature: float | None = specs.TEMPERATURE,
+    top_p: float | None = specs.TOP_P,
+    max_tokens: int = specs.MAX_TOKENS,
+    template: str = specs.TEMPLATE,
+    seed: int = 0,
+    verbal: bool = False,
+    concurrency: int = CONCURRENCY,
+    timeout: float = specs.TIMEOUT,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Generation:
+    """Write `out/samples.jsonl`, asking the model only for replies that the cache lacks.
+
+    Tasks whose requests failed are listed in `failed`. If all did, raises EnvironmentFault.
+    """
+    setup = default_setup(
+        model, n=n, temperature=temperature, top_p=top_p, max_tokens=max_tokens, template=template
+    )
+    if concurrency < 1:
+        raise InputError(f"--concurrency must be 1 or more, not {concurrency}.")
+    found = read_problems(problems)
+    if not (every := found.problems):
+        raise InputError(f"{problems} holds no problem that can be used.")
+    meter = _Meter(open_model(model, base_url=base_url, timeout=timeout))
+    make_folder(Path(out))
+    tasks = list(dict.fromkeys(problem.task for problem in every))
+    with Store.open() as store:
+        run = _Run(meter, setup, store, seed=seed, verbal=verbal)
+        for _ in run.steps(tasks, concurrency):
+            if progress:
+                progress("generate", len(run.done) + len(run.failed), len(tasks))
+    if not run.done:
+        raise EnvironmentFault(meter.stopped or next(iter(run.failed.values())))
+
+    path = Path(out) / "samples.jsonl"
+    done = [(problem, run.done[problem.task]) for problem in every if problem.task in run.done]
+    write_lines(path, (row for pair in done for row in _rows(*pair, run.setup)))
+    replies = [reply for _, sampled in done for reply in sampled.replies]
+    return Generation(
+        path=str(path),
+        setup=run.setup,
+        tasks=len(done),
+        failed={p.task_id: run.failed[p.task] for p in every if p.task in run.failed},
+        skipped=found.skipped,
+        replies=len(replies),
+        cached=sum(sampled.cached for _, sampled in done),
+        truncated=sum(reply.truncated for reply in replies),
+        with_logprobs=sum(reply.logprobs is not None for reply in replies),
+        usage=meter.usage,
+    )
+
+
+def _rows(problem: Problem, sampled: Sampled, setup: ModelSetup) -> Iterator[dict[str, object]]:
+    for index, reply in enumerate(sampled.replies):
+        row: dict[str, object] = {
+            "task_id": problem.task_id,
+            "response": reply.text,
+            "logprobs": reply.logprobs,
+            "tokens": reply.token_lengths,
+            "setup": setup,
+        }
+        if index == 0:
+            row |= {"verbal": sampled.verbal, "proposed": sampled.proposed or None}
+        yield {name: value for name, value in row.items() if value is not None}
+
+
+class _Meter:
+    """Counts what is spent, on tasks that later fail too, and lets nothing through once stopped."""
+
+    def __init__(self, model: Model) -> None:
+        self.identity = model.identity
+        self.usage = Usage()
+        self.stopped: str | None = None
+        self._model = model
+        self._lock = threading.Lock()
+
+    def complete(self, request: Request) -> Response:
+        if self.stopped is not None:
+            raise _NotTried(f"Not tried. {self.stopped}")
+        response = self._model.complete(request)
+        with self._lock:
+            self.usage += response.usage
+        return response
+
+
+class _NotTried(EnvironmentFault):
+    pass
+
+
+class _Run:
+    def __init__(
+        self, meter: _Meter, setup: ModelSetup, store: Store, *, seed: int, verbal: bool
+    ) -> None:
+        self.done: dict[Task, Sampled] = {}
+        self.failed: dict[Task, str] = {}
+        self._meter, self._store, self._seed, self._verbal = meter, store, seed, verbal
+        self._in_a_row = 0
+        # What an earlier run found the model to refuse. Without it, a resumed run would look for
+        # its replies under settings that were never sent.
+        self._refusals = key("refusals", meter.identity, setup.temperature, setup.top_p)
+        self._refused: tuple[str, ...] = store.get(self._refusals, tuple[str, ...]) or ()
+        self.setup = msgspec.structs.replace(setup, **dict.fromkeys(self._refused))
+
+    def steps(self, tasks: Sequence[Task], concurrency: int) -> Iterator[None]:
+        """Settle every task, yielding after each change."""
+        self._read_cache(tasks)
+        yield
+        # The probe is a real task, so it costs nothing extra. The shortest is the least likely to
+        # fail for a reason of its own.
+        for task in sorted(self._pending(tasks), key=lambda task: len(task.prompt)):
+            self._settle(task, self._probe(task), probing=True)
+            yield
+            if task in self.done or self._meter.stopped:
+                break
+        if not (pending := self._pending(tasks)):
+            return
+        # Its threads are daemons, so Ctrl-C does not wait for a server that hangs.
+        with ThreadPool(min(concurrency, len(pending))) as pool:
+            try:
+                for task, result in pool.imap_unordered(lambda t: (t, self._try(t)), pending):
+                    self._settle(task, result, probing=False)
+                    yield
+            except BaseException:
+                self._meter.stopped = "The run was interrupted."
+                raise
+
+    def _pending(self, tasks: Sequence[Task]) -> list[Task]:
+        return [task for task in tasks if task not in self.done and task not in self.failed]
+
+    def _read_cache(self, tasks: Sequence[Task]) -> None:
+        self._meter.stopped = "Only the cache is read."
+        for task in tasks:
+            if isinstance(result := self._try(task), Sampled):
+                self.done[task] = result
+            elif not isinstance(result, _NotTried):
+                raise result
+        self._meter.stopped = None
+
+    def _probe(self, task: Task) -> Sampled | EnvironmentFault:
+        # Once any task has replies the set-up is fixed, because a file holds only one.
+        while isinstance(result := self._try(task), Refused) and not self.done:
+            self._refused += (result.setting,)
+            self.setup = msgspec.structs.replace(self.setup, **{result.setting: None})
+        if isinstance(result, Sampled) and self._refused:
+            self._store.put(self._refusals, self._refused)
+        return result
+
+    def _try(self, task: Task) -> Sampled | EnvironmentFault:
+        try:
+            return sample(
+                self._meter,
+                self.setup,
+                task,
+                seed=self._seed,
+                verbal=self._verbal,
+                propose=needs_proposals(task),
+                store=self._store,
+            )
+        except EnvironmentFault as fault:
+            return fault
+
+    def _settle(self, task: Task, result: Sampled | EnvironmentFault, *, probing: bool) -> None:
+        if isinstance(result, Sampled):
+            self.done[task] = result
+            self._in_a_row = 0
+            return
+        self.failed[task] = str(result)
+        # Once the model has answered, a prompt that it turns down says nothing about the next.
+        turned_down = isinstance(result, BadPrompt)
+        if self._meter.stopped or (turned_down and not probing):
+            return
+        self._in_a_row += 1
+        if isinstance(result, Unusable):
+            self._meter.stopped = str(result)
+        elif self._in_a_row >= (_FAILED_PROBES if probing and not turned_down else _FAILURES):
+            self._meter.stopped = f"{self._in_a_row} tasks in a row failed. The last: {result}"
