@@ -1,0 +1,73 @@
+import json
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+class Ended(NamedTuple):
+    status: int
+    stdout: str
+    stderr: str
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache_of_wider_fixtures(tmp_path_factory):
+    """Module and session fixtures are set up before `cache`, and must not use the user's."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SCG_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    """Each test starts with an empty cache."""
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("SCG_CACHE_DIR", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def runner():
+    from scg.execution.startup import open_runner
+
+    return open_runner()
+
+
+@pytest.fixture
+def write_jsonl(tmp_path):
+    def write(name, rows):
+        path = tmp_path / name
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Run `scg` in this process, with `tmp_path` as its working folder."""
+    from scg.cli import main
+
+    def run(*arguments):
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr(sys, "argv", ["scg", *map(str, arguments)])
+        capsys.readouterr()
+        status = 0
+        try:
+            main()
+        except SystemExit as stop:
+            status = stop.code or 0
+        return Ended(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the benchmark files are not in ../shared/data")
+    return SHARED_DATA
