@@ -132,6 +132,8 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True):
     labelling: tuple[int, ...]
     evaluation: tuple[int, ...]
     corners: tuple[int, ...]  # count towards pass@k, never in a bound
+    large: Tests = Tests()  # far beyond the examples' size: a wrong answer counts, slowness not
+    contract: str | None = None  # the problem's, unless it is broken
     shown: tuple[bytes, ...]  # the examples that the shapes of the inputs were read from
     step_limit: int  # loop rounds and calls that the reference may spend on a valid input
     health: Health
@@ -160,4 +162,5 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None = None
     counterexample: Counterexample | None = None
     dissent: tuple[tuple[bytes, bytes], ...] = ()  # (input, result) of its smallest wrong answers
+    slow: bool = False  # it passed, but did not finish the suite's large inputs
     other_answer: bool = False  # the problem's asserts took a result unlike the reference's

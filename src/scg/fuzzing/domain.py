@@ -1,5 +1,7 @@
 """Settles which inputs a problem has: the types that nothing states, and the rules to keep."""
 
+import re
+
 from scg.errors import InputError
 from scg.execution import outcomes
 from scg.fuzzing.oracle import Arguments, Oracle, Trace, encoded
@@ -55,6 +57,34 @@ def guess_shapes(
     return max(trials, key=merit)[0]
 
 
+def widen(signature: Signature, problem: Problem, reference: str) -> None:
+    """Add the types that no example shows, where the contract or the code expects a mixture.
+
+    Only under a contract, which has the last word on each input.
+    """
+    code = re.sub(r"(?s)\"\"\".*?\"\"\"|#[^\n]*", "", reference)
+    inspects = re.search(r"\b(isinstance|type)\(", code) is not None
+    annotated = {p.name for p in problem.task.parameters or () if p.annotation}
+    for name, slot in zip(signature.names, signature.slots, strict=True):
+        kinds = {shape.kind for shape in slot}
+        named = re.search(rf"\b{re.escape(name)}\b[^\n]*\bfloat\b", problem.contract or "")
+        if kinds == {int} and named and name not in annotated:
+            slot.append(Shape(float, [float(min(abs(n), 10**15)) for n in slot[0].seen[:1]]))
+        for shape in slot:
+            held = {item.kind for item in shape.items}
+            mixed = len(held - {float}) > 1 or (inspects and name not in annotated)
+            if held and mixed and shape.kind in (list, tuple):
+                others = (int, float, str, bool, type(None), list)
+                shape.items += [Shape(kind) for kind in others if kind not in held]
+
+
+def expects_none(problem: Problem, examples: list[Trace]) -> bool:
+    """A None that nothing announces is the reference falling off its end, on an invalid input."""
+    stated = problem.contract or problem.generator or problem.rules is not None
+    said = re.search(r"(?i)\bnone\b|\bnull\b|\boptional\b|\bnothing\b", problem.task.prompt)
+    return bool(stated or said or len(examples) < 2 or any(t.outcome == b"null" for t in examples))
+
+
 def choose_rules(
     problem: Problem,
     signature: Signature,
@@ -72,7 +102,7 @@ def choose_rules(
             return [parse_rule(text, signature) for text in problem.rules], inferred
         except InputError as error:
             raise InputError(f"{problem.task_id}: {error}") from error
-    if problem.contract or oracle.exceptions:
+    if problem.contract or problem.generator or oracle.exceptions:
         return [], inferred
     return [rule for rule in inferred if _matters(rule, signature, examples, oracle)], []
 

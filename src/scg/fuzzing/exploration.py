@@ -14,12 +14,14 @@ from scg.fuzzing.tracing_harness import RELATIONS
 from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator, toward, with_exact_floats
 from scg.inputs.rules import Rule, enforce
+from scg.inputs.shapes import leaves
 from scg.values.encoding import decode, encode
 
 _ROUNDS = 8
 _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer inputs
 _LEAST_BATCH = 40
 _MOST_OVERRUNS = 4
+_LARGE, _STRETCH = 60, 8
 
 
 class Pool:
@@ -36,7 +38,10 @@ class Pool:
         key = (trace.path, trace.relations)
         if key not in self._parsed:
             hits, relations = (_numbers(text) for text in key)
-            self._parsed[key] = [("probe", n) for n in hits] + [("relation", n) for n in relations]
+            self._parsed[key] = [
+                *(("probe", n) for n in hits),
+                *(("relation", n) for n in relations),
+            ]
         return self._parsed[key]
 
     def is_new(self, trace: Trace) -> bool:
@@ -51,6 +56,10 @@ class Pool:
             known = self.witnesses.get(feature)
             if known is None or size < len(known.data):
                 self.witnesses[feature] = trace
+
+
+def _magnitude(arguments: Arguments) -> int:
+    return max((abs(leaf) for leaf in leaves(arguments) if type(leaf) is int), default=0)
 
 
 def _numbers(text: bytes) -> list[int]:
@@ -91,16 +100,34 @@ class Explorer:
             batch = max(_LEAST_BATCH, min(size // _ROUNDS, affordable))
         return self.pool
 
-    def outliers(self, count: int, stretches: tuple[int, ...]) -> list[Trace]:
-        """Valid inputs larger than the pool's."""
+    def adopt(self, examples: list[Trace], inputs: list[tuple[bytes, Arguments]]) -> Pool:
+        """A pool of inputs that were found elsewhere."""
+        known = {trace.data for trace in examples}
+        new = [
+            (data, arguments)
+            for data, arguments in inputs
+            if data not in known and all(rule.holds(arguments) for rule in self.rules)
+        ]
+        # Their author chose their size, so the examples' size is no limit on them.
+        self.oracle.fit_limits([(t.data, t.arguments) for t in examples] + new[:50])
+        for trace in examples + self.oracle.trace(new):
+            self.pool.add(trace)
+        return self.pool
+
+    def large(self) -> list[Trace]:
+        """Valid inputs far beyond the examples' size on which the reference is still quick."""
+        dice, mutator, oracle = self.dice, self.mutator, self.oracle
 
         def propose() -> Arguments:
-            self.mutator.stretch = self.dice.pick(stretches)
-            return self.mutator.mutate(self.dice.pick(self.pool.traces).arguments)
+            parent = with_exact_floats(dice.pick(self.pool.traces).arguments)
+            return mutator.fresh() if dice.chance(0.6) else mutator.mutate(parent)
 
-        found = self._run(propose, count)
-        self.mutator.stretch = 1
-        return found
+        # Work in C grows with the numbers and counts no steps, so the sizes are tried in turn,
+        # and the search ends at the first that overruns.
+        mutator.stretch = _STRETCH
+        proposals = sorted(self._proposals(propose, _LARGE), key=lambda case: _magnitude(case[1]))
+        mutator.stretch = 1
+        return oracle.trace_until_costly(proposals)
 
     def _proposer(self, roots: list[Arguments]) -> Callable[[], Arguments]:
         dice, pool, mutator = self.dice, self.pool, self.mutator
@@ -128,6 +155,11 @@ class Explorer:
         return propose
 
     def _run(self, propose: Callable[[], Arguments], count: int) -> list[Trace]:
+        return self.oracle.trace(self._proposals(propose, count), self._never_equal())
+
+    def _proposals(
+        self, propose: Callable[[], Arguments], count: int
+    ) -> list[tuple[bytes, Arguments]]:
         batch: list[tuple[bytes, Arguments]] = []
         for _ in range(2 * count):
             rules = self.habits if self.dice.chance(0.5) else self.rules
@@ -137,7 +169,7 @@ class Explorer:
                 batch.append((data, arguments))
                 if len(batch) == count:
                     break
-        return self.oracle.trace(batch, self._never_equal())
+        return batch
 
     def _never_equal(self) -> list[int]:
         sites = range(self.oracle.instrumented.comparisons)

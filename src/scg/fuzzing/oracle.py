@@ -1,5 +1,6 @@
 """The reference as the judge of inputs: which are valid, and what each must give."""
 
+import copy
 from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
@@ -20,7 +21,8 @@ from scg.values.encoding import encode
 
 Arguments = tuple[Any, ...]
 
-MOST_STEPS = 400_000
+_LEAST_STEPS, _MOST_STEPS = 5000, 400_000
+_LARGE_STEPS, _LARGE_SECONDS = 20_000, 0.1
 _LARGEST_RESULT = 4000  # bytes, unless the examples' results are larger
 _BACKSTOP_SECONDS = 0.5  # for work in C, which steps do not count
 
@@ -47,8 +49,8 @@ class Oracle:
         self.problem, self.given, self.runner = problem, given, runner
         self.comparison, self.exceptions = given.comparison, exceptions
         self.instrumented = instrument(given.reference, problem.entry_point)
-        self.step_limit = MOST_STEPS
-        self.largest = 1 << 20
+        self.step_limit, self.largest = _LEAST_STEPS, 1 << 20
+        self.allows_none = True
         self.tried = 0
         self.rejections: Counter[str] = Counter()
         self.last_exception = b""
@@ -62,14 +64,28 @@ class Oracle:
         )
         self._others: list[Program] | None = None
 
-    def fit_limits(self, examples: list[Trace], least_steps: int) -> None:
-        """Keep the work and the results near those of the examples."""
+    def fit_limits(self, inputs: list[tuple[bytes, Arguments]]) -> list[Trace]:
+        """Trace the examples, and from now on keep the work and the results near theirs."""
+        self.step_limit, self.largest = _MOST_STEPS, 1 << 20
+        examples = self.trace(inputs)
         steps = max((trace.steps for trace in examples), default=0)
-        self.step_limit = min(max(least_steps, 4 * steps), MOST_STEPS)
+        self.step_limit = min(max(_LEAST_STEPS, 4 * steps), _MOST_STEPS)
         self.largest = max([_LARGEST_RESULT, *(2 * len(trace.outcome) for trace in examples)])
+        return examples
+
+    def trace_until_costly(self, inputs: list[tuple[bytes, Arguments]]) -> list[Trace]:
+        """Trace inputs of growing size, with more steps allowed. They count in no figure."""
+        trial = copy.copy(self)
+        trial.rejections, trial.step_limit = Counter(), max(self.step_limit, _LARGE_STEPS)
+        return trial.confirm(trial.trace(inputs, seconds=_LARGE_SECONDS, strikes=1))
 
     def trace(
-        self, inputs: Iterable[tuple[bytes, Arguments]], wanted: Collection[int] = ()
+        self,
+        inputs: Iterable[tuple[bytes, Arguments]],
+        wanted: Collection[int] = (),
+        *,
+        seconds: float = _BACKSTOP_SECONDS,
+        strikes: int = 2,
     ) -> list[Trace]:
         """Run the reference on each (encoding, arguments), and keep the inputs that it accepts."""
         cases = [(arguments, data, pack_one(data, arguments)) for data, arguments in inputs]
@@ -83,7 +99,8 @@ class Oracle:
             wanted=sorted(wanted),
             contract=self._contract,
         )
-        results = self.runner.run(program, [case[2] for case in cases], seconds=_BACKSTOP_SECONDS)
+        packed = [case[2] for case in cases]
+        results = self.runner.run(program, packed, seconds=seconds, strikes=strikes)
         if not results.loaded:
             raise unusable("the reference or the contract does not load", results.outcomes[0])
         self.tried += len(cases)
@@ -103,14 +120,16 @@ class Oracle:
 
     def _accepts(self, outcome: bytes) -> bool:
         if outcomes.returned(outcome):
-            return comparable(outcome, self.comparison)
+            return comparable(outcome, self.comparison) and (self.allows_none or outcome != b"null")
         require_packages(outcome)
         return self.exceptions and outcomes.exception_name(outcome) not in (None, "RecursionError")
 
     def _reject(self, outcome: bytes) -> None:
         self.wasted_steps += self.step_limit * (outcome == TOO_SLOW)
         self.overruns += outcome.startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
-        if outcomes.returned(outcome):
+        if outcome == b"null":
+            self.rejections["makes the reference return None, as no example does"] += 1
+        elif outcomes.returned(outcome):
             self.rejections["has a result that cannot be compared"] += 1
         elif outcome.startswith(outcomes.RAISED):
             self.rejections["makes the reference raise"] += 1

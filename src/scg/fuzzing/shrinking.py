@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
@@ -37,8 +39,10 @@ class Shrinker:
             given.reference, problem.entry_point, [*map(decode, suite.shown)]
         )
         self._signature, self._judge, self._runner = signature, judge, runner
+        problem = msgspec.structs.replace(problem, contract=suite.contract)
         self._oracle = Oracle(problem, given, runner, exceptions=exceptions)
         self._oracle.step_limit, self._oracle.comparison = suite.step_limit, suite.comparison
+        self._oracle.allows_none = b"null" in suite.tests.expected
         self._rules = [parse_rule(text, signature) for text in suite.health.rules]
 
     def shrink(self, program: Program, data: bytes, status: Status) -> Counterexample | None:

@@ -5,15 +5,18 @@ from collections.abc import Hashable
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.runner import Runner
 from scg.fuzzing.distribution import Distribution, balance, blocks
-from scg.fuzzing.domain import choose_rules, guess_shapes
+from scg.fuzzing.domain import choose_rules, expects_none, guess_shapes, widen
 from scg.fuzzing.exploration import Explorer, Pool
 from scg.fuzzing.health import assess
 from scg.fuzzing.oracle import Oracle, Trace, as_tests
+from scg.fuzzing.sources import outside_inputs
+from scg.fuzzing.tracing_harness import CONTRACT_FAILED
 from scg.inputs.constants import harvest
 from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator
@@ -27,8 +30,10 @@ from scg.values.encoding import decode, encode
 Engine = Literal["builtin", "atheris"]
 
 _LEAST_POOL = 2400
-_LEAST_STEPS = 5000
 _CORNERS = 150
+_BROKEN_CONTRACT = (
+    "The contract has an error of its own on every example, so it is not used. Mend it."
+)
 
 
 class FuzzSettings(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,17 +50,38 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
     dice = Dice(settings.seed, problem.task_id)
     size = max(_LEAST_POOL, 2 * settings.tests)
     seeds = [(data, decode(data)) for data in given.seeds]
-    examples = oracle.trace(seeds)
-    oracle.fit_limits(examples, _LEAST_STEPS)
+    examples = oracle.fit_limits(seeds)
+    if seeds and oracle.rejections[outcomes.message(CONTRACT_FAILED)] == len(seeds):
+        suite = build_suite(replace(problem, contract=None), given, settings, runner)
+        warnings = (_BROKEN_CONTRACT, *suite.health.warnings)
+        return replace(suite, health=replace(suite.health, warnings=warnings))
+    oracle.allows_none = expects_none(problem, examples)
     # An example that breaks the contract would teach the wrong types.
     shown = [t.arguments for t in examples] or [arguments for _, arguments in seeds]
     signature = read_signature(given.reference, problem.entry_point, shown)
     constants = harvest([given.reference, problem.contract or ""], problem.task.prompt)
-    signature = guess_shapes(signature, constants, oracle, dice)
+    if not problem.generator:
+        signature = guess_shapes(signature, constants, oracle, dice)
     rules, habits = choose_rules(problem, signature, shown, examples, oracle)
+    if problem.contract and not settings.differential:
+        widen(signature, problem, given.reference)
     examples = [t for t in examples if all(rule.holds(t.arguments) for rule in rules)]
     explorer = Explorer(oracle, Mutator(signature, constants, dice), rules, habits, dice)
-    pool = explorer.explore(examples, size)
+    supplied = outside_inputs(
+        problem,
+        given,
+        signature,
+        constants,
+        rules,
+        shown,
+        runner,
+        engine=settings.engine,
+        seed=settings.seed,
+        count=size,
+    )
+    pool = (
+        explorer.explore(examples, size) if supplied is None else explorer.adopt(examples, supplied)
+    )
 
     traces = oracle.confirm(pool.traces, learn=True)
     if not any(outcomes.returned(trace.outcome) for trace in traces):
@@ -80,6 +106,8 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
     order = {position: i for i, position in enumerate(dict.fromkeys(drawn + corners))}
     chosen = [traces[position] for position in order]
     constant = Counter(outputs[position] for position in drawn).most_common(1)[0][1] / len(drawn)
+    # Only a contract says that inputs far from the examples are valid.
+    bounded = (problem.contract or settings.differential) and not problem.generator
     return Suite(
         distribution=distribution.digest,
         comparison=oracle.comparison,
@@ -88,6 +116,8 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
         labelling=tuple(order[position] for position in labelling),
         evaluation=tuple(order[position] for position in evaluation),
         corners=tuple(order[position] for position in corners),
+        large=as_tests(explorer.large() if bounded else []),
+        contract=problem.contract,
         shown=tuple(map(encode, shown)),
         step_limit=oracle.step_limit,
         health=assess(oracle, chosen, len(traces), len(set(drawn)), constant, rules),

@@ -13,6 +13,7 @@ from scg.execution.sandbox.child import Loader, call, failure
 from scg.values.encoding import encode
 
 INVALID = b'!I"breaks the contract"'
+CONTRACT_FAILED = b'!I"makes the contract fail"'
 TOO_SLOW = b'!W"takes the reference too many steps"'
 TOO_LARGE = b'!B"has a result that is too large"'
 RELATIONS = 5  # left is far below, one below, equal to, one above, far above right
@@ -26,6 +27,7 @@ _OPERATORS = {
     "GtE": operator.ge,
 }
 _NUMBERS = (int, float)
+_REFUSALS = (AssertionError, ValueError, Exception)
 _UNLIMITED = 10**18
 
 
@@ -78,7 +80,7 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
             try:
                 call(contract, _copy(arguments))
             except Exception as error:
-                return INVALID if type(error) is not NameError else failure(error)
+                return INVALID if type(error) in _REFUSALS else CONTRACT_FAILED
         hits.clear()
         relations.clear()
         misses.clear()

@@ -4,12 +4,14 @@ from functools import cached_property
 
 import msgspec
 
-from scg.execution.program import Program
+from scg.execution import outcomes
+from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.fuzzing.shrinking import Shrinker
 from scg.judging.judge import Judge
-from scg.records import Given, Problem, Suite, Verdict
+from scg.records import Given, Problem, Suite, Tests, Verdict
 
+_LARGE_SECONDS = 0.2
 _READABLE = 12  # bytes of an encoded input, such as f([3, 1, 2], 5)
 
 
@@ -29,6 +31,8 @@ class ShrinkingJudge:
 
     def verdict(self, program: Program) -> Verdict:
         verdict, data = self.judge.judge(program)
+        if verdict.status == "pass" and self._suite and self._suite.large.inputs:
+            verdict, data = self._on_large_inputs(verdict, program, self._suite.large)
         if data is None or verdict.status not in ("wrong_answer", "error"):
             return verdict
         if (len(data) <= _READABLE and not self._differential) or self._shrinker is None:
@@ -38,6 +42,28 @@ class ShrinkingJudge:
             return verdict
         reason = smaller.got if verdict.reason else None
         return msgspec.structs.replace(verdict, counterexample=smaller, reason=reason)
+
+    def _on_large_inputs(
+        self, passed: Verdict, program: Program, large: Tests
+    ) -> tuple[Verdict, bytes | None]:
+        """Slow code is right code, so only what the program finishes can count against it."""
+        got = self._runner.run(
+            program, pack(large.inputs), seconds=_LARGE_SECONDS, strikes=1
+        ).outcomes
+        failed = [i for i, ok in enumerate(self.judge.matcher.passes(large, got)) if not ok]
+        wrong = [i for i in failed if not _unfinished(got[i])]
+        if not wrong:
+            return msgspec.structs.replace(passed, slow=bool(failed)), None
+        i = min(wrong, key=lambda i: len(large.inputs[i]))
+        example = self.judge.example(large.inputs[i], large.expected[i], got[i])
+        verdict = msgspec.structs.replace(
+            passed,
+            status=outcomes.status(got[i]),
+            corners=passed.corners + b"\0",
+            reason=None if outcomes.returned(got[i]) else example.got,
+            counterexample=example,
+        )
+        return verdict, large.inputs[i]
 
     @cached_property
     def _shrinker(self) -> Shrinker | None:
@@ -54,6 +80,11 @@ class ShrinkingJudge:
             self._runner,
             exceptions=self._differential,
         )
+
+
+def _unfinished(outcome: bytes) -> bool:
+    too_deep = outcomes.exception_name(outcome) == "RecursionError"
+    return too_deep or not (outcomes.returned(outcome) or outcome.startswith(outcomes.RAISED))
 
 
 def judge_codes(

@@ -16,12 +16,22 @@ from itertools import pairwise, permutations
 from typing import Any
 
 from scg.inputs.rules import BRACKETS, balance
-from scg.inputs.shapes import SEQUENCES, Shape, places
+from scg.inputs.shapes import SEQUENCES, Shape, Slot, places
 from scg.inputs.signature import Signature
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL)
 _SIZED = (str, list, tuple)
+_WORDS = {"zero": 0, "one": 1, "two": 2, "three": 3}
+_NUMBER = rf"(?<![\w^.])(-?\d{{1,18}}|{'|'.join(_WORDS)})(?![\w^*]|\.\d)"
+_PHRASES = {
+    **{order: order for order in ("<=", ">=", "<", ">")},
+    "less than": "<",
+    "less then": "<",
+    "greater than": ">",
+    "at least": ">=",
+    "at most": "<=",
+}
 
 
 def infer_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: str) -> list[str]:
@@ -36,6 +46,7 @@ def infer_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: s
             elif shape.seen and not shape.closed:
                 rules += [f"{label}: {text}" for text in _conditions(shape, words)]
         rules += [f"{k}: {text}" for k, seen in numbers.items() for text in _range(seen, words)]
+        rules += _stated(name, slot, words)
     rules += _relations(signature.names, examples, words)
     return list(dict.fromkeys(rules))
 
@@ -46,6 +57,29 @@ class _Prompt:
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text, re.IGNORECASE) is not None
+
+
+def _stated(name: str, slot: Slot, prompt: _Prompt) -> Iterator[str]:
+    """Bounds that the prompt spells out. The caller drops any that an example breaks."""
+    text = re.sub(r"[`$]", "", prompt.text).replace("≤", "<=").replace("≥", ">=")
+    # In a sentence with "if", a comparison picks a case of the answer and bounds nothing.
+    text = re.sub(r"(?im)\b(if|when|unless|whether|for (?=\w+ [<>]))\b[^.\n]*|^\s*>>>.*", "", text)
+    word = re.escape(name)
+    kinds = {shape.kind for shape in slot}
+    if kinds <= {int, float}:
+        subject, what = rf"\(?\b{word}\b\)?", ""
+    elif kinds <= set(_SIZED):
+        subject, what = rf"(?:len\({word}\)|\b{word}\.length|\blength(?: of {word})?)", "length "
+    else:
+        return
+    for number, order in re.findall(rf"{_NUMBER} *(<=?) *{subject}", text):
+        yield f"{name}: {what}{order.replace('<', '>')} {_WORDS.get(number, number)}"
+    phrases = "|".join(_PHRASES)
+    for order, number in re.findall(
+        rf"(?i){subject}(?: (?:is|are|be|will|must|always|numbers?|values?))* *({phrases}) *{_NUMBER}",
+        text,
+    ):
+        yield f"{name}: {what}{_PHRASES[order.lower()]} {_WORDS.get(number.lower(), number)}"
 
 
 def _range(seen: list[Any], prompt: _Prompt) -> Iterator[str]:
@@ -120,13 +154,15 @@ def _text(seen: list[str], prompt: _Prompt) -> Iterator[str]:
     if len(seen) < 2:
         return
     words = [word for text in seen for word in text.split()]
-    if len(seen) >= 6 and _exhausted(Counter(seen)):
+    symbols = not any(character.isalnum() for text in seen for character in text)
+    operators = symbols and max(map(len, seen)) <= 2
+    if len(seen) >= 6 and (operators or _exhausted(Counter(seen))):
         yield f"one of {json.dumps(sorted(set(seen)))}"
         return
-    if len(words) >= max(10, len(seen) * 1.5) and _exhausted(Counter(words)):
-        yield f"words {json.dumps(sorted(set(words)))}"
-    elif pattern := _token_shape(seen):
+    if pattern := _token_shape(seen):
         yield f"pattern {json.dumps(pattern)}"
+    elif len(words) >= max(10, len(seen) * 1.5) and _exhausted(Counter(words)):
+        yield f"words {json.dumps(sorted(set(words)))}"
     elif letters := _alphabet("".join(seen), prompt):
         yield f"alphabet {json.dumps(letters)}"
     bracketed = [text for text in seen if any(c in BRACKETS for c in text)]
@@ -149,6 +185,9 @@ def _alphabet(text: str, prompt: _Prompt) -> str:
     for members in _CLASSES:
         counts = Counter(c for c in text if c in members)
         closed = len(counts) <= 4 and counts.total() >= 10 and min(counts.values()) > 1
+        # The first few of a class and none of the rest, as with hexadecimal digits.
+        first = len(counts) >= 4 and set(counts) == set(members[: len(counts)])
+        closed |= first and members != string.digits and counts.total() >= 3 * len(counts)
         if counts and not closed:
             letters.update(members)
     if letters & set(string.ascii_letters) and prompt.says(r"upper.?case|lower.?case|\bcase\b"):
@@ -195,10 +234,12 @@ def _relations(names: list[str], examples: list[tuple[Any, ...]], prompt: _Promp
             if not texts or len(set(sizes[a])) > 1 or prompt.says(r"(same|equal).(length|size)"):
                 rules.append(f"{b}: same length as {a}")
                 tied.add(b)
+        elif len(set(sizes[a])) > 1 and len(examples) > 2 and [n + 1 for n in sizes[a]] == sizes[b]:
+            rules.append(f"{a}: length == length of {b} - 1")
     for name, column in numbers.items():
         # Of several lists that fit, the nearest one before the number is the likeliest.
         near = sorted(sizes, key=lambda other: (names.index(name) - names.index(other)) % width)
-        bounds = [(b, other) for other in near if (b := _bound(column, sizes[other], prompt))]
+        bounds = [(fit, other) for other in near if (fit := _bound(column, sizes[other], prompt))]
         if bounds:
             bound, other = min(bounds, key=lambda found: found[0].startswith("<"))
             rules.append(f"{name}: {bound.format(other)}")

@@ -66,10 +66,12 @@ class Mutator:
         old = None if value is _FRESH else value
         if shape.closed:
             return dice.pick(shape.seen)
+        if kind is int and self.stretch > 1 and dice.chance(0.7 if depth == 0 else 0.2):
+            return self._numbers(shape, depth).huge(old or 0)
         if kind is int:
-            return self._numbers(shape, depth).integer(old, self._peers, self.stretch)
+            return self._numbers(shape, depth).integer(old, self._peers)
         if kind is str:
-            return self._texts(shape).text(old, self._peers, self.stretch)
+            return self._texts(shape).text(old, self._peers, self.stretch if depth == 0 else 1)
         if kind is float:
             return self._numbers(shape, depth).real(old, self._peers)
         if shape.fields is not None:
@@ -135,7 +137,8 @@ class Mutator:
             return item[0], self._changed(item[1], shape.items, depth)
 
         if value is _FRESH or dice.chance(0.08):
-            size = dice.below(dice.pick((4, longest + 2, longest + 2, reach + 1)))
+            usual = (4, longest + 2, longest + 2) if self.stretch == 1 or depth > 1 else ()
+            size = dice.below(dice.pick((*usual, reach + 1)))
             few = [new() for _ in range(dice.between(1, 4) if dice.chance(0.3) else size)]
             items = few if len(few) == size else [dice.pick(few) for _ in range(size)]
         else:

@@ -8,6 +8,7 @@ from scg.inputs.dice import Dice
 
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 97, 101, 113)
 _FLOAT_GRIDS = (1, 1, 2, 2, 4, 4, 8, 64)
+_LARGE_PRIMES = (1009, 65537, 1_000_003, 100_000_007, 1_000_000_007)
 
 
 class Numbers:
@@ -20,9 +21,9 @@ class Numbers:
         # A lone number often sets the amount of work, and an item of a list seldom does.
         self.reach = max(2 * self.top, 130) if nested else max(self.top * 3 // 2, self.top + 10)
 
-    def integer(self, value: int | None, peers: list[Any], stretch: int = 1) -> int:
-        """`peers` are the other scalars in the input, and `stretch` widens the reach."""
-        reach = max(self.reach * stretch, abs(value or 0))
+    def integer(self, value: int | None, peers: list[Any]) -> int:
+        """`peers` are the other scalars in the input."""
+        reach = max(self.reach, abs(value or 0))
         if value is None:
             value = int(self.dice.pick(self.seen))
         for _ in range(4):
@@ -30,6 +31,13 @@ class Numbers:
             if abs(new) <= reach:
                 return new
         return value
+
+    def huge(self, value: int) -> int:
+        """An integer of any size up to about 10**12, with the same sign."""
+        dice = self.dice
+        size = dice.pick((dice.between(20, 120), int(10 ** (2 + 10 * dice.random()))))
+        size = dice.pick(_LARGE_PRIMES) if dice.chance(0.2) else size
+        return -size if value < 0 else size
 
     def _integer(self, value: int, peers: list[Any], reach: int) -> int:
         dice = self.dice

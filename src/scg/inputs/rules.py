@@ -146,7 +146,7 @@ def _length(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
 
 
 def _resized(value: Any, size: int, dice: Dice) -> Any:
-    items = list(value.items()) if type(value) is dict else listed(value)
+    items: list[Any] = [*value.items()] if type(value) is dict else listed(value)
     items = items[:size] + [dice.pick(items) for _ in range(size - len(items))]
     return "".join(items) if type(value) is str else type(value)(items)
 

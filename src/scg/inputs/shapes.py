@@ -32,7 +32,11 @@ def observe(values: list[Any], *, nested: bool = False) -> Slot:
     groups: dict[tuple[type, str], list[Any]] = {}
     for value in values:
         groups.setdefault((type(value), getattr(value, "kind", "")), []).append(value)
-    return [_shape(kind, name, group, nested) for (kind, name), group in groups.items()]
+    slot = [_shape(kind, name, group, nested) for (kind, name), group in groups.items()]
+    for shape in slot:
+        # A lone [] among strings stands for "nothing", and says nothing of what a list may hold.
+        shape.closed = len(slot) > 1 and shape.kind in (dict, *SEQUENCES) and not any(shape.seen)
+    return slot
 
 
 def _shape(kind: type, name: str, values: list[Any], nested: bool) -> Shape:

@@ -33,6 +33,8 @@ class Texts:
             value = dice.pick(self.seen)
             if dice.chance(0.4):
                 return value
+        if stretch > 1 and dice.chance(0.5):
+            return "".join(self.text(None, peers) for _ in range(dice.between(2, stretch)))
         match dice.below(12):
             case 0 | 1 | 2:
                 new = self._characters(value)
@@ -49,9 +51,9 @@ class Texts:
                 new = self._number(value)
             case _:
                 few = [self._letter() for _ in range(dice.pick((1, 2, 2, 3, 5)))]
-                size = dice.below(dice.pick((4, 8, self.reach * stretch)))
+                size = dice.below(dice.pick((4, 8, self.reach)))
                 new = "".join(dice.pick(few) for _ in range(size))
-        return new[: max(self.reach * stretch, len(value))]
+        return new[: max(self.reach, len(value))]
 
     def _letter(self) -> str:
         dice = self.dice
