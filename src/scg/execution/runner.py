@@ -1,5 +1,6 @@
 """Program + inputs -> outcomes, with a restart after each crash or time-out."""
 
+import os
 import signal
 import threading
 from typing import NamedTuple
@@ -16,6 +17,8 @@ from scg.values.encoding import encode
 _LOAD_SECONDS = 5.0
 _JOB_IN_TESTS = 60  # all the tests of one run together may take as long as this many time-outs
 _JOB_BYTES = 32 << 20
+_RUN_BYTES = 256 << 20
+_TOO_MUCH = outcomes.OVER_LIMIT + encode("was not run, after earlier tests had returned too much")
 
 _local = threading.local()
 
@@ -42,44 +45,51 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
         strikes: int = 2,
         split: int = 0,
         seed: int = 0,
+        most_bytes: int = _RUN_BYTES,
     ) -> Results:
         """Call the program on each packed input.
 
         After `strikes` time-outs or breaches of a limit, the remaining inputs are not run. The
         inputs before `split` and those from it on each have strikes of their own.
         `seed` selects the hashing of strings and the state of `random`.
+        Once the outcomes hold over `most_bytes`, no further child is started.
         """
         per_test = seconds or self.time_limit
         budget = self.time_limit * _JOB_IN_TESTS + per_test * strikes
         load = max(_LOAD_SECONDS, per_test)
         done: list[bytes] = []
-        spent, struck = 0.0, 0
+        spent, idle, left, struck = 0.0, 0.0, budget, 0
         while True:
             batch = _batch(inputs, len(done))
-            ending = self._session(seed).run(program.job(batch), load, per_test, budget - spent)
-            spent += ending.seconds
-            head, *lines = ending.lines[: len(batch) + 1] or [_sudden_end(ending, load)]
+            job = program.job(batch)
+            ending = self._session(seed).run(job, len(batch) + 1, load, per_test, left)
+            spent, idle = spent + ending.seconds, idle + ending.idle
+            left = budget - max(spent, idle / zygote.IDLE_SLACK)
+            head, *lines = ending.lines or [_sudden_end(ending, load)]
             if head != child.LOADED:
                 failure = outcomes.CRASHED + head if outcomes.returned(head) else head
                 return Results(done + [failure] * (len(inputs) - len(done)), spent, bool(done))
-            if len(lines) < len(batch):
-                if lines[1:] and lines[-1] == child.NO_ROOM:
-                    lines.pop()
-                elif not (lines and lines[-1].startswith(outcomes.OVER_LIMIT)):
-                    lines.append(_sudden_end(ending, per_test))
-                if len(done) <= split < len(done) + len(lines):
-                    struck = 0
-                struck += lines[-1].startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
+            if lines[1:] and lines[-1] == child.NO_ROOM:
+                lines.pop()
+            elif len(lines) < len(batch) and not _ends_with(lines, outcomes.OVER_LIMIT):
+                lines.append(_sudden_end(ending, per_test))
+            if len(done) <= split < len(done) + len(lines):
+                struck = 0
+            struck += _ends_with(lines, outcomes.TIMED_OUT, outcomes.OVER_LIMIT)
             done += lines
             if struck >= strikes and len(done) <= split:
                 done += [outcomes.NOT_RUN] * (split - len(done))
                 struck = 0
-            if len(done) == len(inputs) or struck >= strikes or spent >= budget:
+            if len(done) == len(inputs) or struck >= strikes or left <= 0:
                 return Results(done + [outcomes.NOT_RUN] * (len(inputs) - len(done)), spent)
+            most_bytes -= sum(map(len, lines))
+            if most_bytes < 0:
+                return Results(done + [_TOO_MUCH] * (len(inputs) - len(done)), spent)
 
     def _session(self, seed: int) -> Session:
         sessions: dict[object, Session] = vars(_local).setdefault("sessions", {})
-        key = (self.backend, self.memory_limit, seed)
+        # A forked process must not talk to the zygotes of its parent.
+        key = (os.getpid(), self.backend, self.memory_limit, seed)
         if key not in sessions:
             sessions[key] = Session(self.backend, self.memory_limit << 20, seed)
         return sessions[key]
@@ -91,6 +101,10 @@ def _batch(inputs: list[bytes], start: int) -> list[bytes]:
     while len(batch) > 1 and sum(map(len, batch)) > _JOB_BYTES:
         batch = batch[: len(batch) // 2]
     return batch
+
+
+def _ends_with(lines: list[bytes], *failures: bytes) -> bool:
+    return bool(lines) and lines[-1].startswith(failures)
 
 
 def _sudden_end(ending: Ending, seconds: float) -> bytes:

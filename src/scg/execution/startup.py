@@ -2,6 +2,7 @@
 
 import os
 import sys
+import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
@@ -40,7 +41,7 @@ def open_runner(
         runner = Runner(backend=backend, time_limit=time_limit, memory_limit=memory_limit)
         try:
             failed = next((control for control in controls(runner) if not control.ok), None)
-        except EnvironmentFault as fault:
+        except (EnvironmentFault, OSError) as fault:
             reasons.append(f"{backend}: {fault}")
             continue
         if failed is None:
@@ -65,14 +66,16 @@ def controls(runner: Runner) -> Iterator[Control]:
     yield control("wrong code fails", wrong == encode([19]), wrong)
     looping = outcome_of("while True: pass", 0.01)
     yield control("looping code is stopped", looping.startswith(outcomes.TIMED_OUT), looping)
-    if runner.backend != "none":
-        for name, body in (
-            ("files cannot be read", "open('/etc/passwd').close()"),
-            ("sockets cannot be opened", "socket.socket().close()"),
-            ("processes cannot be started", "os.fork() or os._exit(0)"),
-        ):
-            guarded = outcome_of(body)
-            yield control(name, guarded.startswith(outcomes.RAISED), guarded)
+    if runner.backend == "none":
+        return
+    with tempfile.NamedTemporaryFile(prefix="scg-control-") as outside:
+        reading = outcome_of(f"open({outside.name!r}).close()")
+    for name, guarded in (
+        ("files cannot be read", reading),
+        ("sockets cannot be opened", outcome_of("socket.socket().close()")),
+        ("processes cannot be started", outcome_of("os.fork() or os._exit(0)")),
+    ):
+        yield control(name, guarded.startswith(outcomes.RAISED), guarded)
 
 
 def fingerprint() -> tuple[object, ...]:

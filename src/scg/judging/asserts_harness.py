@@ -2,7 +2,7 @@
 
 The test code holds the expected values, so it never meets a candidate. It is *recorded*: each call
 that it makes becomes a test. And it is *replayed*, with what a candidate returned put in the place
-of one call's result, to ask whether the asserts accept a result unlike the reference's.
+of some calls' results, to ask whether the asserts accept a result unlike the reference's.
 """
 
 import inspect
@@ -19,7 +19,7 @@ from scg.values.objects import KEYWORDS, Object
 
 def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], bytes]:
     reference = loader.load()
-    remembered: dict[tuple[str, int], bytes] = {}
+    remembered: dict[tuple[str, int, bytes], bytes] = {}
 
     @cache
     def compiled(source: str) -> CodeType:
@@ -63,24 +63,25 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
             return encode((calls, failure(error)))
         return encode((calls, None))
 
-    def replay(source: str, position: int, substitute: bytes) -> bytes:
+    def replay(source: str, substitutes: dict[int, bytes]) -> bytes:
         made = -1
 
         def player(*arguments: Any, **keywords: Any) -> Any:
             nonlocal made
             made += 1
-            if (source, made) in remembered:
-                return loader.value(substitute if made == position else remembered[source, made])
-            before = encode(arguments)
+            # A substitute may change the arguments of later calls.
+            before = encode((arguments, keywords))
+            if (source, made, before) in remembered:
+                return loader.value(substitutes.get(made, remembered[source, made, before]))
             result = reference(*arguments, **keywords)
-            if not hasattr(result, "__next__") and encode(arguments) == before:
+            if not hasattr(result, "__next__") and encode((arguments, keywords)) == before:
                 line = encode(result)
-                if b'{"o":' not in line:
-                    remembered[source, made] = line
-            return loader.value(substitute) if made == position else result
+                if b'{"o":' not in line + before:
+                    remembered[source, made, before] = line
+            return loader.value(substitutes[made]) if made in substitutes else result
 
         run(source, player)
-        return encode(made >= position)
+        return encode(made >= max(substitutes))
 
     def evaluate(expression: str) -> bytes:
         return encode(eval(expression, dict(loader.namespace)))

@@ -8,8 +8,9 @@ from scg.errors import MissingPackage, Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack, requests
 from scg.execution.runner import Runner
+from scg.judging.asserts import Asserts, asserts_program
 from scg.judging.hash_order import ORDER_WARNING, SecondRun, notice_order
-from scg.judging.matching import Matcher, same
+from scg.judging.matching import Matcher, comparable, same
 from scg.records import Given, Problem, Tests
 from scg.values.comparison import Comparison
 from scg.values.display import show_call
@@ -17,10 +18,6 @@ from scg.values.encoding import Undecodable, decode
 
 _REFERENCE_SLACK = 20  # a reference may take this many times the time limit on a given test
 _MISSING = re.compile(rb"!R\"ModuleNotFoundError: No module named '(\w+)")
-
-
-def asserts_program(problem: Problem, reference: str) -> Program:
-    return Program.of(problem, reference).under("scg.judging.asserts_harness", setup=problem.setup)
 
 
 def record_given(problem: Problem, runner: Runner) -> Given:
@@ -73,9 +70,22 @@ class _Recording:
         for (data, first), again in zip(recorded, expected, strict=False):
             if outcomes.returned(first) and not outcomes.returned(again):
                 raise unusable(f"the test {self._call(data)} cannot be made outside it", again)
-        keep = [i for i, e in enumerate(expected) if i < len(recorded) or outcomes.returned(e)]
+        opaque = {
+            i: e
+            for i, e in enumerate(expected)
+            if not (problem.checker or comparable(e, comparison))
+        }
+        self._require_passable({i: e for i, e in opaque.items() if i < len(origins)}, origins)
+        keep = [
+            i
+            for i, e in enumerate(expected)
+            if i < len(recorded) or (outcomes.returned(e) and i not in opaque)
+        ]
         if lost := len(every) - len(keep):
-            self.warnings.append(f"The reference fails on {lost} given inputs, which are left out.")
+            self.warnings.append(
+                f"The reference fails on {lost} given inputs, or gives a result that cannot be "
+                "compared. They are left out."
+            )
         tests = Tests(
             inputs=tuple(every[i] for i in keep), expected=tuple(expected[i] for i in keep)
         )
@@ -123,6 +133,13 @@ class _Recording:
                 )
             shown.append(data)
         return origins, recorded, shown
+
+    def _require_passable(self, opaque: dict[int, bytes], origins: list[tuple[int, int]]) -> None:
+        """A test that even the reference would fail must not count against a candidate."""
+        asserts = Asserts(self.problem, self.reference, origins, self.runner, self.seconds)
+        if failed := opaque.keys() - asserts.accepted(opaque):
+            result = outcomes.describe(opaque[min(failed)])
+            raise Unusable(f"the reference returns {result}, which cannot be compared")
 
     def _comparison(self, inputs: list[bytes]) -> Comparison:
         comparison = self.problem.comparison

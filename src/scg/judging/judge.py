@@ -3,20 +3,17 @@
 import math
 
 from scg.execution import outcomes
-from scg.execution.program import Program, pack, requests
+from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.judging.given import asserts_program
+from scg.judging.asserts import Asserts
 from scg.judging.matching import Matcher
 from scg.records import Counterexample, Given, Problem, Status, Suite, Tests, Verdict
 from scg.values.display import show_call
-from scg.values.encoding import decode, encode
-from scg.values.objects import OPAQUE, Object
+from scg.values.encoding import decode
 
 _SLOWER_THAN_REFERENCE = 4
-_LARGEST_REPLAYED = 1 << 20
+_SPARE_BYTES = 32 << 20
 _DISSENT = 8
-# Asserts that accept both of these for a call do not look at its result.
-_NONSENSE = (encode(None), encode(Object(OPAQUE, ("nonsense", True))))
 
 
 class Judge:
@@ -38,7 +35,8 @@ class Judge:
         # Whole seconds, so that noise in the reference's time seldom moves the limit.
         scaled = math.floor(_SLOWER_THAN_REFERENCE * given.seconds)
         self._seconds = max(runner.time_limit, scaled)
-        self._replayed: dict[tuple[int, bytes], bool] = {}
+        self._most_bytes = _SPARE_BYTES + 4 * sum(map(len, self._tests.expected))
+        self._asserts = Asserts(problem, given.reference, given.origins, runner, self._seconds)
 
     def program(self, code: str, home: Problem | None = None) -> Program:
         """`home` gives the modules that the code may import, if they are not the problem's."""
@@ -47,7 +45,9 @@ class Judge:
     def judge(self, program: Program) -> tuple[Verdict, bytes | None]:
         """The verdict, and the input of its counterexample if it has one."""
         split = self._split
-        results = self._runner.run(program, self._packed, seconds=self._seconds, split=split)
+        results = self._runner.run(
+            program, self._packed, seconds=self._seconds, split=split, most_bytes=self._most_bytes
+        )
         got = results.outcomes
         if not results.loaded:
             return self.failed(outcomes.status(got[0]), outcomes.describe(got[0])), None
@@ -97,25 +97,8 @@ class Judge:
         )
 
     def _accepted_by_asserts(self, passed: list[bool], got: list[bytes]) -> list[int]:
-        """The given tests on which the result is not the reference's, yet the asserts hold."""
         if self._watch or self._problem.checker:
             return []
-        doubtful = [
-            (i, got[i])
-            for i in range(len(self._given.origins))
-            if not passed[i] and outcomes.returned(got[i]) and len(got[i]) <= _LARGEST_REPLAYED
-        ]
-        self._replay(doubtful)
-        accepted = [case[0] for case in doubtful if self._replayed[case]]
-        self._replay([(i, nonsense) for i in accepted for nonsense in _NONSENSE])
-        return [i for i in accepted if not all(self._replayed[i, n] for n in _NONSENSE)]
-
-    def _replay(self, cases: list[tuple[int, bytes]]) -> None:
-        new = [case for case in cases if case not in self._replayed]
-        if not new:
-            return
-        origins, sources = self._given.origins, self._problem.tests
-        asked = requests(("replay", sources[origins[i][0]], origins[i][1], got) for i, got in new)
-        program = asserts_program(self._problem, self._given.reference)
-        answers = self._runner.run(program, asked, seconds=self._seconds).outcomes
-        self._replayed.update(zip(new, (answer == b"true" for answer in answers), strict=True))
+        return self._asserts.accepted(
+            {i: got[i] for i in range(len(self._given.origins)) if not passed[i]}
+        )

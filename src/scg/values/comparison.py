@@ -78,7 +78,10 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
             return False
         # A relative tolerance on an integer would forgive the digits that `/` loses.
         relative = 0.0 if isinstance(expected, int) else self.rel_tol
-        return cmath.isclose(got, expected, rel_tol=relative, abs_tol=self.abs_tol)
+        try:
+            return cmath.isclose(got, expected, rel_tol=relative, abs_tol=self.abs_tol)
+        except OverflowError:  # no float is near it
+            return False
 
     def _same_items(self, got: list[Any], expected: list[Any]) -> bool:
         if len(got) != len(expected):

@@ -11,7 +11,7 @@ def show(value: Any) -> str:
     """The value as Python text, cut to a readable length."""
     try:
         return _cut(_text(value))
-    except (RecursionError, TypeError, LookupError, AttributeError):
+    except (RecursionError, TypeError, ValueError, LookupError, AttributeError):
         return "<an unreadable value>"
 
 

@@ -14,6 +14,7 @@ from scg.values.objects import OPAQUE, Object, describe
 
 MAX_DEPTH = 100
 _LONG_BITS = 10_000  # under the size at which Python refuses to write an integer in decimal
+_SAFE_DIGITS = 640  # Python reads this many, however low its limit is set
 _SCALARS = frozenset({int, float, str, bool, type(None)})
 _all_scalars = _SCALARS.issuperset
 
@@ -114,9 +115,14 @@ _plain = _decoder(Object)
 
 
 def _long_integer(digits: str) -> int:
-    from decimal import Decimal
-
-    return int(Decimal(digits))
+    """By halves, because reading digit by digit takes quadratic time."""
+    if digits[0] == "-":
+        return -_long_integer(digits[1:])
+    if len(digits) <= _SAFE_DIGITS:
+        return int(digits)
+    half = len(digits) // 2
+    scale: int = 10**half
+    return _long_integer(digits[:-half]) * scale + _long_integer(digits[-half:])
 
 
 def decode(data: bytes) -> Any:

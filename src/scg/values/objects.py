@@ -38,15 +38,28 @@ class Object:
         return bool(self.kind == other.kind and self.state == other.state)
 
     def __hash__(self) -> int:
-        return hash(self.kind)
+        return id(self) if self.kind == OPAQUE else hash((self.kind, _frozen(self.state)))
 
     def __bool__(self) -> bool:
         if self.kind == OPAQUE:
             return bool(self.state[1])
+        if self.kind == "builtins.range":
+            return bool(range(*self.state))
+        if self.kind == "datetime.timedelta":
+            return any(self.state)
         return bool(self.state) if self.kind == "collections.deque" else True
 
     def __repr__(self) -> str:
         return f"Object({self.kind!r}, {self.state!r})"
+
+
+def _frozen(state: Any) -> Any:
+    """A hashable stand-in, alike for equal states. By kind alone, a set would be quadratic."""
+    if isinstance(state, dict):
+        return frozenset((key, _frozen(value)) for key, value in state.items())
+    if isinstance(state, list | tuple):
+        return tuple(map(_frozen, state))
+    return frozenset(state) if isinstance(state, set) else state
 
 
 def describe(value: Any) -> Any:

@@ -8,6 +8,7 @@ The *caller* (`session`) holds the expected values, and compares outside the san
 The *zygote* is a small Python process with an empty environment, started once for each worker. It
 confines itself (`confinement`), forks a child for each job, and kills it when it overruns. It never
 reads a job or a result, so a child finds nothing of earlier jobs in the memory that it inherits.
+It ends when the caller's socket closes, and the shell that started it then removes its folder.
 
 The *child* gives up what the zygote still needs (forking, signalling), says so on a pipe, and only
 then reads the job and runs it. Whatever happens before that word is our fault, and is raised.

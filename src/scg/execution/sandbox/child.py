@@ -119,11 +119,11 @@ def run_job(channel: mmap.mmap, size: int) -> None:
         else:
             function, answer = loader.load(), None
     except BaseException as error:
-        write(failure(error) + b"\n")
+        _give_up(channel, failure(error))
         return
     write(LOADED + b"\n")
 
-    loads, room = marshal.loads, len(channel) - MOST_RESULT_BYTES - 1024
+    loads, room = marshal.loads, size + MOST_RESULT_BYTES
     for data in inputs:
         try:
             arguments = loads(data)
@@ -138,14 +138,21 @@ def run_job(channel: mmap.mmap, size: int) -> None:
         except BaseException as error:
             line = failure(error)
             if line.startswith(OVER_LIMIT):  # its memory may still be held: start afresh
-                write(line + b"\n")
+                _give_up(channel, line)
                 return
         if len(line) > MOST_RESULT_BYTES:
-            line = OVER_LIMIT + encode(f"returned over {MOST_RESULT_BYTES >> 20} MB")
+            _give_up(channel, OVER_LIMIT + encode(f"returned over {MOST_RESULT_BYTES >> 20} MB"))
+            return
         write(line + b"\n")
         if channel.tell() > room:
             write(NO_ROOM + b"\n")
             return
+
+
+def _give_up(channel: mmap.mmap, line: bytes) -> None:
+    """Write a last line, when there may be no memory left even to join it to its newline."""
+    channel.write(line)
+    channel.write(b"\n")
 
 
 def _import_early(names: list[str]) -> None:

@@ -17,6 +17,13 @@ from scg.execution.sandbox import backends, syscalls, zygote
 from scg.execution.sandbox.backends import Backend
 
 _START_SECONDS = 60
+_END_SECONDS = 10
+# The zygote ends when its caller does, but may not remove its own folder. So a shell waits for it,
+# outside the sandbox, and nothing is left even if the caller was killed.
+_JANITOR = """
+"$@"
+cd / && command -p rmdir "$0" || { command -p chmod -R u+rwx "$0"; command -p rm -rf "$0"; }
+"""
 
 
 class Ending(NamedTuple):
@@ -24,6 +31,7 @@ class Ending(NamedTuple):
     how: int  # one of zygote's ENDED, TIMED_OUT and SCRATCH_FULL
     exit_code: int
     seconds: float
+    idle: float
 
 
 class Session:
@@ -35,7 +43,7 @@ class Session:
 
     def _start(self) -> None:
         resources = ExitStack()
-        self.close = weakref.finalize(self, resources.close)
+        self.close = weakref.finalize(self, _release, resources, os.getpid())
         try:
             self._launch(resources)
         except BaseException as error:
@@ -65,8 +73,9 @@ class Session:
         self._control, theirs = socket.socketpair()
         resources.enter_context(self._control)
         with theirs, tempfile.TemporaryFile() as complaints:
+            command = backends.command(self._backend, self._scratch, theirs.fileno(), self._memory)
             process = subprocess.Popen(
-                backends.command(self._backend, self._scratch, theirs.fileno(), self._memory),
+                ["/bin/sh", "-c", _JANITOR, self._scratch, *command],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=complaints,
@@ -75,7 +84,7 @@ class Session:
                 pass_fds=(theirs.fileno(), self._memory),
                 start_new_session=True,
             )
-            resources.callback(_end, process)
+            resources.callback(_end, process, self._control)
             theirs.close()
             self._control.settimeout(_START_SECONDS)
             with suppress(OSError):
@@ -88,11 +97,12 @@ class Session:
             said = complaints.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise EnvironmentFault(f"the sandbox did not start: {said or 'it gave no reason'}")
 
-    def run(self, job: bytes, load: float, per_test: float, per_job: float) -> Ending:
+    def run(self, job: bytes, lines: int, load: float, per_test: float, per_job: float) -> Ending:
+        """Read at most `lines` lines of results. The limits are CPU seconds."""
         if not self.close.alive:
             self._start()
         try:
-            return self._run(job, zygote.REQUEST.pack(len(job), load, per_test, per_job))
+            return self._run(job, lines, zygote.REQUEST.pack(len(job), load, per_test, per_job))
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -102,7 +112,7 @@ class Session:
                 ) from error
             raise
 
-    def _run(self, job: bytes, request: bytes) -> Ending:
+    def _run(self, job: bytes, most: int, request: bytes) -> Ending:
         # Emptied first, so that a program never sees what the reference returned.
         os.ftruncate(self._memory, 0)
         os.ftruncate(self._memory, zygote.CHANNEL_BYTES)
@@ -112,13 +122,13 @@ class Session:
         reply = self._control.recv(zygote.REPLY.size, socket.MSG_WAITALL)
         if len(reply) != zygote.REPLY.size:
             raise OSError("its supervising process died")
-        how, status, reached, seconds = zygote.REPLY.unpack(reply)
+        how, status, reached, seconds, idle = zygote.REPLY.unpack(reply)
         if how == zygote.NOT_CONFINED:
             raise OSError("a child could not be confined")
-        lines = self._results(len(job), reached).split(b"\n")[:-1]
-        if os.listdir(self._scratch):
+        lines = self._results(len(job), reached).split(b"\n", most)[:-1]
+        if not _is_empty(self._scratch):
             self.close()  # the next job gets a new folder
-        return Ending(lines, how, os.waitstatus_to_exitcode(status), seconds)
+        return Ending(lines, how, os.waitstatus_to_exitcode(status), seconds, idle)
 
     def _results(self, start: int, end: int) -> bytes:
         if end >= 0:
@@ -138,10 +148,28 @@ def _shared_file() -> int:
         return os.dup(file.fileno())
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+def _is_empty(folder: str) -> bool:
+    try:
+        return not os.listdir(folder)
+    except OSError:  # without a sandbox, a program can remove or lock the folder itself
+        return False
+
+
+def _release(resources: ExitStack, owner: int) -> None:
+    if os.getpid() == owner:  # a forked process inherits the duty, but not the zygote
+        resources.close()
+
+
+def _end(process: subprocess.Popen[bytes], control: socket.socket) -> None:
+    """Hang up, so that the zygote kills and reaps its child. Killing it would orphan the child."""
+    with suppress(OSError):
+        control.shutdown(socket.SHUT_RDWR)
+    try:
+        process.wait(_END_SECONDS)
+    except subprocess.TimeoutExpired:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
 
 
 def _remove(folder: str) -> None:

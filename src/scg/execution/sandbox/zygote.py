@@ -16,8 +16,8 @@ from scg.execution.sandbox import child, confinement
 
 # job size; CPU seconds for loading, for a test and for the job
 REQUEST = struct.Struct("Qddd")
-# how it ended; wait status; where the results ended if it was stopped, or -1; CPU seconds
-REPLY = struct.Struct("Biid")
+# how it ended; wait status; where the results ended if it was stopped, or -1; CPU and idle seconds
+REPLY = struct.Struct("Biidd")
 ENDED, TIMED_OUT, SCRATCH_FULL, NOT_CONFINED = range(4)
 READY = b"ready"
 
@@ -28,7 +28,7 @@ _RECURSION_LIMIT = 10_000
 _STACK_BYTES = 96 << 20
 _TICK_MS = 20
 # Kernel time varies with the machine's state, and waiting with its load, so both get slack.
-_KERNEL_SLACK, _IDLE_SLACK = 8, 5
+_KERNEL_SLACK, IDLE_SLACK = 8, 5
 _PRELOADED = ("bisect", "collections", "copy", "functools", "heapq", "itertools", "math", "re")
 
 
@@ -54,7 +54,7 @@ def main(control: int, memory: int) -> None:
                 os._exit(0)
         os.close(told)
         try:
-            ending = _watch(pid, heard, control, channel, size, *limits)
+            ending, idle = _watch(pid, heard, control, channel, size, *limits)
             reached = _end_of_results(channel, size) if ending else -1
         finally:
             _kill(pid)
@@ -62,7 +62,8 @@ def main(control: int, memory: int) -> None:
         if not os.read(heard, 1):
             ending = NOT_CONFINED
         os.close(heard)
-        os.write(control, REPLY.pack(ending, status, reached, usage.ru_utime + usage.ru_stime))
+        seconds = usage.ru_utime + usage.ru_stime
+        os.write(control, REPLY.pack(ending, status, reached, seconds, idle))
 
 
 def _kill(pid: int) -> None:
@@ -148,8 +149,8 @@ def _watch(
     allowed: float,
     per_test: float,
     per_job: float,
-) -> int:
-    """Wait for the child's end. Its results growing is the sign that a new test has begun."""
+) -> tuple[int, float]:
+    """How the child ended, and how long it idled. Its results growing marks a new test."""
     events = select.poll()
     events.register(heard, select.POLLHUP)
     events.register(control, select.POLLIN)
@@ -166,16 +167,16 @@ def _watch(
         if (
             user - began[0] > allowed
             or total - began[1] > allowed * _KERNEL_SLACK
-            or idle > max(allowed, 1.0) * _IDLE_SLACK
+            or idle > max(allowed, 1.0) * IDLE_SLACK
             or total > per_job
-            or idle_in_all > per_job * _IDLE_SLACK
+            or idle_in_all > per_job * IDLE_SLACK
         ):
-            return TIMED_OUT
+            return TIMED_OUT, idle_in_all
         if _scratch_is_full():
-            return SCRATCH_FULL
+            return SCRATCH_FULL, idle_in_all
     if any(descriptor == control for descriptor, _ in ready):
         raise SystemExit  # the caller is gone
-    return ENDED
+    return ENDED, idle_in_all
 
 
 def _cpu_seconds(pid: int, last: tuple[float, float]) -> tuple[float, float]:

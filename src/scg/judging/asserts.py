@@ -1,0 +1,65 @@
+"""Asking a problem's own asserts whether they accept results unlike the reference's."""
+
+from collections.abc import Sequence
+
+from scg.execution import outcomes
+from scg.execution.program import Program, requests
+from scg.execution.runner import Runner
+from scg.records import Problem
+from scg.values.encoding import encode
+from scg.values.objects import OPAQUE, Object
+
+# Results to put in the place of the reference's, by test. The tests come from one piece of source.
+Case = tuple[tuple[int, bytes], ...]
+
+_LARGEST_REPLAYED = 1 << 20
+# Asserts that accept both of these for a call do not look at its result.
+_NONSENSE = (encode(None), encode(Object(OPAQUE, ("nonsense", True))))
+
+
+def asserts_program(problem: Problem, reference: str) -> Program:
+    return Program.of(problem, reference).under("scg.judging.asserts_harness", setup=problem.setup)
+
+
+class Asserts:
+    def __init__(
+        self,
+        problem: Problem,
+        reference: str,
+        origins: Sequence[tuple[int, int]],
+        runner: Runner,
+        seconds: float,
+    ) -> None:
+        self._program = asserts_program(problem, reference)
+        self._sources, self._origins = problem.tests, origins
+        self._runner, self._seconds = runner, seconds
+        self._replayed: dict[Case, bool] = {}
+
+    def accepted(self, results: dict[int, bytes]) -> list[int]:
+        """The given tests, among these, whose asserts look at the result and hold for it."""
+        alone = self._holding(
+            [
+                ((i, result),)
+                for i, result in results.items()
+                if outcomes.returned(result) and len(result) <= _LARGEST_REPLAYED
+            ]
+        )
+        blind = self._holding([((i, nonsense),) for ((i, _),) in alone for nonsense in _NONSENSE])
+        by_source: dict[int, list[tuple[int, bytes]]] = {}
+        for ((i, result),) in alone:
+            if not all(((i, nonsense),) in blind for nonsense in _NONSENSE):
+                by_source.setdefault(self._origins[i][0], []).append((i, result))
+        # `assert f(1) < f(2)` may hold for each result beside the reference's other, but not both.
+        together = self._holding([tuple(case) for case in by_source.values()])
+        return [i for case in together for i, _ in case]
+
+    def _holding(self, cases: list[Case]) -> list[Case]:
+        if new := [case for case in cases if case not in self._replayed]:
+            asked = requests(map(self._request, new))
+            answers = self._runner.run(self._program, asked, seconds=self._seconds).outcomes
+            self._replayed.update(zip(new, (answer == b"true" for answer in answers), strict=True))
+        return [case for case in cases if self._replayed[case]]
+
+    def _request(self, case: Case) -> tuple[str, str, dict[int, bytes]]:
+        source = self._sources[self._origins[case[0][0]][0]]
+        return "replay", source, {self._origins[i][1]: result for i, result in case}
