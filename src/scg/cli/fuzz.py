@@ -1,5 +1,10 @@
 """`scg fuzz`."""
 
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
 from scg.cli import options as o
 from scg.cli.summaries import warn_of_problems
 from scg.cli.terminal import count, emit_json, progress_bar, say
@@ -7,9 +12,21 @@ from scg.cli.terminal import count, emit_json, progress_bar, say
 _SHOWN = 10
 
 
+class ExportName(StrEnum):
+    evalplus = "evalplus"
+    pytest = "pytest"
+
+
+Export = Annotated[
+    ExportName | None,
+    Option("--export", help="Also write the suites in a form that runs without scg."),
+]
+
+
 def fuzz(
     problems: o.Problems,
     out: o.Out = o.DEFAULT_OUT,
+    export: Export = None,
     tests: o.Tests = 600,
     engine: o.Engine = o.EngineName.builtin,
     rules: o.Rules = None,
@@ -24,7 +41,7 @@ def fuzz(
     from scg.pipeline import fuzz as workflow
 
     with progress_bar() as progress:
-        result = workflow.fuzz(problems, out=out, **o.shared(locals()))
+        result = workflow.fuzz(problems, out=out, export=export, **o.shared(locals()))
     summary = result.summary
     warn_of_problems(summary.skipped, summary.warnings, out)
     if json:
@@ -48,3 +65,12 @@ def fuzz(
         f"distinct inputs drawn, {summary.rejected:.0%} of the inputs tried rejected."
     )
     say(f"Suites, health and input rules are in {out}. To change rules, see --rules.")
+    if done := summary.export:
+        say(
+            f"Exported {count(done.tests, 'test')} of {count(done.problems, 'problem')} "
+            f"to {done.path}. Nothing sandboxes the code that they run:\n  {done.command}"
+        )
+        for task, reason in list(done.left_out.items())[:_SHOWN]:
+            say(f"  left out of {task}: {reason}")
+        if len(done.left_out) > _SHOWN:
+            say(f"  and of {len(done.left_out) - _SHOWN:,} more problems; see summary.json")

@@ -9,6 +9,7 @@ import msgspec
 
 from scg.errors import InputError
 from scg.fuzzing.health import WEAK
+from scg.pipeline.export import Export, exporter
 from scg.pipeline.output import make_folder, write_json, write_lines
 from scg.pipeline.suites import Preparation, load_problems, prepare
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
@@ -28,6 +29,7 @@ class FuzzSummary(msgspec.Struct, frozen=True, kw_only=True):
     rejected: float
     weak: int  # suites on which one constant answer passes 65% of the drawn tests
     warnings: dict[str, list[str]]
+    export: Export | None = None
 
 
 class Fuzzing(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,8 +37,18 @@ class Fuzzing(msgspec.Struct, frozen=True, kw_only=True):
     health: dict[str, Health]
 
 
-def fuzz(problems: FilePath, *, out: FilePath | None = None, **options: Unpack[Options]) -> Fuzzing:
-    """Make a suite for each problem. With `out`, also write the suites, their health and rules."""
+def fuzz(
+    problems: FilePath,
+    *,
+    out: FilePath | None = None,
+    export: str | None = None,
+    **options: Unpack[Options],
+) -> Fuzzing:
+    """Make a suite for each problem. With `out`, also write the suites, their health and rules.
+
+    With `export` ("evalplus" or "pytest"), write them there in a form that runs without scg too.
+    """
+    write_export = None if export is None else exporter(export, out)
     every = load_problems(problems, options)
     if out is not None:
         make_folder(Path(out))
@@ -57,6 +69,7 @@ def fuzz(problems: FilePath, *, out: FilePath | None = None, **options: Unpack[O
             rejected=fmean(one.rejected for one in health.values()),
             weak=sum(one.constant_pass_rate >= WEAK for one in health.values()),
             warnings=prepared.warnings,
+            export=write_export(bench, prepared) if write_export else None,
         )
         if out is not None:
             write_lines(Path(out, "suites.jsonl"), _suite_rows(bench, prepared))
