@@ -92,7 +92,7 @@ def describe(value: Any) -> Any:
         return Object(kind, bytes(value))
     if cls is deque:
         return Object(kind, list(value))
-    if cls is type and _TYPES.get(value.__name__) is value:
+    if cls is type and value in _TYPES.values():
         return Object(kind, value.__name__)
     if isinstance(value, KeysView):
         return set(value)

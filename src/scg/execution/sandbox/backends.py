@@ -57,6 +57,12 @@ def command(backend: Backend, scratch: str, control: int, memory: int) -> list[s
     if bwrap is None:
         raise EnvironmentFault("bwrap is not installed (the package is called bubblewrap)")
     visible = [*readable(), interpreter, os.path.join(sys.prefix, "pyvenv.cfg"), str(_PACKAGE)]
+    # Nothing can be mounted on a link, so one that an outer mount shows needs its target instead.
+    inside = tuple(f"{path}/" for path in visible)
+    visible = [
+        os.path.realpath(path) if path.startswith(inside) and os.path.islink(path) else path
+        for path in visible
+    ]
     mounts = [
         word
         for path in sorted(visible)
