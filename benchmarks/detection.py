@@ -77,9 +77,8 @@ def failed_by_ours(bench, path, samples, title, *, expected, details):
         slow += is_slow
         if details and fails != expected:
             ours = verdict and (sum(verdict.drawn), verdict.counterexample or verdict.reason)
-            print(
-                f"    {candidate.task_id}{' (slow)' * is_slow}: {str(ours if fails or not ours else theirs):.260}"
-            )
+            why = ours if fails or not ours else theirs
+            print(f"    {candidate.task_id}{' (slow)' * is_slow}: {why!s:.260}")
     share = failed / len(samples)
     print(
         f"{title}: {failed} of {len(samples)} = {share:.1%} fail ({on_drawn} on the drawn tests); "

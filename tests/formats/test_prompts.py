@@ -102,9 +102,9 @@ def test_named_inputs_follow_the_signature():
         ("assert g((1,2))==[3]", "g", [("g((1, 2))", "[3]")]),
         ("assert sum(10,15)==6", "sum", [("sum(10, 15)", "6")]),
         (r"assert g('a\n') == 1", "g", [(r"g('a\n')", "1")]),
-        ("assert set(g(1)) == set((4, 5))", "g", [("g(1)", None)]),
-        ("assert math.isclose(g(1), 0.3, rel_tol=0.1)", "g", [("g(1)", None)]),
-        ("assert not g(1)", "g", [("g(1)", None)]),
+        ("assert set(g(1)) == set((4, 5))", "g", [("g(1)", "set((4, 5))")]),
+        ("assert math.isclose(g(1), 0.3, rel_tol=0.1)", "g", [("g(1)", "0.3")]),
+        ("assert not g(1)", "g", [("g(1)", "False")]),
         ("assert g([Pair(1, 2)]) == 1", "g", []),
     ],
 )

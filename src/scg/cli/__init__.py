@@ -11,6 +11,7 @@ from scg.errors import ScgError
 
 # Each command is the function of the same name in its module.
 _COMMANDS = {
+    "demo": "demo",
     "run": "run",
     "fuzz": "fuzz",
     "generate": "generate",

@@ -26,6 +26,8 @@ def tell_verdicts(summary: "Summary") -> None:
     aside = f" ({', '.join(left)})" if left else ""
     say(f"Judged {count(summary.samples, 'sample')} for {covered}{aside}.")
     say("  " + ", ".join(f"{number:,} {status}" for status, number in summary.statuses.items()))
+    if summary.slow:
+        say(f"  {summary.slow:,} that pass are marked slow: they did not finish the large inputs")
     columns = [("own tests", summary.given_pass_at_k, summary.given_pass_at_k_interval)]
     if summary.suite == "fuzzed":
         columns.append(("with fuzzed tests", summary.pass_at_k, summary.pass_at_k_interval))

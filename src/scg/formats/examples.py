@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from scg.formats import phrases
-from scg.formats.asserts import BUILTINS, callee, calls, subject
+from scg.formats.asserts import BUILTINS, callee, calls, comparison_of, subject
 from scg.formats.names import used
 from scg.formats.syntax import expression, literal, parse, unparse
 from scg.records import Example, Parameter
+from scg.values.comparison import Comparison
 
 _STATEMENT = re.compile(r"^[ \t]*(>>>) ?|(?:^[ \t#*-]*|[:.] +|`)(?=assert\b)", re.MULTILINE)
 _CALL = re.compile(r"(?<![\w.])([A-Za-z_]\w*)\(")
@@ -52,6 +53,12 @@ def shown_name(text: str, known: Collection[str]) -> str | None:
     names = {callee(call) for _, call, result in _sentences(text, known) if result}
     names -= {*BUILTINS, *known}
     return names.pop() if len(names) == 1 else None
+
+
+def shown_comparison(text: str, name: str) -> Comparison:
+    """Derive the rule that the text's own asserts compare by."""
+    tests = [found.test for found in _statements(text) if found.output is None]
+    return comparison_of([ast.Module([ast.Assert(test) for test in tests], [])], [name])
 
 
 def find_examples(
@@ -121,10 +128,12 @@ def _output(lines: list[str]) -> list[str]:
 def _result(
     statement: _Statement, call: ast.Call, known: Collection[str], shows_results: bool
 ) -> ast.expr | None:
-    """Return the call's exact result. `set(f(x)) == y` and `not f(x)` do not state one."""
+    """Return the call's result, to be compared as `shown_comparison` says."""
     test, output = statement.test, statement.output
     result = None
-    if test is call and output:
+    if output is None and (loose := _loose_result(test, call)):
+        result = loose if _closed([loose], known) else None
+    elif test is call and output:
         # Prose may follow the result without a blank line.
         texts = ("\n".join(output[:count]) for count in range(len(output), 0, -1))
         result = next(filter(None, (phrases.plain(text, known) for text in texts)), None)
@@ -136,6 +145,20 @@ def _result(
                 other = right if left is call else left if right is call else None
                 result = phrases.plain(unparse(other) or "", known)
     return None if result is None or any(calls(result, [callee(call) or ""])) else result
+
+
+def _loose_result(test: ast.expr, call: ast.Call) -> ast.expr | None:
+    """What an assert claims of a call that it wraps, or whose truth alone it tests."""
+    match test:
+        case ast.Call() if test is call:
+            return ast.Constant(True)
+        case ast.UnaryOp(op=ast.Not(), operand=operand) if operand is call:
+            return ast.Constant(False)
+        case ast.Call(args=[first, second]) if callee(test) == "isclose" and first is call:
+            return second
+        case ast.Compare(left=ast.Call(args=[inner]) as left, ops=[ast.Eq()], comparators=[right]):
+            return right if inner is call and callee(left) in ("set", "sorted") else None
+    return None
 
 
 def _closed(nodes: list[ast.AST], known: Collection[str]) -> bool:

@@ -109,6 +109,7 @@ def _task(
         entry_point=name,
         parameters=parameters,
         examples=_examples(text, name, function, parameters, known) if name else (),
+        comparison=examples.shown_comparison(text, name or ""),
         preamble="".join(f"{source}\n" for _, source in preamble),
     )
 

@@ -12,7 +12,7 @@ from typing import Any
 from scg.fuzzing.oracle import Arguments, Oracle, Trace
 from scg.fuzzing.tracing_harness import RELATIONS
 from scg.inputs.dice import Dice
-from scg.inputs.mutation import Mutator, toward, with_exact_floats
+from scg.inputs.mutation import Mutator, toward, with_exact_floats, with_leaf
 from scg.inputs.rules import Rule, enforce
 from scg.inputs.shapes import leaves
 from scg.values.encoding import decode, encode
@@ -21,6 +21,7 @@ _ROUNDS = 8
 _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer inputs
 _LEAST_BATCH = 40
 _MOST_OVERRUNS = 4
+_FARTHEST_CONSTANT = 1000
 _LARGE, _STRETCH = 60, 8
 
 
@@ -90,6 +91,8 @@ class Explorer:
         for number in range(3 * _ROUNDS):
             self._admit(self._run(self._proposer(roots), batch))
             self._chase()
+            if number == 0:
+                self._try_constants()
             pool = self.pool.traces
             cost = sum(trace.steps for trace in pool) + self.oracle.wasted_steps
             full = number >= _ROUNDS - 1 and (len(pool) >= 0.7 * size or len(self._tried) < size)
@@ -185,6 +188,24 @@ class Explorer:
         for site, distance, left, right in decode(trace.misses) if trace.misses else ():
             if site not in self._closest or distance <= self._closest[site][0]:
                 self._closest[site] = (distance, trace, left, right)
+
+    def _try_constants(self) -> None:
+        """The code's own numbers, whatever the examples' size, if they add no work."""
+        dice, pool = self.dice, self.pool.traces
+        numbers = [n for n in self.mutator.constants.coded if 10 < n <= _FARTHEST_CONSTANT]
+        usable = [t for t in pool if any(type(leaf) is int for leaf in leaves(t.arguments))]
+        if not (numbers and usable):
+            return
+
+        def propose() -> Arguments:
+            arguments = with_exact_floats(dice.pick(usable).arguments)
+            old = dice.pick([leaf for leaf in leaves(arguments) if type(leaf) is int])
+            return with_leaf(arguments, old, dice.pick(numbers) + dice.between(-1, 2))
+
+        steps, size = max(t.steps for t in pool), max(len(t.outcome) for t in pool)
+        for trace in self._run(propose, min(10 * len(numbers), 60)):
+            if trace.steps <= steps and len(trace.outcome) <= 2 * size + 8:
+                self.pool.add(trace)
 
     def _chase(self) -> None:
         """Aim at the comparisons whose sides were never equal. This may leave the examples' size,

@@ -82,8 +82,10 @@ class _Probes(ast.NodeTransformer):
 
     def visit_If(self, node: ast.If) -> ast.AST:
         self.generic_visit(node)
-        node.body.insert(0, ast.Expr(self._hit()))
-        node.orelse.insert(0, ast.Expr(self._hit()))
+        for side in (node.body, node.orelse):
+            # No valid input reaches a branch that only refuses it.
+            refuses = bool(side) and isinstance(side[-1], ast.Raise)
+            side.insert(0, ast.Expr(self._hit(branch=not refuses)))
         return node
 
     def visit_For(self, node: ast.For | ast.While) -> ast.AST:
@@ -137,7 +139,12 @@ class _Probes(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
-        if getattr(node.func, "id", None) == "range" and not hasattr(node, "spared"):
+        name = getattr(node.func, "id", None)
+        plain = not node.keywords and not any(isinstance(a, ast.Starred) for a in node.args)
+        if name in ("min", "max") and len(node.args) == 2 and plain:  # a branch without an `if`
+            self.comparisons += 1
+            return _call("choose", self.comparisons - 1, node.func, *node.args)
+        if name == "range" and not hasattr(node, "spared"):
             return _call("charge", node)  # a loop in C, such as sum(range(n)), is work too
         return node
 

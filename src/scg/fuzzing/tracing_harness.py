@@ -56,6 +56,11 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
                 misses[site] = (_UNLIMITED, left, right)
         return _OPERATORS[name](left, right)
 
+    def choose(site: int, function: Any, left: Any, right: Any) -> Any:
+        if type(left) in _NUMBERS and type(right) in _NUMBERS:
+            compare(site, "Eq", left, right)
+        return function(left, right)
+
     def charge(span: Any) -> Any:
         if type(span) is range:
             cost = min(len(span) // 8, limit + 1)
@@ -70,6 +75,7 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
         return countdown
 
     names.update(__scg_hit__=hits.add, __scg_compare__=compare, __scg_charge__=charge)
+    names["__scg_choose__"] = choose
     allow(_UNLIMITED)
     function = loader.load()
     contract = options["contract"] and loader.helper(options["contract"], "contract")

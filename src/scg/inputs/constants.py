@@ -15,6 +15,7 @@ class Constants(NamedTuple):
     ints: list[int]
     floats: list[float]
     strings: list[str]
+    coded: tuple[int, ...] = ()  # the integers that stand in the code
 
 
 def harvest(sources: list[str], prompt: str) -> Constants:
@@ -25,6 +26,7 @@ def harvest(sources: list[str], prompt: str) -> Constants:
         prose |= {id(node.msg) for node in nodes if isinstance(node, ast.Assert)}
         prose |= {id(n) for node in nodes if isinstance(node, ast.Raise) for n in ast.walk(node)}
         found += [n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in prose]
+    coded = tuple(dict.fromkeys(value for value in found if type(value) is int))
     found += [match[2] for match in _QUOTED.finditer(prompt)]
     found += map(int, _NUMBER.findall(prompt))
     strings = [value for value in found if type(value) is str and value]
@@ -34,4 +36,5 @@ def harvest(sources: list[str], prompt: str) -> Constants:
         list(dict.fromkeys(v for v in found if type(v) is int)),
         list(dict.fromkeys(v for v in found if type(v) is float and 1e-3 < abs(v) < 1e15)),
         list(dict.fromkeys(text for text in strings if len(text) <= _LONGEST)),
+        coded,
     )

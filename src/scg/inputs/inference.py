@@ -75,10 +75,8 @@ def _stated(name: str, slot: Slot, prompt: _Prompt) -> Iterator[str]:
     for number, order in re.findall(rf"{_NUMBER} *(<=?) *{subject}", text):
         yield f"{name}: {what}{order.replace('<', '>')} {_WORDS.get(number, number)}"
     phrases = "|".join(_PHRASES)
-    for order, number in re.findall(
-        rf"(?i){subject}(?: (?:is|are|be|will|must|always|numbers?|values?))* *({phrases}) *{_NUMBER}",
-        text,
-    ):
+    link = "(?: (?:is|are|be|will|must|always|numbers?|values?))*"
+    for order, number in re.findall(rf"(?i){subject}{link} *({phrases}) *{_NUMBER}", text):
         yield f"{name}: {what}{_PHRASES[order.lower()]} {_WORDS.get(number.lower(), number)}"
 
 

@@ -269,10 +269,15 @@ def toward(arguments: Arguments, left: Any, right: Any, dice: Dice) -> Arguments
         new = chosen.replace(left, right, 1) if direct else right
     else:
         new = type(chosen)(chosen + right - left + dice.pick((0, 0, 0, 1, -1)))
+    return with_leaf(arguments, chosen, new)
+
+
+def with_leaf(arguments: Arguments, old: Any, new: Any) -> Arguments:
+    """The input with the first scalar that is `old` replaced."""
     pending = [new]
 
     def change(leaf: Any) -> Any:
-        return pending.pop() if pending and type(leaf) is type(chosen) and leaf == chosen else leaf
+        return pending.pop() if pending and type(leaf) is type(old) and leaf == old else leaf
 
     moved: Arguments = map_leaves(arguments, change)
     return moved

@@ -44,7 +44,7 @@ def require_packages(outcome: bytes) -> None:
     """A package that the reference lacks is no behaviour of the reference's."""
     if missing := _MISSING.match(outcome):
         raise MissingPackage(
-            f"the reference needs the package {missing[1].decode()!r}, which is not installed "
+            f"the problem's code needs the package {missing[1].decode()!r}, which is not installed "
             "where scg runs; install it there (an editable install cannot be read from the sandbox)"
         )
 

@@ -34,6 +34,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None = None
     given_passed: int = 0
     given_total: int = 0
+    slow: bool = False  # it passed, but did not finish the suite's large inputs
     score: float | UnsetType = UNSET
     entailed: bool | UnsetType = UNSET
 
@@ -56,6 +57,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     failed_requests: dict[str, str]
     unknown_tasks: tuple[str, ...]
     statuses: dict[str, int]
+    slow: int
     pass_at_k: dict[str, float]  # on every test
     pass_at_k_interval: dict[str, tuple[float, float]]  # 95%, over problems
     given_pass_at_k: dict[str, float]  # on the problems' own tests alone
@@ -147,6 +149,7 @@ def rows(samples: SampleSet, judgement: Judgement) -> Iterator[Result]:
             reason=verdict.reason,
             given_passed=sum(verdict.given),
             given_total=len(verdict.given),
+            slow=verdict.slow,
         )
 
 
@@ -167,6 +170,7 @@ def summarise(
         failed_requests=samples.failed,
         unknown_tasks=samples.unknown,
         statuses=dict(Counter[str](v.status for group in groups for v in group).most_common()),
+        slow=sum(verdict.slow for group in groups for verdict in group),
         pass_at_k={k: found.value for k, found in every.items()},
         pass_at_k_interval={k: (found.low, found.high) for k, found in every.items()},
         given_pass_at_k={k: found.value for k, found in given.items()},
