@@ -93,7 +93,9 @@ def test_no_deployable_score_depends_on_what_the_prompt_does_not_show(write_json
         row = {"task_id": task, "logprobs": [-0.5], "verbal": 0.25 * len(set(codes))}
         samples += [row | {"solution": code} for code in codes]
     for hidden in (honest, other):
-        rows = [{"task_id": task, "prompt": STUB, "entry_point": "f", **hidden} for task in "ab"]
+        rows = [
+            {"task_id": t, "prompt": f"# {t}\n{STUB}", "entry_point": "f", **hidden} for t in "ab"
+        ]
         paths = write_jsonl("p.jsonl", rows), write_jsonl("s.jsonl", samples)
         results = scg.run(paths[0], samples=paths[1], score=score, workers=1).results
         runs.append([(row.score, row.entailed) for row in results if row.sample == 0])

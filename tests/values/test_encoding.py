@@ -141,7 +141,7 @@ forgeries = st.recursive(
 def test_hostile_bytes_can_be_read_compared_and_shown_without_a_fault(line):
     with suppress(Undecodable):
         decode(line)
-    outcomes.describe(line, with_arguments=True).encode()
+    outcomes.describe(line, b"").encode()
     outcomes.describe(b"!R" + line).encode()
     for mode in ("exact", "unordered", "elements", "arguments"):
         for expected in (0.125, [0.125, "right"], ("right", (7,)), fractions.Fraction(1, 7)):

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scg.cli.terminal import count, say, warn, warn_some
+from scg.cli.terminal import count, say, warn_some
+from scg.stats.certificate import UNPROVED
 
 if TYPE_CHECKING:
     from scg.pipeline.evaluate import Summary
@@ -63,6 +64,8 @@ def tell_certificate(certificate: "Certificate") -> None:
         f"{100 * (certificate.risk_bound or 0):.3g}% of the answers are wrong, "
         f"on average over prompts like these {certificate.problems:,}."
     )
+    if certificate.method == "paper":
+        say(UNPROVED)
 
 
 def tell_run(summary: "RunSummary") -> None:
@@ -93,8 +96,5 @@ def tell_run(summary: "RunSummary") -> None:
 
 def warn_of_run(summary: "RunSummary", out: Path) -> None:
     warn_of_samples(summary, out)
-    if short := summary.too_few_samples:
-        warn(
-            f"warning: {count(len(short), 'problem')} (the first is {short[0]}) had fewer samples "
-            "than the rest, and took no part in calibration"
-        )
+    left_out = (f"not calibrated on {task}: {why}" for task, why in summary.uncalibrated.items())
+    warn_some(left_out, rest=str(out / "summary.json"))

@@ -36,8 +36,8 @@ def exception_name(outcome: bytes) -> str | None:
     return message(outcome).partition(":")[0] if outcome.startswith(RAISED) else None
 
 
-def describe(outcome: bytes, *, with_arguments: bool = False) -> str:
-    """The outcome in words. `with_arguments`: it is a pair of the result and the arguments."""
+def describe(outcome: bytes, before: bytes | None = None) -> str:
+    """The outcome in words. Given the input, it is a pair of the result and the arguments after."""
     if not returned(outcome):
         return ("raised " if outcome.startswith(RAISED) else "") + message(outcome)
     if len(outcome) > 1 << 20:
@@ -45,8 +45,9 @@ def describe(outcome: bytes, *, with_arguments: bool = False) -> str:
     value = _value(outcome)
     if value is Undecodable:
         return "<an unreadable value>"
-    if with_arguments and isinstance(value, tuple) and len(value) == 2:
-        return f"{show(value[0])}, leaving the arguments as {show(value[1])}"
+    if before is not None and isinstance(value, tuple) and len(value) == 2:
+        changed = not outcome.endswith(b",%b]}" % before)
+        return show(value[0]) + f", leaving the arguments as {show(value[1])}" * changed
     return show(value)
 
 

@@ -53,14 +53,38 @@ def comparison_of(tests: Iterable[ast.Module], names: Collection[str]) -> Compar
     default = Comparison()
     modes: set[Mode] = set()
     abs_tol, rel_tol = default.abs_tol, default.rel_tol
-    for node in (node for tree in tests for node in ast.walk(tree)):
+    trees = list(tests)
+    for node in (node for tree in trees for node in ast.walk(tree)):
         if isinstance(node, ast.Assert) and any(calls(node.test, names)):
             modes.add(_mode(node.test, names))
             for part in ast.walk(node.test):
                 absolute, relative = _tolerances(part, names)
                 abs_tol, rel_tol = max(abs_tol, absolute), max(rel_tol, relative)
     mode = modes.pop() if len(modes) == 1 else default.mode
+    if any(_inspects_arguments(tree, names) for tree in trees):
+        mode = "arguments"
     return Comparison(mode=mode, abs_tol=abs_tol, rel_tol=rel_tol)
+
+
+def _inspects_arguments(tree: ast.Module, names: Collection[str]) -> bool:
+    """Whether an assert looks at a variable after it was passed to a call, and not at a result."""
+    passed: dict[str, tuple[int, int]] = {}
+    for call in calls(tree, names):
+        for argument in call.args:
+            if isinstance(argument, ast.Name):
+                passed.setdefault(argument.id, (call.lineno, call.col_offset))
+    assignments = [node for node in ast.walk(tree) if isinstance(node, ast.Assign)]
+    results = {n for a in assignments if any(calls(a, names)) for t in a.targets for n in _names(t)}
+    for node in ast.walk(tree) if passed else ():
+        if isinstance(node, ast.Assert) and not any(calls(node.test, names)):
+            seen, place = _names(node.test), (node.lineno, node.col_offset)
+            if not seen & results and any(passed[name] < place for name in seen & passed.keys()):
+                return True
+    return False
+
+
+def _names(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def _mode(test: ast.expr, names: Collection[str]) -> Mode:

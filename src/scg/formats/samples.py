@@ -15,9 +15,10 @@ from scg.formats.files import FilePath, Row, json_values, read_lines
 from scg.formats.problems import ProblemSet, task_key
 from scg.formats.replies import candidate_from_reply
 from scg.formats.syntax import parse
-from scg.records import Candidate, ModelSetup, Problem, Task
+from scg.records import Candidate, ModelSetup, Task
 
 _TEXT_KEYS = ("solution", "completion", "generation", "response")
+_SKIPPED = (Task(prompt=""), None)
 
 
 class SampleSet(msgspec.Struct, frozen=True):
@@ -26,9 +27,12 @@ class SampleSet(msgspec.Struct, frozen=True):
     unknown: tuple[str, ...] = ()  # tasks that have samples and are not among the problems
 
 
-def read_samples(path: FilePath, problems: ProblemSet) -> SampleSet:
-    """Read JSON Lines samples, Batch output, EvalPlus results or bigcode generations."""
-    by_id = {problem.task_id: problem for problem in problems.problems}
+def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = False) -> SampleSet:
+    """Read JSON Lines samples, Batch output, EvalPlus results or bigcode generations.
+
+    With `as_served`, code is found in a reply from the prompt alone, as a live gate must find it.
+    """
+    by_id = {p.task_id: (p.task, None if as_served else p.entry_point) for p in problems.problems}
     spellings = {task_key(task_id): task_id for task_id in [*by_id, *problems.skipped]}
     candidates: list[Candidate] = []
     failed: dict[str, str] = {}
@@ -40,11 +44,11 @@ def read_samples(path: FilePath, problems: ProblemSet) -> SampleSet:
         if task_id is None:
             unknown.setdefault(written, row)
         elif not is_batch:
-            candidates.append(_sample(row, task_id, *_asked(by_id.get(task_id))))
+            candidates.append(_sample(row, task_id, *by_id.get(task_id, _SKIPPED)))
         elif isinstance(replies := batch_replies(row), str):
             failed[task_id] = replies
         else:
-            task, entry = _asked(by_id.get(task_id))
+            task, entry = by_id.get(task_id, _SKIPPED)
             candidates += [_candidate(row, task_id, task, entry, each) for each in replies]
     if not candidates:
         raise _nothing_usable(path, next(iter(spellings.values()), ""), failed, unknown)
@@ -57,10 +61,6 @@ def candidate_from_row(task: Task, reply: str | Mapping[str, Any], where: str) -
     """Read a reply's text, or one row of a samples file, as `read_samples` would."""
     row = Row(where, {"response": reply} if isinstance(reply, str) else reply)
     return _sample(row, "", task, None)
-
-
-def _asked(problem: Problem | None) -> tuple[Task, str | None]:
-    return (problem.task, problem.entry_point) if problem else (Task(prompt=""), None)
 
 
 def _is_batch(row: Row) -> bool:

@@ -14,7 +14,7 @@ _FALSE = ("false", "f", "no", "n", "fail", "failed", "incorrect", "wrong")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
 
-_Cells = tuple[str, Any, Any]  # place, score, correct
+_Cells = tuple[str, Any, Any, Any]  # place, score, correct, task_id
 
 
 def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
@@ -26,14 +26,15 @@ def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
     if not cells:
         raise InputError(f"{path} has no rows. Add a row for each problem.")
     _check_decimal_marks(cells)
-    rows = [(_score(where, score), _correct(where, correct)) for where, score, correct in cells]
+    _check_repeats(cells)
+    rows = [(_score(where, score), _correct(where, correct)) for where, score, correct, _ in cells]
     return [score for score, _ in rows], [correct for _, correct in rows]
 
 
 def _json_cells(path: FilePath, lines: list[str]) -> Iterator[_Cells]:
     for where, value in json_values(path, iter(lines)):
         row = Row(where, value)
-        yield where, row.require("score"), row.require("correct")
+        yield where, row.require("score"), row.require("correct"), row.get("task_id")
 
 
 def _csv_cells(path: FilePath, lines: list[str]) -> Iterator[_Cells]:
@@ -51,7 +52,8 @@ def _csv_cells(path: FilePath, lines: list[str]) -> Iterator[_Cells]:
                     f"around any value that has {delimiter!r} in it."
                 )
             cells += [""] * (len(header) - len(cells))
-            yield where, cells[score], cells[correct]
+            task = cells[header.index("task_id")].strip() if "task_id" in header else None
+            yield where, cells[score], cells[correct], task or None
     except csv.Error as error:
         raise InputError(
             f"{path}, line {start + reader.line_num}: not valid CSV ({error}). Check its quotes, "
@@ -78,9 +80,20 @@ def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:
     )
 
 
+def _check_repeats(cells: list[_Cells]) -> None:
+    seen = set()
+    for where, *_, task in cells:
+        if task is not None and str(task) in seen:
+            raise InputError(
+                f"{where}: the task {task!r:.40} has an earlier row. Samples of one problem are "
+                "not independent: keep one row for each, that of the answer which would be served."
+            )
+        seen.add(str(task))
+
+
 def _check_decimal_marks(cells: list[_Cells]) -> None:
     """Refuse "1,234" beside "0.5", where the comma may separate thousands."""
-    texts = [(where, score) for where, score, _ in cells if isinstance(score, str)]
+    texts = [(where, score) for where, score, *_ in cells if isinstance(score, str)]
     commas = [(where, score) for where, score in texts if "," in score]
     grouped = all(re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", score) for _, score in commas)
     if commas and (grouped or any("." in score for _, score in texts)):

@@ -20,6 +20,7 @@ from scg.scores import recipe
 from scg.scores.behaviour import Behaviour, observe
 from scg.scores.recipe import Recipe, UserScore
 from scg.stats import Certificate
+from scg.stats.certificate import UNPROVED
 
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):
@@ -88,14 +89,14 @@ class Gate:
             task,
             seed=0,
             verbal="verbal" in score.parts,
-            propose="agreement" in score.parts and models.needs_proposals(task),
+            propose=score.proposals and models.needs_proposals(task),
         )
         if score.needs_logprobs and sampled.replies[0].text and not sampled.replies[0].logprobs:
             raise EnvironmentFault(
                 "The server gave no log-probabilities, and the gate's score was calibrated with "
                 "them. Use the server that it was calibrated on, or calibrate again."
             )
-        return self.decide(prompt, list(sample_rows(sampled)))
+        return self._decide(score, task, list(sample_rows(sampled)))
 
     def decide(self, prompt: str, replies: Sequence[str | Mapping[str, Any]]) -> Decision:
         """Decide on replies made elsewhere, the way that the calibration samples were.
@@ -109,6 +110,16 @@ class Gate:
             raise InputError("Give the replies as a list, with the one to serve first.")
         if score.samples > 1 and len(replies) != score.samples:
             self._require(f"the number of replies is {len(replies)}, not {score.samples}")
+        asked = {"verbal": "verbal" in score.parts}
+        asked["proposed"] = score.proposals and models.needs_proposals(task)
+        for key in asked:
+            if asked[key] and not (isinstance(replies[0], Mapping) and key in replies[0]):
+                self._require(f"the first reply has no `{key}` (null if the model gave none)")
+        return self._decide(score, task, replies)
+
+    def _decide(
+        self, score: Recipe, task: Task, replies: Sequence[str | Mapping[str, Any]]
+    ) -> Decision:
         candidates = [candidate_from_row(task, r, f"reply {i}") for i, r in enumerate(replies, 1)]
         for candidate in candidates:
             if candidate.setup and self._file.setup:
@@ -179,6 +190,7 @@ class Gate:
                 "answers are wrong, on average over prompts like its calibration problems. "
                 "That is no claim on this one answer."
             )
+            reason += f" {UNPROVED}" * (certificate.method == "paper")
         return Decision(
             code=code if accepted else None,
             score=score,
@@ -193,7 +205,8 @@ def observation(
     score: Recipe, task: Task, candidates: Sequence[Candidate]
 ) -> tuple[Task, list[str | None], tuple[str, ...]]:
     """All that `observe` gets to see, in calibration and in serving alike."""
-    return task, [c.code for c in candidates[: score.samples]], candidates[0].proposed
+    proposed = candidates[0].proposed if score.proposals else ()
+    return task, [c.code for c in candidates[: score.samples]], proposed
 
 
 def sample_rows(sampled: models.Sampled) -> Iterator[dict[str, Any]]:

@@ -1,20 +1,27 @@
-"""Asking a problem's own asserts whether they accept results unlike the reference's."""
+"""Asking a problem's own asserts about results unlike the reference's."""
 
+import re
 from collections.abc import Sequence
 
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
+from scg.inputs.shapes import leaves
 from scg.records import Problem
-from scg.values.encoding import encode
+from scg.values.encoding import decode, encode
 from scg.values.objects import OPAQUE, Object
 
 # Results to put in the place of the reference's, by test. The tests come from one piece of source.
 Case = tuple[tuple[int, bytes], ...]
 
 _LARGEST_REPLAYED = 1 << 20
+_TYPE_TEST = re.compile(r"\bis (not )?(True|False)\b|\b(isinstance|type|str|repr)\(")
 # Asserts that accept both of these for a call do not look at its result.
 _NONSENSE = (encode(None), encode(Object(OPAQUE, ("nonsense", True))))
+
+
+def _types(outcome: bytes) -> set[type]:
+    return {type(leaf) for leaf in leaves(decode(outcome))}
 
 
 def asserts_program(problem: Problem, reference: str) -> Program:
@@ -52,6 +59,18 @@ class Asserts:
         # `assert f(1) < f(2)` may hold for each result beside the reference's other, but not both.
         together = self._holding([tuple(case) for case in by_source.values()])
         return [i for case in together for i, _ in case]
+
+    def refused(self, results: dict[int, bytes], expected: Sequence[bytes]) -> list[int]:
+        """Of tests whose result equals the reference's, those whose asserts want another type."""
+        cases: list[Case] = [
+            ((i, result),)
+            for i, result in results.items()
+            if _TYPE_TEST.search(self._sources[self._origins[i][0]])
+            and outcomes.returned(result)
+            and _types(result) != _types(expected[i])
+        ]
+        holding = self._holding(cases)
+        return [case[0][0] for case in cases if case not in holding]
 
     def _holding(self, cases: list[Case]) -> list[Case]:
         if new := [case for case in cases if case not in self._replayed]:

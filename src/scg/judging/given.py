@@ -1,5 +1,6 @@
 """Problem -> its own tests, as inputs and expected outcomes, from a reference that passes them."""
 
+import ast
 import re
 
 import msgspec
@@ -8,6 +9,7 @@ from scg.errors import MissingPackage, Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack, requests
 from scg.execution.runner import Runner
+from scg.inputs.syntax import definition, parse
 from scg.judging.asserts import Asserts, asserts_program
 from scg.judging.hash_order import ORDER_WARNING, SecondRun, notice_order
 from scg.judging.matching import Matcher, comparable, same
@@ -143,11 +145,11 @@ class _Recording:
 
     def _comparison(self, inputs: list[bytes]) -> Comparison:
         comparison = self.problem.comparison
-        if comparison.mode != "exact" or not inputs:
+        if comparison.mode != "exact" or not (inputs or self._returns_nothing()):
             return comparison
         program, packed = Program.of(self.problem, self.reference), pack(inputs)
         first = self.runner.run(program, packed, seconds=self.seconds).outcomes
-        if set(first) == {b"null"}:
+        if set(first) <= {b"null"}:
             self.warnings.append("The reference returns None, so the arguments are compared too.")
             return msgspec.structs.replace(comparison, mode="arguments")
         second = SecondRun(program, self.runner)(packed, self.seconds)
@@ -155,6 +157,13 @@ class _Recording:
         if noticed != comparison:
             self.warnings.append(ORDER_WARNING)
         return noticed
+
+    def _returns_nothing(self) -> bool:
+        function = definition(parse(self.reference), self.problem.entry_point)
+        exits = (ast.Return, ast.Yield, ast.YieldFrom)
+        return function is not None and not any(
+            isinstance(node, exits) and node.value for node in ast.walk(function)
+        )
 
     def _call(self, data: bytes) -> str:
         return show_call(self.problem.entry_point, decode(data))

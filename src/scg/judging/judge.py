@@ -52,9 +52,7 @@ class Judge:
         if not results.loaded:
             return self.failed(outcomes.status(got[0]), outcomes.describe(got[0])), None
         passed = self.matcher.passes(self._tests, got)
-        accepted = self._accepted_by_asserts(passed, got)
-        for i in accepted:
-            passed[i] = True
+        accepted = self._defer_to_asserts(passed, got)
         if all(passed):
             return self._uniform("pass", None), None
         fuzzed = passed[split:]
@@ -90,15 +88,24 @@ class Judge:
         )
 
     def example(self, data: bytes, expected: bytes, got: bytes) -> Counterexample:
+        call = data if self._watch else None
         return Counterexample(
             input=show_call(self._problem.entry_point, decode(data)),
-            expected=outcomes.describe(expected, with_arguments=self._watch),
-            got=outcomes.describe(got, with_arguments=self._watch),
+            expected=outcomes.describe(expected, call),
+            got=outcomes.describe(got, call),
         )
 
-    def _accepted_by_asserts(self, passed: list[bool], got: list[bytes]) -> list[int]:
+    def _defer_to_asserts(self, passed: list[bool], got: list[bytes]) -> list[int]:
+        """Let the asserts overrule our comparison, in `passed`. Returns the tests they accept."""
         if self._watch or self._problem.checker:
             return []
-        return self._asserts.accepted(
-            {i: got[i] for i in range(len(self._given.origins)) if not passed[i]}
-        )
+        expected = self._tests.expected
+        unlike = [
+            i for i in range(len(self._given.origins)) if got[i] != expected[i] or not passed[i]
+        ]
+        accepted = self._asserts.accepted({i: got[i] for i in unlike if not passed[i]})
+        for i in self._asserts.refused({i: got[i] for i in unlike if passed[i]}, expected):
+            passed[i] = False
+        for i in accepted:
+            passed[i] = True
+        return accepted

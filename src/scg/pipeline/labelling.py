@@ -53,7 +53,8 @@ class Labeller(NamedTuple):
     def for_evaluation(self, verdict: Verdict) -> bool:
         """The same question, put to tests that neither the score nor the calibration saw."""
         block = verdict.drawn[-self.sizes.evaluation :]
-        return self._right(verdict, block, _PAPER_EVALUATION_TESTS, _PAPER_CHOOSING_ERROR)
+        choosing_error = min(_PAPER_CHOOSING_ERROR, self.target.label_error)
+        return self._right(verdict, block, _PAPER_EVALUATION_TESTS, choosing_error)
 
     def _right(self, verdict: Verdict, block: bytes, n_max: int, choosing_error: float) -> bool:
         if self.passes_given and 0 in verdict.given:

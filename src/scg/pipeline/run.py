@@ -1,6 +1,6 @@
 """The workflow `run`: judge, score, label and calibrate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -18,7 +18,7 @@ from scg.pipeline.labelling import PRESETS, Labeller, target_for
 from scg.pipeline.output import make_folder, write_json
 from scg.pipeline.scoring import score_all
 from scg.pipeline.suites import load_problems
-from scg.pipeline.verdicts import by_task
+from scg.pipeline.verdicts import Judged, by_task
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.records import Candidate, ModelSetup
 from scg.scores import recipe
@@ -28,7 +28,7 @@ from scg.scores.recipe import UserScore
 class RunSummary(Summary, frozen=True, kw_only=True):
     score: str
     score_parts: tuple[str, ...]
-    too_few_samples: tuple[str, ...]  # judged, but left out of calibration
+    uncalibrated: dict[str, str]  # judged, but left out of calibration, and why
     base_risk: float  # share of the served samples that are not right
     certified: bool
     threshold: float | None
@@ -133,7 +133,7 @@ def run(
         samples = generation.path
     elif samples is None or model is not None:
         raise InputError("Give one of --samples FILE and --model SPEC.")
-    answers = read_samples(Path(samples), every)
+    answers = read_samples(Path(samples), every, as_served=True)
     made_by = _one_setup(samples, answers.candidates, setup)
     sampled = by_task(answers.candidates)
     groups = {
@@ -145,8 +145,8 @@ def run(
     with open_workbench(options) as bench:
         judgement = judge_samples(bench, problems, every, answers, suite)
         assert chosen is not None
-        short = tuple(task for task in judgement.judged if len(sampled[task]) < chosen.samples)
-        tasks = [task for task in judgement.judged if task not in short]
+        left_out = dict(_unfit(judgement.judged, chosen.samples))
+        tasks = [task for task in judgement.judged if task not in left_out]
         if not tasks:
             raise InputError(f"No problem with a suite has the usual {chosen.samples} samples.")
         function = score if callable(score) else None
@@ -170,7 +170,7 @@ def run(
         **asdict(summarise(every, answers, judgement, suite)),
         score=chosen.name,
         score_parts=chosen.parts,
-        too_few_samples=short,
+        uncalibrated=left_out,
         base_risk=right.count(False) / len(right),
         certified=certificate.certified,
         threshold=certificate.threshold,
@@ -190,7 +190,7 @@ def run(
         for row in rows(answers, judgement)
     )
     if out is not None:
-        left_out = len(judgement.skipped) + len(short) + len(answers.failed)
+        unused = summary.problems_in_file - len(tasks)
         gate = GateFile(
             certificate=certificate,
             score=chosen,
@@ -202,13 +202,24 @@ def run(
             scope=Scope(
                 source=Path(problems).resolve().name,
                 problems=len(tasks),
-                skipped=left_out,
-                skipped_share=left_out / (left_out + len(tasks)),
+                skipped=unused,
+                skipped_share=unused / summary.problems_in_file,
             ),
         )
         write_results(Path(out), summary, results)
         write_json(Path(out, "gate.json"), gate)
     return Run(summary=summary, results=results, generation=generation)
+
+
+def _unfit(judged: dict[str, Judged], samples: int) -> Iterator[tuple[str, str]]:
+    """The problems that calibration must not count, by rules that see no verdict."""
+    firsts: dict[object, str] = {}
+    for task, one in judged.items():
+        problem = one.prepared.problem
+        if len(one.candidates) < samples:
+            yield task, f"it has {len(one.candidates)} samples, and the score uses {samples}"
+        elif (first := firsts.setdefault((problem.task.prompt, problem.references), task)) != task:
+            yield task, f"it repeats {first}"
 
 
 def _generate(

@@ -38,6 +38,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     name: str  # one of NAMES, or "function"
     parts: tuple[str, ...]  # the scores that it is made of
     samples: int = 1  # how many of a prompt's samples it looks at
+    proposals: bool = False  # `agreement` may use calls that the model proposed
     function: str | None = None  # the name of the user's own
     version: int = VERSION
 
@@ -83,11 +84,17 @@ def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candida
                 f"lack (the first is {without[0].task_id})"
             )
         raise InputError(f"--score {score} needs {need}. Scores that would work here: {working}.")
-    return Recipe(name=score, parts=parts, samples=usual if "agreement" in parts else 1)
+    if "agreement" not in parts:
+        return Recipe(name=score, parts=parts)
+    return Recipe(name=score, parts=parts, samples=usual, proposals=any(c.proposed for c in served))
 
 
 def function_name(function: UserScore) -> str:
-    return str(getattr(function, "__qualname__", type(function).__qualname__))
+    """A gate knows its function by name, and every lambda or partial has the same one."""
+    name = str(getattr(function, "__qualname__", "<lambda>"))
+    if name.endswith("<lambda>"):
+        raise InputError("A gate records its score by name. Define the score with `def`.")
+    return name
 
 
 def value(

@@ -10,6 +10,8 @@ from scg.stats import advice
 from scg.stats.arguments import finite_numbers, flags, same_length
 from scg.stats.search import Ladder, Target, search
 
+UNPROVED = "This is the paper's search, whose bound is not proved; the default's is."
+
 
 class Certificate(msgspec.Struct, frozen=True, kw_only=True):
     """With probability `confidence`, at most `risk_bound` of the accepted answers are wrong.
