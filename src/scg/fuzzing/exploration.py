@@ -19,7 +19,7 @@ from scg.values.encoding import decode, encode
 
 _ROUNDS = 8
 _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer inputs
-_LEAST_BATCH = 40
+_LEAST_BATCH = 30
 _MOST_OVERRUNS = 4
 _FARTHEST_CONSTANT = 1000
 _LARGE, _STRETCH = 60, 8
@@ -87,7 +87,8 @@ class Explorer:
         for trace in examples:
             self.pool.add(trace)
         roots = [with_exact_floats(trace.arguments) for trace in examples]
-        batch = min(size // _ROUNDS, 100)
+        budget = size * _STEPS_AN_INPUT
+        batch = max(_LEAST_BATCH, min(budget // self.oracle.step_limit, 100))
         for number in range(3 * _ROUNDS):
             self._admit(self._run(self._proposer(roots), batch))
             self._chase()
@@ -96,10 +97,10 @@ class Explorer:
             pool = self.pool.traces
             cost = sum(trace.steps for trace in pool) + self.oracle.wasted_steps
             full = number >= _ROUNDS - 1 and (len(pool) >= 0.7 * size or len(self._tried) < size)
-            spent = number >= 2 and cost > size * _STEPS_AN_INPUT
+            spent = number >= 2 and cost > budget
             if full or spent or self.oracle.overruns >= _MOST_OVERRUNS:
                 break
-            affordable = size * _STEPS_AN_INPUT // _ROUNDS * len(self._tried) // max(cost, 1)
+            affordable = budget // _ROUNDS * len(self._tried) // max(cost, 1)
             batch = max(_LEAST_BATCH, min(size // _ROUNDS, affordable))
         return self.pool
 

@@ -129,13 +129,17 @@ class _Probes(ast.NodeTransformer):
         operands = [node.left, *node.comparators]
         # A chain names its middle operands twice, which is safe only if they have no effect.
         simple = all(isinstance(middle, ast.Name | ast.Constant) for middle in operands[1:-1])
+        # Each comparison is written out twice, so one that holds another is left alone.
+        simple &= not any(isinstance(n, ast.Compare) for o in operands for n in ast.walk(o))
         if not (simple and all(isinstance(op, _TRACED) for op in node.ops)):
             return node
         links = []
         for op, left, right in zip(node.ops, operands, operands[1:], strict=False):
             links.append(_call("compare", self.comparisons, type(op).__name__, left, right))
             self.comparisons += 1
-        return links[0] if len(links) == 1 else ast.BoolOp(ast.And(), links)
+        traced = links[0] if len(links) == 1 else ast.BoolOp(ast.And(), links)
+        # Only an input's first comparisons are traced, so that a hot loop runs at its own speed.
+        return ast.IfExp(ast.Name("__scg_tracing__", ast.Load()), traced, node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)

@@ -23,6 +23,7 @@ Arguments = tuple[Any, ...]
 
 _LEAST_STEPS, _MOST_STEPS = 5000, 400_000
 _LARGE_STEPS, _LARGE_SECONDS = 20_000, 0.1
+_SECONDS_A_STEP = 5e-6  # generous, so that steps run out before the clock does
 _LARGEST_RESULT = 4000  # bytes, unless the examples' results are larger
 _BACKSTOP_SECONDS = 0.5  # for work in C, which steps do not count
 
@@ -100,6 +101,7 @@ class Oracle:
             contract=self._contract,
         )
         packed = [case[2] for case in cases]
+        seconds += self.step_limit * _SECONDS_A_STEP
         results = self.runner.run(program, packed, seconds=seconds, strikes=strikes)
         if not results.loaded:
             raise unusable("the reference or the contract does not load", results.outcomes[0])

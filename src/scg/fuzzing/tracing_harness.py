@@ -28,6 +28,7 @@ _OPERATORS = {
 }
 _NUMBERS = (int, float)
 _REFUSALS = (AssertionError, ValueError, Exception)
+_MOST_TRACED = 500
 _UNLIMITED = 10**18
 
 
@@ -40,7 +41,13 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
     names = loader.namespace
     related = relations.add
 
+    traced = 0
+
     def compare(site: int, name: str, left: Any, right: Any) -> Any:
+        nonlocal traced
+        traced += 1
+        if traced > _MOST_TRACED:
+            names["__scg_tracing__"] = False
         if type(left) in _NUMBERS and type(right) in _NUMBERS:
             try:
                 gap = left - right
@@ -57,7 +64,7 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
         return _OPERATORS[name](left, right)
 
     def choose(site: int, function: Any, left: Any, right: Any) -> Any:
-        if type(left) in _NUMBERS and type(right) in _NUMBERS:
+        if traced <= _MOST_TRACED and type(left) in _NUMBERS and type(right) in _NUMBERS:
             compare(site, "Eq", left, right)
         return function(left, right)
 
@@ -70,6 +77,8 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
 
     def allow(steps: int) -> Any:
         """Each step takes a number, and the step after the last one raises."""
+        nonlocal traced
+        traced, names["__scg_tracing__"] = 0, True
         countdown = iter(range(steps, 0, -1))
         names["__scg_step__"] = countdown.__next__
         return countdown

@@ -40,7 +40,8 @@ def encode(value: Any) -> bytes:
     if cls is int and -(2**64) < value < 2**64:
         return b"%d" % value
     try:
-        tree = value if cls is str else _tag(value, 0)
+        flat = cls is str or (cls is list and _all_scalars(map(type, value)))
+        tree = value if flat else _tag(value, 0)
     except _TooDeep:
         tree = _tag(Object(OPAQUE, (f"{cls.__name__} nested over {MAX_DEPTH} deep", True)), 0)
     try:

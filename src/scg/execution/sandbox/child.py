@@ -123,7 +123,7 @@ def run_job(channel: mmap.mmap, size: int) -> None:
         return
     write(LOADED + b"\n")
 
-    loads, room = marshal.loads, size + MOST_RESULT_BYTES
+    loads, room = marshal.loads, MOST_RESULT_BYTES
     for data in inputs:
         try:
             arguments = loads(data)
@@ -143,10 +143,24 @@ def run_job(channel: mmap.mmap, size: int) -> None:
         if len(line) > MOST_RESULT_BYTES:
             _give_up(channel, OVER_LIMIT + encode(f"returned over {MOST_RESULT_BYTES >> 20} MB"))
             return
-        write(line + b"\n")
-        if channel.tell() > room:
+        room -= write(line + b"\n")
+        if room < 0:
             write(NO_ROOM + b"\n")
             return
+
+
+def rehearse() -> None:
+    """Run a job of our own before any fork, so that no child pays for a first time.
+
+    Python builds its syntax classes at the first `compile`, which takes longer than a whole job.
+    """
+    source = "from typing import List\ndef f(x: List[int], y: List[float], z: List[str]): return x"
+    inputs = [marshal.dumps((x, 0, 0)) for x in (1, "a", [1], (1.5, [True]))] * 30
+    job = marshal.dumps((source, "f", {}, "", [], False, None, None, inputs))
+    with mmap.mmap(-1, 1 << 16) as channel:
+        channel[: len(job)] = job
+        run_job(channel, len(job))
+    del sys.modules[_MODULE]
 
 
 def _give_up(channel: mmap.mmap, line: bytes) -> None:

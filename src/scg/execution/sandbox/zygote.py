@@ -116,6 +116,7 @@ def _prepare(config: dict[str, Any]) -> Callable[[], None]:
     else:
         steps.append(os.setpgrp)
     os.dup2(1, 2)  # from here on, nothing that is printed is kept
+    child.rehearse()
     gc.freeze()
 
     def enter() -> None:
