@@ -100,3 +100,44 @@ def test_a_function_that_cannot_be_checked_is_not_called_the_same(files, cli):
     ended = cli("check", *files(source, source))
     assert ended.status == 2
     assert "could not be checked" in ended.stderr
+
+
+PRELUDE = (
+    "import datetime, re, numpy\nclass Box:\n    def __init__(self, n: int):\n        self.n = n\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "old", "change"),
+    [
+        ("s: str", r"bool(re.fullmatch(r'\d{5}-\d{4}', s))", ("{4}", "{3,4}")),
+        ("s: str", r"re.sub(r'(\w+)@([a-z]+)\.com', r'\1', s)", (r"\1", r"\2")),
+        ("s: str", "datetime.datetime.strptime(s, '%Y-%m-%d').month", ("%m-%d", "%d-%m")),
+        ("d: datetime.date", "d.year % 4 == 0 and d.year % 100 != 0", ("100", "4000")),
+        ("a: numpy.ndarray", "a - a.mean()", ("mean", "max")),
+        ("box: Box", "box.n // 2", ("//", "/")),
+        ("user: dict", "user['first'] + user['last']", ("+", "-")),
+    ],
+)
+def test_inputs_are_made_for_everyday_parameters(files, parameter, old, change):
+    source = PRELUDE + f"def f({parameter}): return "
+    assert (
+        scg.check(*files(source + old, source + old.replace(*change))).functions[0].counterexample
+    )
+
+
+def test_doubts_are_voiced(files, cli):
+    ended = cli(
+        "check", *files("def f(s: str, a=1): return hash(s) == 7", "def f(s, b=1): return False")
+    )
+    assert ended.status == 0
+    assert "Weak suite" in ended.stderr
+    assert "(s, a=1) to (s, b=1)" in ended.stderr
+
+
+@pytest.mark.parametrize(
+    ("contract", "cause"), [("n = 0", "not a Python condition"), ("m > 0", "'m'")]
+)
+def test_a_mistyped_contract_is_refused(files, contract, cause):
+    with pytest.raises(scg.InputError, match=cause):
+        scg.check(*files(*["def f(n: int): return n"] * 2), contract=contract)

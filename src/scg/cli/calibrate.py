@@ -37,6 +37,10 @@ def calibrate(
     else:
         say(f"Unfiltered, {summary.base_risk:.1%} of {count(summary.problems, 'row')} are wrong.")
         tell_certificate(certificate)
+        if (summary.auroc if summary.auroc is not None else 1) < 0.4:
+            say(
+                "Wrong rows score higher than right ones here. A higher score must mean more trust."
+            )
         if certificate.certified:
             say(f"That answers {certificate.answered / certificate.problems:.1%} of these rows.")
     raise Exit(0 if certificate.certified else 1)

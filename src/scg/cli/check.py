@@ -64,13 +64,14 @@ def check(
     if unchecked := [finding for finding in result.functions if finding.same is None]:
         raise InputError(
             f"{count(len(unchecked), 'function')} could not be checked ({unchecked[0].function}: "
-            f"{unchecked[0].reason}). A doctest or type annotations show scg what a valid input "
-            "is, and --function picks one function."
+            f"{unchecked[0].reason}). Add a doctest, or pick another with --function."
         )
 
 
 def _tell(finding: "Finding", reference: Path, candidate: Path, confidence: float) -> None:
     name, example = finding.function, finding.counterexample
+    if finding.note:
+        warn(f"warning: {name}: {finding.note}")
     if example is not None:
         width = max(len(str(reference)), len(str(candidate))) + 1
         agreed = f"{finding.passed:,} of {finding.total:,} drawn tests agree"
@@ -78,9 +79,9 @@ def _tell(finding: "Finding", reference: Path, candidate: Path, confidence: floa
         say(f"  {f'{reference}:':<{width}} {example.expected}")
         say(f"  {f'{candidate}:':<{width}} {example.got}")
     elif finding.same is None:
-        say(f"{name}: not checked: {finding.reason}")
+        say(f"{name}: not checked: {finding.reason}. A doctest shows scg what a valid input is.")
     elif not finding.same:
-        say(f"{name}: DIFFERENT. {candidate} does not load: {finding.reason}")
+        say(f"{name}: DIFFERENT. It cannot be called in {candidate}: {finding.reason}")
     elif finding.health and finding.agreement_bound is not None:
         say(
             f"{name}: no difference on {count(finding.inputs, 'input')}, which cover "
@@ -89,4 +90,4 @@ def _tell(finding: "Finding", reference: Path, candidate: Path, confidence: floa
             "of inputs drawn like these."
         )
         for text in finding.health.warnings:
-            warn(f"warning: {name}: {text}")
+            warn(f"warning: {name}: {text}" + " Add a doctest." * text.startswith("Weak"))

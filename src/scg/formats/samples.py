@@ -60,6 +60,8 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
 def candidate_from_row(task: Task, reply: str | Mapping[str, Any], where: str) -> Candidate:
     """Read a reply's text, or one row of a samples file, as `read_samples` would."""
     row = Row(where, {"response": reply} if isinstance(reply, str) else reply)
+    if not any(key in row for key in _TEXT_KEYS):
+        raise row.error(f"no code found (keys: {row.listing()}). Put the reply under `response`.")
     return _sample(row, "", task, None)
 
 

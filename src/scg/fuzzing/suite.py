@@ -86,14 +86,17 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
     traces = oracle.confirm(pool.traces, learn=True)
     if not any(outcomes.returned(trace.outcome) for trace in traces):
         raise (
-            unusable("the reference never returns", traces[0].outcome)
+            unusable(
+                "the reference raised on every input that scg could make; the first",
+                traces[0].outcome,
+            )
             if traces
             else _no_input(oracle)
         )
     if len(traces) <= len(examples) and oracle.tried > len(seeds):
         raise _no_input(oracle)
     Matcher(problem, given.reference, oracle.comparison, runner).try_checker(as_tests(traces))
-    outputs = [_output_class(trace.outcome, oracle.comparison) for trace in traces]
+    outputs = [_output_class(trace, oracle.comparison) for trace in traces]
     weights = balance([trace.path for trace in traces], outputs)
     distribution = Distribution([trace.data for trace in traces], weights)
     scoring, labelling, evaluation = (
@@ -124,8 +127,11 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
     )
 
 
-def _output_class(outcome: bytes, comparison: Comparison) -> Hashable:
+def _output_class(trace: Trace, comparison: Comparison) -> Hashable:
     """Equal for outcomes that one constant answer would pass."""
+    outcome = trace.outcome
+    if comparison.mode == "arguments":
+        return outcomes.exception_name(outcome) or outcome.removesuffix(b",%b]}" % trace.data)
     if not outcomes.returned(outcome):
         return outcomes.exception_name(outcome)
     if comparison.mode == "truthy":

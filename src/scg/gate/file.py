@@ -52,6 +52,7 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_gate(path: Path) -> GateFile:
+    path = path / "gate.json" if path.is_dir() else path
     try:
         data = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, object])
         version = data.get("format")

@@ -128,7 +128,13 @@ class Gate:
         if score.runs_code:
             behaviour = observe(*observation(score, task, candidates), self._runner)
         value = recipe.value(score, task, candidates, behaviour, self._function)
-        return self._decision(candidates[0].code, value)
+        measured = msgspec.structs.asdict(behaviour)
+        parts = [
+            f"{n} {'none' if v is None else f'{v:.2f}'}"
+            for n, v in measured.items()
+            if n in score.parts
+        ]
+        return self._decision(candidates[0].code, value, f" ({', '.join(parts)})" * bool(parts))
 
     def _recipe(self) -> Recipe:
         score = self._file.score
@@ -174,19 +180,20 @@ class Gate:
         assert self._file.setup is not None
         return models.open_model(self._file.setup.model, base_url=self._base_url)
 
-    def _decision(self, code: str | None, score: float | None) -> Decision:
-        certificate = self.certificate
+    def _decision(self, code: str | None, score: float | None, parts: str = "") -> Decision:
+        certificate, limit = self.certificate, self.certificate.threshold
         accepted = code is not None and score is not None and certificate.accepts(score)
         if score is None:
             reason = f"The gate is not certified. {certificate.reason}"
         elif code is None:
             reason, score = "The reply holds no code.", None
         elif not accepted:
-            reason = f"The score, {score:.4g}, is below the threshold, {certificate.threshold:.4g}."
+            reason = f"The score, {score:.4g}{parts}, is below the threshold, {limit:.4g}."
         else:
             reason = (
-                f"Accepted with a score of {score:.4g}. With {100 * certificate.confidence:g}% "
-                f"confidence, at most {100 * (certificate.risk_bound or 0):.3g}% of this gate's "
+                f"Accepted with a score of {score:.4g}{parts}. "
+                f"With {100 * certificate.confidence:g}% confidence, at most "
+                f"{100 * (certificate.risk_bound or 0):.3g}% of this gate's "
                 "answers are wrong, on average over prompts like its calibration problems. "
                 "That is no claim on this one answer."
             )

@@ -4,6 +4,7 @@ import ast
 import re
 from typing import NamedTuple
 
+from scg.inputs.patterns import matching
 from scg.inputs.syntax import parse
 
 _QUOTED = re.compile(r"""(?<![\w'"])(['"`])([^'"`\n]{1,24})\1(?![\w'"])""")
@@ -16,6 +17,7 @@ class Constants(NamedTuple):
     floats: list[float]
     strings: list[str]
     coded: tuple[int, ...] = ()  # the integers that stand in the code
+    matches: tuple[str, ...] = ()  # of the code's regular expressions and date formats
 
 
 def harvest(sources: list[str], prompt: str) -> Constants:
@@ -27,6 +29,8 @@ def harvest(sources: list[str], prompt: str) -> Constants:
         prose |= {id(n) for node in nodes if isinstance(node, ast.Raise) for n in ast.walk(node)}
         found += [n.value for n in nodes if isinstance(n, ast.Constant) and id(n) not in prose]
     coded = tuple(dict.fromkeys(value for value in found if type(value) is int))
+    literals = dict.fromkeys(value for value in found if type(value) is str and len(value) < 300)
+    matches = tuple(dict.fromkeys(text for literal in literals for text in matching(literal)))
     found += [match[2] for match in _QUOTED.finditer(prompt)]
     found += map(int, _NUMBER.findall(prompt))
     strings = [value for value in found if type(value) is str and value]
@@ -37,4 +41,5 @@ def harvest(sources: list[str], prompt: str) -> Constants:
         list(dict.fromkeys(v for v in found if type(v) is float and 1e-3 < abs(v) < 1e15)),
         list(dict.fromkeys(text for text in strings if len(text) <= _LONGEST)),
         coded,
+        matches,
     )

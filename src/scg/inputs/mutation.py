@@ -127,6 +127,8 @@ class Mutator:
 
         def new() -> Any:
             item = self._new(shape.items, depth)
+            if mapping and not shape.keys and self.constants.strings and dice.chance(0.7):
+                return dice.pick(self.constants.strings), item  # the keys that the code looks up
             return (self._new(keys, depth), item) if mapping else item
 
         def changed(item: Any) -> Any:
@@ -225,6 +227,10 @@ def _library_value(old: Object, shape: Shape, dice: Dice) -> Object:
         shift = datetime.timedelta(days=amount, minutes=dice.below(1440) * clock)
         try:
             moved = datetime.datetime.fromisoformat(old.state) + shift
+            if dice.chance(0.3):  # the ends of months, in the years that leap-year rules turn on
+                year = dice.pick((moved.year, moved.year, 1900, 1970, 2000, 2100))
+                moved = moved.replace(year, dice.pick((1, 3, moved.month)), 1)
+                moved -= datetime.timedelta(days=dice.below(3))
         except OverflowError:
             return old
         return Object(old.kind, (moved if clock else moved.date()).isoformat())

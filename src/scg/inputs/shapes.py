@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from scg.values.objects import KEYWORDS, Object
+from scg.values.objects import ARRAY, KEYWORDS, Object
 
 Step = Any  # ITEMS, KEYS, or the position or key of a field
 Path = tuple[Step, ...]
@@ -44,6 +44,8 @@ def _shape(kind: type, name: str, values: list[Any], nested: bool) -> Shape:
     if kind is Object:
         if name == KEYWORDS or "." not in name:
             shape.fields = _fields([value.state for value in values])
+        elif name == ARRAY:
+            shape.fields = {0: observe([value.state[0] for value in values])}
     elif kind is dict:
         if _is_record([{key: type(v) for key, v in value.items()} for value in values]):
             shape.fields = _fields(values)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from scg.errors import Unusable
 from scg.inputs.shapes import Shape, Slot, observe
 from scg.inputs.syntax import definition, parse
-from scg.values.objects import KEYWORDS, MEMBER, NAMED_TUPLE, Object
+from scg.values.objects import ARRAY, KEYWORDS, MEMBER, NAMED_TUPLE, Object
 
 _SCALARS = {t.__name__: t for t in (int, float, str, bool, bytes, complex)}
 _COLLECTIONS: dict[str, type] = {
@@ -126,6 +126,9 @@ class _Annotations:
             return [Shape(_SCALARS[name])]
         if name in _LIBRARY:
             return observe([_LIBRARY[name]])
+        if name in ("ndarray", "NDArray"):
+            item = Shape(int if inner and "int" in ast.unparse(inner[0]) else float)
+            return [Shape(Object, fields={0: [Shape(list, items=[item])]}, name=ARRAY)]
         if name == "Literal":
             return _closed([value for node in inner for value in _literal(node)])
         slots = [self.slot(node, depth) for node in inner]
@@ -152,6 +155,9 @@ class _Annotations:
             for line in lines
             if isinstance(line, ast.AnnAssign) and "ClassVar" not in ast.unparse(line.annotation)
         }
+        for line in lines if not fields else ():
+            if isinstance(line, ast.FunctionDef) and _only_stores_arguments(line):
+                fields = {arg.arg: self.slot(arg.annotation, depth) for arg in line.args.args[1:]}
         if not fields or not all(fields.values()):
             return []
         if "TypedDict" in bases:
@@ -165,6 +171,13 @@ class _Annotations:
         parents = [self.classes.get(_name(base)) for base in node.bases]
         older = [p for p in parents if p is not None and p.lineno < node.lineno]
         return [c for parent in older for c in self._lineage(parent)] + [node]
+
+
+def _only_stores_arguments(method: ast.FunctionDef) -> bool:
+    """Whether it is an `__init__` after which an instance's fields are its arguments."""
+    body = {ast.unparse(line) for line in method.body[ast.get_docstring(method) is not None :]}
+    stores = {f"self.{arg.arg} = {arg.arg}" for arg in method.args.args[1:]}
+    return method.name == "__init__" and body == stores
 
 
 def _name(node: ast.expr) -> str:

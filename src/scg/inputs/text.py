@@ -19,7 +19,7 @@ class Texts:
     """Makes the strings for one place in an input, near the size of those `seen` there."""
 
     def __init__(self, seen: list[str], constants: Constants, dice: Dice) -> None:
-        self.seen = seen or _DEFAULT
+        self.seen = [*(seen or _DEFAULT), *constants.matches]
         self.constants, self.dice = constants, dice
         self.letters = "".join(self.seen) or "ab"
         self.tokens = [token for text in self.seen for token in _TOKEN.findall(text)] or ["a"]

@@ -128,7 +128,8 @@ class _Recording:
             if error or not calls:
                 continue
             data, result = calls[-1]
-            if outcomes.returned(claim) and not same(result, claim, self.problem.comparison):
+            rules = self.problem.comparison, self.problem.task.comparison
+            if outcomes.returned(claim) and not any(same(result, claim, rule) for rule in rules):
                 self.warnings.append(
                     f"The prompt says that {example.call} is {outcomes.describe(claim)}, "
                     f"but the reference gives {outcomes.describe(result)}."

@@ -1,6 +1,6 @@
 """The workflow `check`: do two files behave alike?"""
 
-import textwrap
+import ast
 from pathlib import Path
 from typing import Unpack
 
@@ -11,7 +11,9 @@ from scg import stats
 from scg.errors import EnvironmentFault, InputError, MissingPackage, Unusable
 from scg.execution.runner import Runner
 from scg.formats import read_python
-from scg.formats.syntax import expression
+from scg.formats.asserts import BUILTINS
+from scg.formats.names import bound, used
+from scg.formats.syntax import expression, functions, parse, signature
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.verdicts import ShrinkingJudge
 from scg.judging.given import record_given
@@ -31,6 +33,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     inputs: int = 0  # distinct inputs tried, drawn or not
     agreement_bound: float | None = None  # lower bound on the share of inputs that agree
     health: Health | None = None
+    note: str | None = None
 
 
 class Check(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,8 +72,7 @@ def check(
     if contract and len(names) > 1:
         raise InputError("--contract speaks of one function's parameters. Add --function.")
     if contract:
-        condition = expression(contract) is not None
-        contract = f"assert ({contract.strip()}\n)" if condition else textwrap.dedent(contract)
+        contract = _as_assert(contract, old.source, names[0])
     if len(names) == 1:
         options["workers"] = 1
     with open_workbench(options) as bench:
@@ -82,7 +84,7 @@ def check(
             calls.append((name, (problem, new.source, home, settings, error, bench.runner)))
         found: dict[str, Finding] = {}
         for name, finding in bench.workers.map(_compare, calls):
-            found[name] = finding
+            found[name] = replace(finding, note=_signature_change(old.source, new.source, name))
             bench.progress("Checking", len(found), len(names))
     return Check(
         same=all(finding.same for finding in found.values()),
@@ -91,6 +93,43 @@ def check(
         only_in_reference=() if function else tuple(n for n in public[0] if n not in names),
         only_in_candidate=() if function else tuple(n for n in public[1] if n not in names),
     )
+
+
+def _as_assert(contract: str, source: str, function: str) -> str:
+    parameters = [parameter.name for parameter in signature(source, function) or ()]
+    condition, module = expression(contract), parse(source)
+    if condition is None or module is None:
+        raise InputError(f"--contract {contract!r} is not a Python condition, such as 'n >= 0'.")
+    inner = {
+        n.id
+        for n in ast.walk(condition)
+        if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)
+    }
+    if unknown := used([condition]) - inner - {*parameters, *BUILTINS, *bound(module.body)}:
+        raise InputError(
+            f"--contract uses {min(unknown)!r}. The parameters of {function} are: "
+            f"{', '.join(parameters)}."
+        )
+    return f"assert {ast.unparse(condition)}"
+
+
+def _signature_change(old: str, new: str, name: str) -> str | None:
+    """Arguments are passed by position, so the tests cannot see what breaks a keyword call."""
+    trees = parse(old), parse(new)
+    found = [functions(tree).get(name) if tree else None for tree in trees]
+    if None in found:
+        return None
+    before, after = (_bare(function.args) for function in found if function)
+    if after == before or after.startswith(f"{before}, "):
+        return None
+    return f"its parameters changed from ({before}) to ({after}), which the tests may not show"
+
+
+def _bare(parameters: ast.arguments) -> str:
+    for node in ast.walk(parameters):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    return ast.unparse(parameters)
 
 
 def _compare(

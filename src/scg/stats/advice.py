@@ -62,6 +62,10 @@ def explain(ladder: Ladder, target: Target, bound: float | None, needed: int | N
         )
     elif needed is not None:
         sentences.append(f"At the error rates seen, about {needed:,} problems would do it.")
+    elif (clean := int(ladder.answered[ladder.wrong == 0].max(initial=0))) >= 2 * _PRIOR_PROBLEMS:
+        sentences.append(
+            f"The {clean:,} best-scoring answers are all right, so more problems may do it."
+        )
     else:
         sentences.append(
             "At the error rates seen, more problems would not help: "

@@ -23,7 +23,7 @@ def probability(name: str, value: object, *, allow_zero: bool = False) -> float:
             return number
     lowest = "at least 0" if allow_zero else "above 0"
     raise InputError(
-        f"{name} is {value!r}. Give a number {lowest} and below 1, such as 0.2 for 20%."
+        f"{name} is {value!r}. Give a number {lowest} and below 1, such as 0.9 for 90%."
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from scg.values.objects import ITERATOR, NAMED_TUPLE, OPAQUE, Object
+from scg.values.objects import ARRAY, ITERATOR, NAMED_TUPLE, OPAQUE, Object
 
 Mode = Literal["exact", "unordered", "elements", "truthy", "arguments"]
 
@@ -114,10 +114,13 @@ def _plain(value: Any) -> Any:
             return value.state
         if value.kind == NAMED_TUPLE:
             return tuple(value.state[1])
+        if value.kind == ARRAY:
+            return list(value.state[0])
     return value
 
 
 def _items(value: Any) -> Any:
     if isinstance(value, Object) and value.kind in (ITERATOR, "collections.deque"):
         return value.state
+    value = _plain(value)
     return list(value) if isinstance(value, _COLLECTIONS) else value

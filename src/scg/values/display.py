@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from scg.values.objects import ITERATOR, KEYWORDS, MEMBER, NAMED_TUPLE, OPAQUE, Object
+from scg.values.objects import ARRAY, ITERATOR, KEYWORDS, MEMBER, NAMED_TUPLE, OPAQUE, Object
 
 _WIDTH = 400
 
@@ -47,6 +47,10 @@ def _object_text(kind: str, state: Any) -> str:
         return _name(".".join(state))
     if kind == NAMED_TUPLE:
         return _name(state[0]) + _text(state[1])
+    if kind == ARRAY:
+        return f"array({_text(state[0])})"
+    if kind in ("datetime.date", "datetime.datetime", "datetime.time"):
+        return f"{kind.partition('.')[2]}.fromisoformat({_text(state)})"
     if kind == "builtins.type":
         return _name(state)
     if kind == KEYWORDS or "." not in kind:

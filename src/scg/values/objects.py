@@ -15,6 +15,7 @@ KEYWORDS = "scg.keywords"  # state: a dict; last in an argument tuple, it holds 
 ITERATOR = "scg.iterator"  # state: a list of the items
 MEMBER = "scg.member"  # state: (enum name, member name)
 NAMED_TUPLE = "scg.namedtuple"  # state: (class name, tuple of the items)
+ARRAY = "numpy.ndarray"  # state: (nested lists of the items,)
 
 _MOST_ITEMS = 1_000_000
 _TEXT_KINDS = {"decimal.Decimal", "fractions.Fraction", "uuid.UUID", "pathlib.PosixPath"}
@@ -45,7 +46,7 @@ class Object:
             return bool(self.state[1])
         if self.kind == "builtins.range":
             return bool(range(*self.state))
-        if self.kind == "datetime.timedelta":
+        if self.kind in ("datetime.timedelta", ARRAY):
             return any(self.state)
         return bool(self.state) if self.kind == "collections.deque" else True
 
@@ -71,7 +72,7 @@ def describe(value: Any) -> Any:
     module = str(cls.__module__).partition(".")[0]
     kind = f"{module}.{cls.__name__}"
     if module == "numpy" and hasattr(value, "tolist"):
-        return value.tolist()
+        return Object(ARRAY, (value.tolist(),)) if getattr(value, "ndim", 0) else value.tolist()
     own = getattr(sys.modules.get(cls.__module__), "__untrusted__", False)
     if own and issubclass(cls, tuple) and hasattr(cls, "_fields"):
         return Object(NAMED_TUPLE, (cls.__name__, tuple(tuple.__iter__(value))))
@@ -150,6 +151,8 @@ def revive(kind: str, state: Any, namespace: dict[str, Any]) -> Any:
         return tuple.__new__(cls if known else tuple, state[1])  # type: ignore[arg-type]
     if kind == ITERATOR:
         return iter(state)
+    if kind == ARRAY:
+        return __import__("numpy").array(state[0])
     if kind == "builtins.type":
         return _TYPES[state]
     if kind in _ISO_KINDS:
