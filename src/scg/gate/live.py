@@ -1,7 +1,7 @@
 """Answering or abstaining on a new prompt."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -96,7 +96,7 @@ class Gate:
                 "The server gave no log-probabilities, and the gate's score was calibrated with "
                 "them. Use the server that it was calibrated on, or calibrate again."
             )
-        return self._decide(score, task, list(sample_rows(sampled)))
+        return self.decide(prompt, list(sampled.rows()))
 
     def decide(self, prompt: str, replies: Sequence[str | Mapping[str, Any]]) -> Decision:
         """Decide on replies made elsewhere, the way that the calibration samples were.
@@ -115,11 +115,6 @@ class Gate:
         for key in asked:
             if asked[key] and not (isinstance(replies[0], Mapping) and key in replies[0]):
                 self._require(f"the first reply has no `{key}` (null if the model gave none)")
-        return self._decide(score, task, replies)
-
-    def _decide(
-        self, score: Recipe, task: Task, replies: Sequence[str | Mapping[str, Any]]
-    ) -> Decision:
         candidates = [candidate_from_row(task, r, f"reply {i}") for i, r in enumerate(replies, 1)]
         for candidate in candidates:
             if candidate.setup and self._file.setup:
@@ -214,14 +209,6 @@ def observation(
     """All that `observe` gets to see, in calibration and in serving alike."""
     proposed = candidates[0].proposed if score.proposals else ()
     return task, [c.code for c in candidates[: score.samples]], proposed
-
-
-def sample_rows(sampled: models.Sampled) -> Iterator[dict[str, Any]]:
-    """A model's replies as the rows of a samples file."""
-    for index, reply in enumerate(sampled.replies):
-        row = {"response": reply.text, "logprobs": reply.logprobs, "tokens": reply.token_lengths}
-        first = {} if index else {"verbal": sampled.verbal, "proposed": sampled.proposed or None}
-        yield {name: value for name, value in {**row, **first}.items() if value is not None}
 
 
 def _task(prompt: str) -> Task:

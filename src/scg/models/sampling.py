@@ -1,6 +1,7 @@
 """A task's replies. Calibration and the live gate both come here, so they sample alike."""
 
 import hashlib
+from collections.abc import Iterator
 
 import msgspec
 
@@ -17,6 +18,16 @@ class Sampled(msgspec.Struct, frozen=True, kw_only=True):
     proposed: tuple[str, ...] = ()
     usage: Usage = Usage()  # of this call: nothing for what came from the store
     cached: int = 0  # how many of `replies` came from the store
+    asked: tuple[str, ...] = ()  # which of `verbal` and `proposed` were asked for
+
+    def rows(self) -> Iterator[dict[str, object]]:
+        """The replies as rows of a samples file. What was asked for and not given is null."""
+        for index, reply in enumerate(self.replies):
+            parts = {"logprobs": reply.logprobs, "tokens": reply.token_lengths}
+            row: dict[str, object] = {"response": reply.text}
+            row |= {name: value for name, value in parts.items() if value is not None}
+            answers = {"verbal": self.verbal, "proposed": self.proposed or None}
+            yield row | {name: answers[name] for name in self.asked if index == 0}
 
 
 def sample(
@@ -45,7 +56,8 @@ def sample(
         seed=seed,
         logprobs=True,
     )
-    sampled = _fill(model, request, store)
+    asked = ("verbal",) * verbal + ("proposed",) * propose
+    sampled = msgspec.structs.replace(_fill(model, request, store), asked=asked)
     first, usage = sampled.replies[0].text, sampled.usage
 
     def follow_up(question: str) -> str:

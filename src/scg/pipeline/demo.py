@@ -14,6 +14,7 @@ from scg.pipeline.workbench import Options
 from scg.records import Counterexample
 
 MAX_RISK = 0.3  # about as strict as so few problems, and so weak a model, can certify
+_CLEARLY_WRONG = 0.9
 STARTER = Path(__file__).parent.parent / "starter"
 
 
@@ -57,7 +58,8 @@ def _missed_bugs(problems: Path, replies: Path, result: Run) -> Iterator[MissedB
     prompts = {problem.task_id: problem.task.prompt for problem in every.problems}
     for candidate, row in zip(read_samples(replies, every).candidates, result.results, strict=True):
         missed = row.status == "wrong_answer" and row.given_passed == row.given_total
-        if missed and row.entailed is False and row.counterexample and candidate.code:
+        clearly = row.passed < _CLEARLY_WRONG * row.total
+        if missed and clearly and row.counterexample and candidate.code:
             yield MissedBug(
                 task_id=row.task_id,
                 prompt=prompts[row.task_id],

@@ -26,7 +26,7 @@ from scg.models import (
     specs,
 )
 from scg.pipeline.output import make_folder, write_lines
-from scg.records import ModelSetup, Problem, Task
+from scg.records import ModelSetup, Task
 from scg.store import Store, key
 
 CONCURRENCY = 8
@@ -90,7 +90,8 @@ def generate(
 
     path = Path(out) / "samples.jsonl"
     done = [(problem, run.done[problem.task]) for problem in every if problem.task in run.done]
-    write_lines(path, (row for pair in done for row in _rows(*pair, run.setup)))
+    rows = ((problem, row) for problem, sampled in done for row in sampled.rows())
+    write_lines(path, ({"task_id": p.task_id, **row, "setup": run.setup} for p, row in rows))
     replies = [reply for _, sampled in done for reply in sampled.replies]
     return Generation(
         path=str(path),
@@ -104,20 +105,6 @@ def generate(
         with_logprobs=sum(reply.logprobs is not None for reply in replies),
         usage=meter.usage,
     )
-
-
-def _rows(problem: Problem, sampled: Sampled, setup: ModelSetup) -> Iterator[dict[str, object]]:
-    for index, reply in enumerate(sampled.replies):
-        row: dict[str, object] = {
-            "task_id": problem.task_id,
-            "response": reply.text,
-            "logprobs": reply.logprobs,
-            "tokens": reply.token_lengths,
-            "setup": setup,
-        }
-        if index == 0:
-            row |= {"verbal": sampled.verbal, "proposed": sampled.proposed or None}
-        yield {name: value for name, value in row.items() if value is not None}
 
 
 class _Meter:
