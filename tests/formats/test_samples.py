@@ -140,3 +140,10 @@ def test_bigcode_generations(read):
 def test_bad_rows(read, row, message):
     with pytest.raises(InputError, match=rf"rows\.jsonl, line 2: .*{message}"):
         read(SAMPLE, row)
+
+
+def test_a_program_gets_the_prompts_imports_only_if_it_needs_them(read):
+    needy = "def add1(x):\n    return os.sep\n"
+    codes = [needy, "import os\n" + needy, CODE]
+    found = read(*(SAMPLE | {"solution": code} for code in codes))
+    assert [each.code for each in found.candidates] == [codes[1], codes[1], CODE]

@@ -12,6 +12,7 @@ from scg.errors import InputError
 from scg.formats import tokens
 from scg.formats.batch import Reply, batch_replies
 from scg.formats.files import FilePath, Row, json_values, read_lines
+from scg.formats.names import bound, used
 from scg.formats.problems import ProblemSet, task_key
 from scg.formats.replies import candidate_from_reply
 from scg.formats.syntax import parse
@@ -168,11 +169,18 @@ def _sample(row: Row, task_id: str, task: Task, entry: str | None) -> Candidate:
     )
 
 
+def _stands_alone(program: str, task: Task) -> bool:
+    """Whether it parses, and needs none of the prompt's imports and helpers."""
+    tree, preamble = parse(program), parse(task.preamble)
+    offered = bound(preamble.body) if preamble else set()
+    return tree is not None and not offered & (used([tree]) - bound(tree.body))
+
+
 def _candidate(
     row: Row, task_id: str, task: Task, entry: str | None, reply: Reply, *, is_program: bool = False
 ) -> Candidate:
     try:
-        if is_program and reply.text.strip() and parse(reply.text):
+        if is_program and reply.text.strip() and _stands_alone(reply.text, task):
             spans = [(0, len(reply.text))]
             logprobs = tokens.of_code(reply.text, spans, reply.logprobs, reply.token_lengths)
             return Candidate(task_id=task_id, code=reply.text, logprobs=logprobs)
