@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import sys
 import time
+from itertools import compress
 from pathlib import Path
 
 from detection import PLAIN
@@ -86,12 +87,13 @@ def theirs(work, codes, workers):
 def compare(title, bench, work, codes, workers):
     (our_time, our), (their_time, their) = ours(bench, work, codes), theirs(work, codes, workers)
     agree = sum((a == "pass") == (b == "pass") for (a, _), (b, _) in zip(our, their, strict=True))
-    a, b = (1000 * statistics.median(took for _, took in side) for side in (our, their))
+    full = [len(work[task][2].tests.inputs) == TESTS for task in codes for _ in codes[task]]
+    a, b = (1000 * statistics.median(t for _, t in compress(side, full)) for side in (our, their))
     print(
         f"{title}: {len(our)} candidates, {agree} with the same verdict\n"
-        f"  in all:            scg {our_time:.1f} s, EvalPlus {their_time:.1f} s: "
+        f"  in all: scg {our_time:.1f} s, EvalPlus {their_time:.1f} s: "
         f"{their_time / our_time:.1f} times as fast\n"
-        f"  median candidate:  scg {a:.1f} ms, EvalPlus {b:.1f} ms: {b / a:.1f} times as fast"
+        f"  median of the {sum(full)} with {TESTS} inputs: scg {a:.1f} ms, EvalPlus {b:.1f} ms: {b / a:.1f} times as fast"
     )
 
 
@@ -103,7 +105,7 @@ def main():
     parser.add_argument("--workers", type=int, default=2)
     args = parser.parse_args()
     problems = read_problems(args.data / "problems" / PLAIN)
-    with open_workbench({"workers": args.workers, "tests": 800}) as bench:
+    with open_workbench({"workers": args.workers, "tests": 900}) as bench:
         work = dict(workload(bench, problems.problems))
         sizes = [len(suite.tests.inputs) for _, _, suite in work.values()]
         print(f"Sandbox: {bench.runner.backend}. {statistics.fmean(sizes):.0f} inputs a problem.")

@@ -52,7 +52,8 @@ def _compiled(module: str) -> CodeType:
 
 def pack(inputs: Iterable[bytes]) -> list[bytes]:
     """Prepare encoded inputs once, for any number of programs. Marshal goes in, and never out."""
-    return [pack_one(data, decode(data)) for data in inputs]
+    every = list(inputs)
+    return list(map(pack_one, every, decode(b"[%b]" % b",".join(every))))
 
 
 def pack_one(data: bytes, arguments: tuple[Any, ...]) -> bytes:

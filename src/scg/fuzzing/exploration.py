@@ -22,6 +22,7 @@ _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer i
 _LEAST_BATCH = 30
 _MOST_OVERRUNS = 4
 _FARTHEST_CONSTANT = 1000
+_STEPS_A_VERDICT, _TESTS_RUN, _LEAST_KEPT = 200_000, 600, 25
 _LARGE, _STRETCH = 60, 8
 
 
@@ -47,6 +48,17 @@ class Pool:
 
     def is_new(self, trace: Trace) -> bool:
         return any(feature not in self.witnesses for feature in self.features(trace))
+
+    def affordable(self) -> list[Trace]:
+        """The pool without its costliest inputs, if they would make every verdict slow."""
+        total, limit = 0, 0
+        for count, trace in enumerate(sorted(self.traces, key=lambda trace: trace.steps), 1):
+            total += trace.steps
+            if count > _LEAST_KEPT and total * min(1, _TESTS_RUN / count) > _STEPS_A_VERDICT:
+                break
+            limit = trace.steps
+        needed = {t.data for feature, t in self.witnesses.items() if isinstance(feature, tuple)}
+        return [trace for trace in self.traces if trace.steps <= limit or trace.data in needed]
 
     def add(self, trace: Trace) -> None:
         self.traces.append(trace)

@@ -83,7 +83,7 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
         explorer.explore(examples, size) if supplied is None else explorer.adopt(examples, supplied)
     )
 
-    traces = oracle.confirm(pool.traces, learn=True)
+    traces = oracle.confirm(pool.affordable(), learn=True)
     if not any(outcomes.returned(trace.outcome) for trace in traces):
         raise (
             unusable(

@@ -47,9 +47,9 @@ class Matcher:
         )
 
     def passes(self, tests: Tests, got: Sequence[bytes]) -> list[bool]:
+        if tuple(got) == tests.expected and _OPAQUE not in b"".join(got):
+            return [True] * len(got)
         passed = [a == b and _OPAQUE not in b for a, b in zip(got, tests.expected, strict=True)]
-        if all(passed):
-            return passed
         doubtful = []
         for i, ok in enumerate(passed):
             if ok:
