@@ -72,9 +72,9 @@ def test_auto_is_a_fixed_weighted_mean():
     served = Candidate(task_id="t", code="", logprobs=(0.0,), verbal=0.8)
     task = parse_task(STUB)
     full = recipe.value(auto, task, [served], Behaviour(examples=0.5, agreement=0.25))
-    assert full == pytest.approx((0.5 + 0.25 + 0.5 * 1 + 0.25 * 0.8) / 2.75)
+    assert full == pytest.approx((2 * 0.5 + 0.25 + 0.5 * 1 + 0.25 * 0.8) / 3.75)
     bare = recipe.value(auto, task, [served], Behaviour())
-    assert bare == pytest.approx((0 + 0.5 * 1 + 0.25 * 0.8) / 1.75)
+    assert bare == pytest.approx((2 * 0.5 + 0.5 + 0.5 * 1 + 0.25 * 0.8) / 3.75)
 
 
 @pytest.mark.parametrize("score", ["auto", "examples", "agreement", "verbal"])

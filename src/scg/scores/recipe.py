@@ -22,8 +22,10 @@ _LIKELIHOOD: dict[str, Callable[[Sequence[float]], float]] = {
     "seq": math.fsum,
     "min": min,
 }
-# What `auto` averages. Running the code says more than the model's own confidence does.
-_WEIGHTS = {"examples": 1.0, "agreement": 1.0, "norm": 0.5, "verbal": 0.25}
+# What `auto` averages. An example is known to be true, other samples may share a mistake, and the
+# model's own confidence says least.
+_WEIGHTS = {"examples": 2.0, "agreement": 1.0, "norm": 0.5, "verbal": 0.25}
+_UNKNOWN = 0.5  # so that a prompt with less evidence cannot get the top score
 NAMES = ("auto", "examples", "agreement", "verbal", *_LIKELIHOOD, "mixed", "given")
 _NEEDS = {
     **dict.fromkeys((*_LIKELIHOOD, "mixed"), "log-probabilities (`logprobs`)"),
@@ -117,11 +119,10 @@ def value(
     if recipe.name != "auto":
         # With no examples, no inputs or no stated probability, nothing speaks for the code.
         return next(iter(parts.values())) or 0.0
-    if parts.get("agreement", 0.0) is None:
-        parts["agreement"] = 0.0
-    known = {n: math.exp(p) if n == "norm" else p for n, p in parts.items() if p is not None}
-    weight = sum(_WEIGHTS[name] for name in known)
-    return sum(_WEIGHTS[name] * part for name, part in known.items()) / weight if known else 0.0
+    shares = [
+        _UNKNOWN if p is None else math.exp(p) if n == "norm" else p for n, p in parts.items()
+    ]
+    return fmean(shares, [_WEIGHTS[name] for name in parts])
 
 
 def _part(name: str, served: Candidate, behaviour: Behaviour) -> float | None:
