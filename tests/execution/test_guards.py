@@ -164,7 +164,7 @@ def test_a_leftover_thread_ends_with_its_program(confined, call):
 
 
 def test_installed_packages_can_be_imported(confined, call):
-    body = "import decimal, hashlib, numpy; return numpy.arange(3) * numpy.int64(2)"
+    body = "import decimal, hashlib, numpy; return list(numpy.arange(3) * numpy.int64(2))"
     assert call(confined, body, seconds=20) == [b"[0,2,4]"]
 
 

@@ -144,6 +144,6 @@ def test_bad_rows(read, row, message):
 
 def test_a_program_gets_the_prompts_imports_only_if_it_needs_them(read):
     needy = "def add1(x):\n    return os.sep\n"
-    codes = [needy, "import os\n" + needy, CODE]
+    codes = [needy, "import os\n\n" + needy, CODE]
     found = read(*(SAMPLE | {"solution": code} for code in codes))
     assert [each.code for each in found.candidates] == [codes[1], codes[1], CODE]
