@@ -93,7 +93,8 @@ def compare(title, bench, work, codes, workers):
         f"{title}: {len(our)} candidates, {agree} with the same verdict\n"
         f"  in all: scg {our_time:.1f} s, EvalPlus {their_time:.1f} s: "
         f"{their_time / our_time:.1f} times as fast\n"
-        f"  median of the {sum(full)} with {TESTS} inputs: scg {a:.1f} ms, EvalPlus {b:.1f} ms: {b / a:.1f} times as fast"
+        f"  median of the {sum(full)} with {TESTS} inputs: scg {a:.1f} ms, EvalPlus {b:.1f} ms: "
+        f"{b / a:.1f} times as fast"
     )
 
 
