@@ -10,6 +10,7 @@ from scg.cli import options as o
 from scg.cli.summaries import tell_run, warn_of_run
 from scg.cli.terminal import emit_json, progress_bar, say, warn
 from scg.models import specs
+from scg.pipeline.generate import CONCURRENCY
 
 Samples = Annotated[Path | None, Option("--samples", help="The model's answers.", metavar="FILE")]
 Model = Annotated[
@@ -49,7 +50,7 @@ def run(
     max_tokens: g.MaxTokens = specs.MAX_TOKENS,
     template: g.Template = specs.TEMPLATE,
     verbal: g.Verbal = False,
-    concurrency: g.Concurrency = 8,
+    concurrency: g.Concurrency = CONCURRENCY,
     timeout: g.Timeout = specs.TIMEOUT,
     tests: o.Tests = 600,
     engine: o.Engine = o.EngineName.builtin,

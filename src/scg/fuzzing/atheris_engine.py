@@ -13,11 +13,11 @@ from scg.fuzzing.atheris_harness import BATCH, RETURNED, TOO_SLOW
 from scg.fuzzing.carrying import carrying
 from scg.fuzzing.generator_forms import read_form
 from scg.fuzzing.instrument import contract_source
-from scg.fuzzing.oracle import Arguments
 from scg.fuzzing.steps import with_steps
 from scg.inputs.constants import Constants
 from scg.inputs.dice import Dice
 from scg.inputs.rules import Rule
+from scg.inputs.shapes import Arguments
 from scg.inputs.signature import Signature
 from scg.inputs.syntax import parse
 from scg.judging.matching import comparable

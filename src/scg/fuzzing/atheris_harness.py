@@ -20,9 +20,9 @@ from scg.fuzzing.steps import Allowance
 from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator, with_exact_floats
 from scg.inputs.rules import enforce, parse_rule
+from scg.inputs.shapes import Arguments
 from scg.values.encoding import encode
 
-Arguments = tuple[Any, ...]
 RETURNED, RAISED, INVALID, TOO_SLOW = range(4)
 BATCH = 100
 

@@ -4,13 +4,13 @@ import re
 
 from scg.errors import InputError
 from scg.execution import outcomes
-from scg.fuzzing.oracle import Arguments, Oracle, Trace, encoded
+from scg.fuzzing.oracle import Oracle, Trace, encoded
 from scg.inputs.constants import Constants
 from scg.inputs.dice import Dice
 from scg.inputs.inference import infer_rules
 from scg.inputs.mutation import Mutator
 from scg.inputs.rules import Rule, parse_rule
-from scg.inputs.shapes import Shape, Slot, update
+from scg.inputs.shapes import Arguments, Shape, Slot, update
 from scg.inputs.signature import Signature
 from scg.records import Problem
 

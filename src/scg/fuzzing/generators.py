@@ -10,8 +10,9 @@ from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
 from scg.fuzzing.carrying import carrying
 from scg.fuzzing.generator_forms import read_form
-from scg.fuzzing.oracle import Arguments, encoded
+from scg.fuzzing.oracle import encoded
 from scg.fuzzing.steps import with_steps
+from scg.inputs.shapes import Arguments
 from scg.inputs.syntax import parse
 from scg.judging.given import unusable
 from scg.judging.matching import comparable

@@ -3,7 +3,7 @@
 import copy
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -13,13 +13,12 @@ from scg.execution.program import Program, pack_one
 from scg.execution.runner import Runner
 from scg.fuzzing.instrument import contract_source, instrument
 from scg.fuzzing.tracing_harness import TOO_SLOW
+from scg.inputs.shapes import Arguments
 from scg.judging.given import record_given, require_packages, unusable
 from scg.judging.hash_order import SecondRun, notice_order
 from scg.judging.matching import Matcher, comparable, same
 from scg.records import Given, Problem, Tests
 from scg.values.encoding import encode
-
-Arguments = tuple[Any, ...]
 
 _LEAST_STEPS, _MOST_STEPS = 5000, 400_000
 _LARGE_STEPS, _LARGE_SECONDS = 20_000, 0.1

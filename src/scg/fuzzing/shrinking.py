@@ -9,10 +9,10 @@ import msgspec
 from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
-from scg.fuzzing.oracle import Arguments, Oracle, as_tests, encoded
+from scg.fuzzing.oracle import Oracle, as_tests, encoded
 from scg.inputs.dice import Dice
 from scg.inputs.rules import enforce, parse_rule
-from scg.inputs.shapes import SEQUENCES, Shape, Slot, leaves, listed
+from scg.inputs.shapes import SEQUENCES, Arguments, Shape, Slot, leaves, listed
 from scg.inputs.signature import read_signature
 from scg.judging.judge import Judge
 from scg.records import Counterexample, Given, Problem, Status, Suite

@@ -3,9 +3,9 @@
 from scg.execution.runner import Runner
 from scg.fuzzing.atheris_engine import atheris_inputs
 from scg.fuzzing.generators import generated_inputs
-from scg.fuzzing.oracle import Arguments
 from scg.inputs.constants import Constants
 from scg.inputs.rules import Rule
+from scg.inputs.shapes import Arguments
 from scg.inputs.signature import Signature
 from scg.records import Given, Problem
 

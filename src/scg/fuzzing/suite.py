@@ -84,16 +84,10 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
     )
 
     traces = oracle.confirm(pool.affordable(), learn=True)
-    if not any(outcomes.returned(trace.outcome) for trace in traces):
-        raise (
-            unusable(
-                "the reference raised on every input that scg could make; the first",
-                traces[0].outcome,
-            )
-            if traces
-            else _no_input(oracle)
-        )
-    if len(traces) <= len(examples) and oracle.tried > len(seeds):
+    if traces and not any(outcomes.returned(trace.outcome) for trace in traces):
+        what = "the reference raised on every input that scg could make; the first"
+        raise unusable(what, traces[0].outcome)
+    if not traces or (len(traces) <= len(examples) and oracle.tried > len(seeds)):
         raise _no_input(oracle)
     Matcher(problem, given.reference, oracle.comparison, runner).try_checker(as_tests(traces))
     outputs = [_output_class(trace, oracle.comparison) for trace in traces]

@@ -18,9 +18,9 @@ from typing import Any
 from scg.inputs.rules import BRACKETS, balance
 from scg.inputs.shapes import SEQUENCES, Shape, Slot, places
 from scg.inputs.signature import Signature
+from scg.inputs.text import TOKEN
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
-_TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL)
 _SIZED = (str, list, tuple)
 _WORDS = {"zero": 0, "one": 1, "two": 2, "three": 3}
 _NUMBER = rf"(?<![\w^.])(-?\d{{1,18}}|{'|'.join(_WORDS)})(?![\w^*]|\.\d)"
@@ -196,7 +196,7 @@ def _alphabet(text: str, prompt: _Prompt) -> str:
 
 def _token_shape(seen: list[str]) -> str | None:
     """A regular expression, if the texts are the same run of numbers, words and separators."""
-    rows = [_TOKEN.findall(text) for text in seen]
+    rows = [TOKEN.findall(text) for text in seen]
     shapes = {tuple("0" if t.isdigit() else "a" if t.isalpha() else t for t in row) for row in rows}
     if len(shapes) > 1 or len(set(seen)) < 2 or set(*shapes) <= {"a", " "}:
         return None

@@ -6,12 +6,11 @@ from typing import Any
 from scg.inputs.constants import Constants
 from scg.inputs.dice import Dice
 from scg.inputs.numbers import Numbers, exact
-from scg.inputs.shapes import SEQUENCES, Shape, Slot, leaves, listed
+from scg.inputs.shapes import SEQUENCES, Arguments, Shape, Slot, leaves, listed
 from scg.inputs.signature import Signature
 from scg.inputs.text import Texts
 from scg.values.objects import Object
 
-Arguments = tuple[Any, ...]
 _UNKNOWN: Slot = [Shape(int)]
 _UNKNOWN_KEYS: Slot = [Shape(str)]
 _FRESH: Any = object()

@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 
 from scg.errors import InputError
 from scg.inputs.dice import Dice
-from scg.inputs.shapes import SEQUENCES, Path, listed, places, select, update
+from scg.inputs.shapes import SEQUENCES, Arguments, Path, listed, places, select, update
 from scg.inputs.signature import Signature
 
-Arguments = tuple[Any, ...]
 BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 _NUMBERS, _TEXT, _ROWS = (int, float), (str,), (list, tuple)

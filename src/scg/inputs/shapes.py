@@ -6,6 +6,7 @@ from typing import Any
 
 from scg.values.objects import ARRAY, KEYWORDS, Object
 
+Arguments = tuple[Any, ...]
 Step = Any  # ITEMS, KEYS, or the position or key of a field
 Path = tuple[Step, ...]
 ITEMS, KEYS = ("items",), ("keys",)

@@ -7,7 +7,7 @@ from typing import Any
 from scg.inputs.constants import Constants
 from scg.inputs.dice import Dice
 
-_TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL)
+TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL)
 _DIGITS = re.compile(r"[0-9]{1,18}")
 _CLASSES = ("aeiou", "AEIOU", string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _EDGES = "azAZ09yY"
@@ -22,7 +22,7 @@ class Texts:
         self.seen = [*(seen or _DEFAULT), *constants.matches]
         self.constants, self.dice = constants, dice
         self.letters = "".join(self.seen) or "ab"
-        self.tokens = [token for text in self.seen for token in _TOKEN.findall(text)] or ["a"]
+        self.tokens = [token for text in self.seen for token in TOKEN.findall(text)] or ["a"]
         self.words = [word for text in self.seen for word in text.split()] or ["a"]
         longest = max(map(len, self.seen))
         self.reach = max(longest + longest // 2, longest + 8)
@@ -92,7 +92,7 @@ class Texts:
         return head + tail[dice.between(1, 3) :] if tail else head[:-1]
 
     def _tokens(self, value: str) -> str:
-        dice, tokens = self.dice, _TOKEN.findall(value) or [""]
+        dice, tokens = self.dice, TOKEN.findall(value) or [""]
         at = dice.below(len(tokens))
         match dice.below(5):
             case 0:

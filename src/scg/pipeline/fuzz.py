@@ -11,7 +11,7 @@ from scg.errors import InputError
 from scg.fuzzing.health import WEAK
 from scg.pipeline.export import Export, exporter
 from scg.pipeline.output import make_folder, write_json, write_lines
-from scg.pipeline.suites import Preparation, load_problems, prepare
+from scg.pipeline.suites import Preparation, lean, load_problems, prepare
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
 from scg.records import Health
 
@@ -53,8 +53,7 @@ def fuzz(
     if out is not None:
         make_folder(Path(out))
     with open_workbench(options) as bench:
-        lean = [msgspec.structs.replace(problem, extra_inputs=()) for problem in every.problems]
-        prepared = prepare(bench, lean, fuzzed=True)
+        prepared = prepare(bench, [lean(problem) for problem in every.problems], fuzzed=True)
         skipped = every.skipped | prepared.skipped
         health = {task: one.health for task, one in prepared.ready.items() if one.health}
         if not health:

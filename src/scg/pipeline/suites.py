@@ -77,11 +77,11 @@ def prepare(bench: Workbench, problems: Sequence[Problem], *, fuzzed: bool) -> P
     suite_keys: dict[str, str] = {}
     if fuzzed:
         usable = [p for p in problems if not notes[p.task_id].skipped]
-        suite_keys = {p.task_id: bench.key("suite", _lean(p), bench.settings) for p in usable}
+        suite_keys = {p.task_id: bench.key("suite", lean(p), bench.settings) for p in usable}
 
         def arguments(problem: Problem) -> tuple[Any, ...]:
             given, _ = Prepared(problem, given_keys[problem.task_id], None, None, ()).load(bench)
-            return _lean(problem), replace(given, tests=Tests()), bench.settings, bench.runner
+            return lean(problem), replace(given, tests=Tests()), bench.settings, bench.runner
 
         for task, note in _step(bench, "Fuzzing", _suite, usable, suite_keys, arguments).items():
             notes[task] = replace(note, warnings=notes[task].warnings + note.warnings)
@@ -100,7 +100,7 @@ def prepare(bench: Workbench, problems: Sequence[Problem], *, fuzzed: bool) -> P
     return preparation
 
 
-def _lean(problem: Problem) -> Problem:
+def lean(problem: Problem) -> Problem:
     """Without the inputs that may not seed the fuzzer, which can be megabytes."""
     return replace(problem, extra_inputs=())
 

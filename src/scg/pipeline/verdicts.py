@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from scg.execution import outcomes
 from scg.fuzzing.verdicts import judge_codes
-from scg.pipeline.suites import Prepared
+from scg.pipeline.suites import Prepared, lean
 from scg.pipeline.workbench import Workbench
 from scg.records import Candidate, Verdict
 from scg.values.display import show_call
@@ -52,7 +50,7 @@ def judge_all(
                 else:
                     codes.append(code)
             if codes:
-                tests = (replace(ready[task].problem, extra_inputs=()), *ready[task].load(bench))
+                tests = (lean(ready[task].problem), *ready[task].load(bench))
             for start in range(0, len(codes), _CHUNK):
                 chunk = codes[start : start + _CHUNK]
                 yield [keys[task, code] for code in chunk], (*tests, chunk, bench.runner)
