@@ -1,7 +1,7 @@
 """`scg check`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Argument, Exit, Option
 
@@ -26,30 +26,21 @@ Contract = Annotated[
 ]
 
 
+@o.with_shared_flags(but=("rules", "generators", "reference", "ray"))
 def check(
     reference: Annotated[Path, Argument(help="The Python file as it was.")],
     candidate: Annotated[Path, Argument(help="The rewritten file, or its translation.")],
     function: Function = None,
     contract: Contract = None,
-    language: o.Language = None,
     confidence: o.Confidence = 0.99,
-    tests: o.Tests = 600,
-    engine: o.Engine = o.EngineName.builtin,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    sandbox: o.Sandbox = o.SandboxName.auto,
-    time_limit: o.TimeLimit = 1.0,
-    memory_limit: o.MemoryLimit = 1024,
     json: o.Json = False,
+    **shared: "Unpack[CommonOptions]",
 ) -> None:
     """Did a rewrite change anything? Shows the smallest input where two files differ."""
     from scg.pipeline import check as workflow
 
     with progress_bar() as progress:
-        # Here `reference` is the first file, and not the option of that name.
-        shared = cast(
-            "CommonOptions", o.shared({k: v for k, v in locals().items() if k != "reference"})
-        )
+        shared["progress"] = progress
         result = workflow.check(
             reference,
             candidate,

@@ -12,6 +12,7 @@ from scg.cli.terminal import emit_json, progress_bar, say, warn
 def demo(
     out: o.Out = o.DEFAULT_OUT,
     workers: o.Workers = None,
+    ray: o.Ray = None,
     sandbox: o.Sandbox = o.SandboxName.auto,
     json: o.Json = False,
 ) -> None:
@@ -24,7 +25,7 @@ def demo(
         f"  --samples {workflow.STARTER / 'replies.jsonl.gz'} --max-risk {workflow.MAX_RISK}\n"
     )
     with progress_bar() as progress:
-        result = workflow.demo(out, workers=workers, sandbox=sandbox, progress=progress)
+        result = workflow.demo(out, workers=workers, ray=ray, sandbox=sandbox, progress=progress)
     if json:
         emit_json(result.summary)
         raise Exit(0 if result.summary.certified else 1)

@@ -1,7 +1,7 @@
 """`scg eval`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Exit, Option
 
@@ -9,6 +9,9 @@ from scg.cli import options as o
 from scg.cli.summaries import tell_verdicts, warn_of_samples
 from scg.cli.terminal import count, emit_json, progress_bar, say, warn
 from scg.errors import InputError
+
+if TYPE_CHECKING:
+    from scg.pipeline.workbench import Options
 
 Baseline = Annotated[
     Path | None, Option("--baseline", help="Another model's samples, to compare.", metavar="FILE")
@@ -23,6 +26,7 @@ FailUnder = Annotated[
 ]
 
 
+@o.with_shared_flags()
 def evaluate(
     problems: o.Problems,
     samples: o.Samples,
@@ -30,18 +34,8 @@ def evaluate(
     suite: o.Suite = o.SuiteName.fuzzed,
     baseline: Baseline = None,
     fail_under: FailUnder = None,
-    tests: o.Tests = 600,
-    engine: o.Engine = o.EngineName.builtin,
-    rules: o.Rules = None,
-    generators: o.Generators = None,
-    language: o.Language = None,
-    reference: o.Reference = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    sandbox: o.Sandbox = o.SandboxName.auto,
-    time_limit: o.TimeLimit = 1.0,
-    memory_limit: o.MemoryLimit = 1024,
     json: o.Json = False,
+    **shared: "Unpack[Options]",
 ) -> None:
     """Judge every sample: verdicts, pass@k and counterexamples."""
     from scg.pipeline import evaluate as workflow
@@ -50,8 +44,9 @@ def evaluate(
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise InputError(f"--fail-under is {fail_under:g}. Give a share from 0 to 1, such as 0.8.")
     with progress_bar() as progress:
+        shared["progress"] = progress
         summary = workflow.evaluate(
-            problems, samples=samples, out=out, suite=suite, baseline=baseline, **o.shared(locals())
+            problems, samples=samples, out=out, suite=suite, baseline=baseline, **shared
         ).summary
     warn_of_samples(summary, out)
     if json:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from textwrap import fill
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Option
 
@@ -10,6 +10,9 @@ from scg.cli import options as o
 from scg.cli.run import IgnoreGiven
 from scg.cli.terminal import count, emit_json, progress_bar, say
 from scg.errors import InputError
+
+if TYPE_CHECKING:
+    from scg.pipeline.workbench import Options
 
 _WIDTH = 96
 
@@ -37,6 +40,7 @@ Sweeps = Annotated[
 Splits = Annotated[int, Option("--splits", help="Random splits into calibration and held-out.")]
 
 
+@o.with_shared_flags()
 def experiment(
     problems: o.Problems,
     samples: Samples,
@@ -52,24 +56,15 @@ def experiment(
     ignore_given: IgnoreGiven = False,
     preset: o.Preset = o.PresetName.default,
     suite: o.Suite = o.SuiteName.fuzzed,
-    tests: o.Tests = 600,
-    engine: o.Engine = o.EngineName.builtin,
-    rules: o.Rules = None,
-    generators: o.Generators = None,
-    language: o.Language = None,
-    reference: o.Reference = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    sandbox: o.Sandbox = o.SandboxName.auto,
-    time_limit: o.TimeLimit = 1.0,
-    memory_limit: o.MemoryLimit = 1024,
     json: o.Json = False,
+    **shared: "Unpack[Options]",
 ) -> None:
     """The paper's comparisons on your data: its baselines beside the default method."""
     from scg.pipeline import experiment as workflow
     from scg.reporting import findings, tables
 
     with progress_bar() as progress:
+        shared["progress"] = progress
         result = workflow.experiment(
             problems,
             samples=samples,
@@ -85,7 +80,7 @@ def experiment(
             ignore_given=ignore_given,
             preset=preset.value,
             suite=suite.value,
-            **o.shared(locals()),
+            **shared,
         )
     if json:
         emit_json(result)

@@ -1,13 +1,16 @@
 """`scg fuzz`."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Option
 
 from scg.cli import options as o
 from scg.cli.summaries import warn_of_problems
 from scg.cli.terminal import count, emit_json, progress_bar, say
+
+if TYPE_CHECKING:
+    from scg.pipeline.workbench import Options
 
 _SHOWN = 10
 
@@ -31,36 +34,28 @@ HarnessModel = Annotated[
 ]
 
 
+@o.with_shared_flags()
 def fuzz(
     problems: o.Problems,
     out: o.Out = o.DEFAULT_OUT,
     export: Export = None,
-    tests: o.Tests = 600,
-    engine: o.Engine = o.EngineName.builtin,
-    rules: o.Rules = None,
-    generators: o.Generators = None,
     harness_model: HarnessModel = None,
     base_url: o.BaseUrl = None,
-    language: o.Language = None,
-    reference: o.Reference = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    sandbox: o.Sandbox = o.SandboxName.auto,
-    time_limit: o.TimeLimit = 1.0,
-    memory_limit: o.MemoryLimit = 1024,
     json: o.Json = False,
+    **shared: "Unpack[Options]",
 ) -> None:
     """Make a test suite for each problem from its reference solution."""
     from scg.pipeline import fuzz as workflow
 
     with progress_bar() as progress:
+        shared["progress"] = progress
         result = workflow.fuzz(
             problems,
             out=out,
             export=export,
             harness_model=harness_model,
             base_url=base_url,
-            **o.shared(locals()),
+            **shared,
         )
     summary = result.summary
     warn_of_problems(summary.skipped, summary.warnings, out)

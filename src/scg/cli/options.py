@@ -1,13 +1,14 @@
 """The arguments and flags, declared once so that each has one name and meaning everywhere."""
 
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import Annotated, TypeVar
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from scg.pipeline.workbench import Options
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class SuiteName(StrEnum):
@@ -35,13 +36,26 @@ class EngineName(StrEnum):
 DEFAULT_OUT = Path("scg-out")
 
 Problems = Annotated[
-    Path, Argument(help="A benchmark's file, your own problems, or a Python file or folder.")
+    Path,
+    Argument(
+        help="A benchmark's file, your own problems, a Python file or folder, or a set to "
+        "download: humaneval, mbpp, humaneval+, mbpp+, apps or mercury."
+    ),
 ]
 Out = Annotated[Path, Option("--out", help="Folder for the results.")]
 Json = Annotated[bool, Option("--json", help="Print the summary alone, as JSON.")]
 Seed = Annotated[int, Option("--seed", help="The same seed gives the same result.")]
 Workers = Annotated[
     int | None, Option("--workers", help="Processes to use.", show_default="all cores")
+]
+Ray = Annotated[
+    str | None,
+    Option(
+        "--ray",
+        help="Fuzz and judge on the Ray cluster at HOST:PORT. 'auto' finds this machine's "
+        "cluster, and 'local' starts one.",
+        metavar="ADDRESS",
+    ),
 ]
 Tests = Annotated[int, Option("--tests", help="Tests to draw for each problem.")]
 Suite = Annotated[
@@ -101,8 +115,32 @@ BaseUrl = Annotated[
 ]
 
 
-def shared(arguments: dict[str, Any]) -> "Options":
-    """The options that every workflow takes, from among a command's `locals()`."""
-    from scg.pipeline.workbench import Options
+def _shared(
+    tests: Tests = 600,
+    engine: Engine = EngineName.builtin,
+    rules: Rules = None,
+    generators: Generators = None,
+    language: Language = None,
+    reference: Reference = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    ray: Ray = None,
+    sandbox: Sandbox = SandboxName.auto,
+    time_limit: TimeLimit = 1.0,
+    memory_limit: MemoryLimit = 1024,
+) -> None:
+    """The flags for the workflows' `Options`."""
 
-    return cast("Options", {n: v for n, v in arguments.items() if n in Options.__optional_keys__})
+
+def with_shared_flags(*, but: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Show Typer the shared flags in place of a command's `**shared`, which receives them."""
+
+    def decorate(command: Command) -> Command:
+        *own, json, _ = inspect.signature(command).parameters.values()
+        flags = inspect.signature(_shared).parameters.values()
+        every = [*own, *(flag for flag in flags if flag.name not in but), json]
+        vars(command)["__signature__"] = inspect.Signature(every)
+        command.__annotations__ = {flag.name: flag.annotation for flag in every}
+        return command
+
+    return decorate

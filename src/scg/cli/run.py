@@ -1,7 +1,7 @@
 """`scg run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 from typer import Exit, Option
 
@@ -11,6 +11,9 @@ from scg.cli.summaries import tell_run, warn_of_run
 from scg.cli.terminal import emit_json, progress_bar, say, warn
 from scg.models import specs
 from scg.pipeline.generate import CONCURRENCY
+
+if TYPE_CHECKING:
+    from scg.pipeline.workbench import Options
 
 Samples = Annotated[Path | None, Option("--samples", help="The model's answers.", metavar="FILE")]
 Model = Annotated[
@@ -31,6 +34,7 @@ Setup = Annotated[
 ]
 
 
+@o.with_shared_flags()
 def run(
     problems: o.Problems,
     samples: Samples = None,
@@ -57,18 +61,8 @@ def run(
     budget: g.Budget = None,
     concurrency: g.Concurrency = CONCURRENCY,
     timeout: g.Timeout = specs.TIMEOUT,
-    tests: o.Tests = 600,
-    engine: o.Engine = o.EngineName.builtin,
-    rules: o.Rules = None,
-    generators: o.Generators = None,
-    language: o.Language = None,
-    reference: o.Reference = None,
-    seed: o.Seed = 0,
-    workers: o.Workers = None,
-    sandbox: o.Sandbox = o.SandboxName.auto,
-    time_limit: o.TimeLimit = 1.0,
-    memory_limit: o.MemoryLimit = 1024,
     json: o.Json = False,
+    **shared: "Unpack[Options]",
 ) -> None:
     """The whole job: fuzz, judge, score, and certify a threshold."""
     from scg.pipeline import run as workflow
@@ -79,6 +73,7 @@ def run(
         if name in workflow.Sampling.__optional_keys__
     }
     with progress_bar() as progress:
+        shared["progress"] = progress
         result = workflow.run(
             problems,
             samples=samples,
@@ -95,7 +90,7 @@ def run(
             suite=suite.value,
             setup=setup,
             strategy=strategy,
-            **o.shared(locals()),
+            **shared,
         )
     summary = result.summary
     if made := result.generation:

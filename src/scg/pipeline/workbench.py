@@ -1,7 +1,6 @@
 """The cache, the workers and the sandbox, opened once and shared by the steps of a workflow."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -11,11 +10,11 @@ from typing import NamedTuple, TypedDict
 from scg.errors import InputError
 from scg.execution.runner import Runner
 from scg.execution.startup import fingerprint, open_runner
+from scg.formats.files import FilePath as FilePath
 from scg.fuzzing.suite import FuzzSettings
 from scg.store import Store, key
 from scg.workers import Workers
 
-FilePath = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]
 
 _LEAST_TESTS, _MOST_TESTS = 3, 100_000
@@ -35,6 +34,7 @@ class CommonOptions(TypedDict, total=False):
     generators: FilePath | None
     language: str | None
     workers: int | None
+    ray: str | None
     sandbox: str
     time_limit: float
     memory_limit: int
