@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -12,6 +12,7 @@ from scg.execution.runner import Runner
 from scg.execution.startup import fingerprint, open_runner
 from scg.formats.files import FilePath as FilePath
 from scg.fuzzing.suite import FuzzSettings
+from scg.pipeline.nodes import admission
 from scg.store import Store, key
 from scg.workers import Workers
 
@@ -87,7 +88,8 @@ def open_workbench(options: CommonOptions) -> Iterator[Workbench]:
     )
     world = key(_source_digest(), fingerprint(), runner)
     progress = options.get("progress") or (lambda *_: None)
-    with Store.open() as store, Workers(options.get("workers")) as workers:
+    workers = Workers(options.get("workers"), options.get("ray"), partial(admission, runner))
+    with Store.open() as store, workers:
         yield Workbench(store, workers, runner, settings, progress, world)
 
 

@@ -1,0 +1,74 @@
+"""One call on a node of a cluster, and how its result or its error travels back."""
+
+import hashlib
+import pickle
+import time
+import traceback
+from concurrent.futures import Future
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from scg.errors import EnvironmentFault
+
+_PAUSES = (1.0, 2.0)
+
+
+class Unfit(EnvironmentFault):
+    """The node could give other results than the driver. Trying again would not change that."""
+
+
+@cache
+def source_digest() -> str:
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256()
+    for path in sorted(package.rglob("*")):
+        name = path.relative_to(package)
+        if path.is_file() and not any(part.startswith((".", "__pyc")) for part in name.parts):
+            digest.update(bytes(name) + b"\0" + path.read_bytes())
+    return digest.hexdigest()
+
+
+def perform(call: bytes, name: str) -> bytes:
+    """Returns the pickled (result, error), so that Ray wraps no error in a class of its own."""
+    try:
+        return pickle.dumps((_patiently(call), None))
+    except Exception as error:
+        if isinstance(error, EnvironmentFault):
+            error.args = (f"On the Ray node {name}: {error}",)
+        error.add_note(f"Raised on the Ray node {name}:\n{traceback.format_exc()}")
+        return pickle.dumps((None, error))
+
+
+def settle(future: Future[Any], answer: bytes) -> None:
+    try:
+        result, error = pickle.loads(answer)
+    except Exception as unreadable:
+        result, error = None, unreadable
+    if error is None:
+        future.set_result(result)
+    else:
+        future.set_exception(error)
+
+
+def _patiently(call: bytes) -> object:
+    """A node that is going down may lose its sandbox first, and that must not end the run.
+
+    During the pause either this process dies too, and the call goes to another node, or it lives
+    to start a new sandbox.
+    """
+    for pause in _PAUSES:
+        try:
+            return _once(call)
+        except Unfit:
+            raise
+        except EnvironmentFault:
+            time.sleep(pause)
+    return _once(call)
+
+
+def _once(call: bytes) -> object:
+    admit, function, arguments, keywords = pickle.loads(call)
+    if admit is not None:
+        admit()
+    return function(*arguments, **keywords)
