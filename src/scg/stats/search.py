@@ -12,6 +12,7 @@ from scg.stats.binomial import upper_limit
 # Each bet is tuned for a gate that answers this share of the problems. The proof needs the bets
 # to be fixed before the scores and labels are seen.
 _BET_SHARES = (0.15, 0.4, 0.8)
+_BLOCK = 4096  # rungs that are worked on at once
 
 
 class Target(msgspec.Struct, frozen=True, kw_only=True):
@@ -43,11 +44,12 @@ class Ladder(msgspec.Struct, frozen=True, kw_only=True):
     def of(cls, scores: Floats, correct: Flags) -> Ladder:
         import numpy as np
 
-        distinct, rung = np.unique(scores, return_inverse=True)
+        distinct, counts = np.unique(scores, return_counts=True)
+        failures = np.sort(scores[~correct])
         return cls(
             thresholds=distinct[::-1],
-            answered=np.bincount(rung)[::-1].cumsum(dtype=np.float64),
-            wrong=np.bincount(rung, weights=~correct)[::-1].cumsum(dtype=np.float64),
+            answered=counts[::-1].cumsum(dtype=np.float64),
+            wrong=float(len(failures)) - failures.searchsorted(distinct)[::-1],
         )
 
     @property
@@ -84,13 +86,17 @@ def _bet(ladder: Ladder, target: Target) -> Choice | None:
     bets = np.maximum(1 - margins / limit, 1 / 30)[:, np.newaxis]
     if_wrong = np.log(bets)
     if_right = np.log1p(-bets * limit) - math.log1p(-limit)
-    log_wealths = ladder.wrong * if_wrong + (ladder.answered - ladder.wrong) * if_right
-    log_wealth = np.logaddexp.reduce(log_wealths, axis=0) - math.log(len(_BET_SHARES))
-    winners = np.flatnonzero(log_wealth >= goal)
-    if len(winners) == 0:
-        return None
-    rung = int(winners[-1])
-    return Choice(rung=rung, risk_bound=target.max_risk, answers_all=rung == len(log_wealth) - 1)
+    rungs = len(ladder.answered)
+    for start in reversed(range(0, rungs, _BLOCK)):
+        answered, wrong = (row[start : start + _BLOCK] for row in (ladder.answered, ladder.wrong))
+        log_wealths = wrong * if_wrong + (answered - wrong) * if_right
+        if log_wealths.max() < goal - 1:  # then the mean is short too, and it is slow to work out
+            continue
+        log_wealth = np.logaddexp.reduce(log_wealths, axis=0) - math.log(len(_BET_SHARES))
+        if len(winners := np.flatnonzero(log_wealth >= goal)):
+            rung = start + int(winners[-1])
+            return Choice(rung=rung, risk_bound=target.max_risk, answers_all=rung == rungs - 1)
+    return None
 
 
 def _bisect(ladder: Ladder, target: Target) -> Choice | None:

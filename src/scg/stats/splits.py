@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from scg.stats.arguments import count, finite_numbers, flags, same_length
-from scg.stats.certificate import certify
-from scg.stats.search import Ladder, Target
+from scg.stats.search import Target
+from scg.stats.trials import answered_by, certified
 
 if TYPE_CHECKING:
     import numpy as np
@@ -55,10 +55,10 @@ def heldout(
     if len(labels) == 1:
         return Heldout(risk=None, answered=0.0, splits=splits, silent=splits)
 
+    rule = certified(score_column, labels, target)
     asked = answered = wrong = silent = 0
     for seen, unseen in draw_splits(len(labels), splits=splits, seed=seed):
-        certificate = certify(Ladder.of(score_column[seen], labels[seen]), target)
-        answers = right[unseen][[certificate.accepts(s) for s in score_column[unseen].tolist()]]
+        answers = right[answered_by(rule(seen), score_column, unseen)]
         asked += len(unseen)
         answered += len(answers)
         wrong += int((~answers).sum())

@@ -63,6 +63,10 @@ def certified(scores: Floats, correct: Flags, target: Target) -> Rule:
     return threshold
 
 
+def answered_by(threshold: float | None, scores: Floats, asked: Indices) -> Indices:
+    return asked[:0] if threshold is None else asked[scores[asked] >= threshold]
+
+
 def measure(
     rule: Rule,
     splits: Iterable[tuple[Indices, Indices]],
@@ -78,8 +82,7 @@ def measure(
     """
     shares, counts = [], []
     for seen, unseen in splits:
-        threshold = rule(seen)
-        answers = unseen[:0] if threshold is None else unseen[scores[unseen] >= threshold]
+        answers = answered_by(rule(seen), scores, unseen)
         shares.append(len(answers) / len(unseen))
         counts.append((len(answers), int((~right[answers]).sum()), int((~passing[answers]).sum())))
     answered, wrong, failing = map(sum, zip(*counts, strict=True))
