@@ -5,7 +5,7 @@ import re
 from google import genai
 from google.genai import errors, types
 
-from scg.models import remote
+from scg.models import bodies, remote
 from scg.models.protocol import Model, Reply, Request, Response, Unusable, Usage
 from scg.models.tokens import make_reply
 
@@ -18,7 +18,12 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
     key = remote.read_key(*_VARIABLES)
     if not key and base_url is None:
         raise Unusable(f"gemini:{name} needs GEMINI_API_KEY.")
-    options = types.HttpOptions(base_url=url, timeout=max(round(timeout * 1000), 1))
+    options = types.HttpOptions(
+        base_url=url,
+        timeout=max(round(timeout * 1000), 1),
+        client_args={"event_hooks": {"response": [bodies.read_within_limits]}},
+    )
+    version = re.search(r"/v\d\w*(?=/?$)", url)
     client = genai.Client(vertexai=False, api_key=key or "none", http_options=options)
     return remote.RemoteModel(
         f"gemini:{name}",
@@ -26,6 +31,7 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
         lambda request: _response(_post(client, name, request)),
         variable=" or ".join(_VARIABLES),
         key=key,
+        doubt=f"Take {version[0]} off --base-url: scg adds the version itself." if version else "",
     )
 
 
@@ -52,7 +58,7 @@ def _post(client: genai.Client, name: str, request: Request) -> types.GenerateCo
         said = str(error.message or error.status)
         raise remote.Failure(said, status=error.code, wait=wait) from None
     except (ValueError, TypeError, AttributeError):
-        raise remote.Failure("its answer was not in Gemini's format") from None
+        raise remote.Malformed("its answer was not in Gemini's format") from None
     except Exception as error:
         # The client lets its HTTP library's errors through, and that library varies by version.
         kinds = {kind.__name__ for kind in type(error).__mro__}

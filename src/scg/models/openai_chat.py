@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from typing import Any
+from urllib.parse import urlsplit
 
 import msgspec
 import openai
 
-from scg.models import remote
+from scg.models import bodies, remote
 from scg.models.protocol import Model, Reply, Request, Response, Unusable, Usage
 from scg.models.tokens import make_reply
 
@@ -62,9 +64,27 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
         api_key=key or "none",
         timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
         max_retries=0,
+        http_client=openai.DefaultHttpxClient(
+            event_hooks={"response": [bodies.read_within_limits]}
+        ),
     )
-    send = _Sender(client, name)
-    return remote.RemoteModel(f"openai:{name}", url, send, variable="OPENAI_API_KEY", key=key)
+    return remote.RemoteModel(
+        f"openai:{name}",
+        url,
+        _Sender(client, name),
+        variable="OPENAI_API_KEY",
+        key=key,
+        doubt=_doubt(url, "--base-url" if base_url else "OPENAI_BASE_URL"),
+    )
+
+
+def _doubt(url: str, source: str) -> str:
+    path = urlsplit(url).path.rstrip("/")
+    if route := re.search(r"(/chat)?/completions$", path):
+        return f"{source} ends in {route[0]}, and scg adds the route itself. Take that part off."
+    if not re.search(r"/v\d", path):
+        return f"{source} does not end in /v1, where most servers have their chat API. Add /v1."
+    return ""
 
 
 class _Sender:
@@ -107,7 +127,9 @@ class _Sender:
             )
         except openai.APITimeoutError:
             raise remote.TimedOut("timed out") from None
-        except openai.APIConnectionError:
+        except openai.APIConnectionError as error:
+            if isinstance(error.__cause__, bodies.OverLimit):  # some releases wrap every error
+                raise error.__cause__ from None
             raise remote.NoConnection("no connection") from None
         except openai.APIStatusError as error:
             wait = remote.retry_after(error.response.headers)
@@ -115,7 +137,7 @@ class _Sender:
         try:
             return _response(msgspec.convert(json.loads(answer.text), _Completion))
         except ValueError:
-            raise remote.Failure(f"not a chat completion: {answer.text}") from None
+            raise remote.Malformed(f"not a chat completion: {answer.text}") from None
 
 
 def _said(error: openai.APIStatusError) -> str:

@@ -17,7 +17,7 @@ _NUMBER = r"(?<![\w.-])(\d+(?:\.\d+)?|\.\d+)(?!\w|\.\d)\s*(%|percent|(?:/|out of
 
 def stated_probability(answer: str) -> float | None:
     """The probability in an answer to CONFIDENCE; None if it states none, or several."""
-    text = re.sub(r"(?s)```\w+\n.*?(```|\Z)", "", _after_thinking(answer))
+    text = re.sub(r"(?s)```\w+\n.*?(```|\Z)", "", after_thinking(answer))
     text = re.sub(r"(?i)\b0 (to|and) 1\b", "", text)
     labelled = re.findall(rf"(?i)probability[\s*\"]*(?::|=|is|of)[\s*\"]*{_NUMBER}", text)
     found = labelled[-1:] or re.findall(_NUMBER, text)
@@ -44,7 +44,7 @@ def function_names(task: Task, reply: str) -> tuple[str, ...]:
     """The entry point, or for a prompt that names none, the reply's functions with parameters."""
     if task.entry_point:
         return (task.entry_point,)
-    return tuple(dict.fromkeys(re.findall(r"(?m)^def (\w+)\((?!\))", _after_thinking(reply))))
+    return tuple(dict.fromkeys(re.findall(r"(?m)^def (\w+)\((?!\))", after_thinking(reply))))
 
 
 def ask_for_calls(names: tuple[str, ...], language: str = "python") -> str:
@@ -60,7 +60,7 @@ def stated_calls(answer: str, names: tuple[str, ...]) -> tuple[str, ...]:
     opening = re.compile(rf"(?<!def )(?<!\w)(?:{'|'.join(map(re.escape, names))})\(")
     calls = (
         _leading_call(line[match.start() :][:_LONGEST_LINE])
-        for line in _after_thinking(answer).splitlines()
+        for line in after_thinking(answer).splitlines()
         if (match := opening.search(line))
     )
     return tuple(dict.fromkeys(filter(None, calls)))[:_MOST_CALLS]
@@ -85,5 +85,5 @@ def _leading_call(text: str) -> str | None:
     return None
 
 
-def _after_thinking(answer: str) -> str:
+def after_thinking(answer: str) -> str:
     return answer.rpartition("</think>")[2].partition("<think>")[0]

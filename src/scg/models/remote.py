@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from scg.errors import EnvironmentFault, InputError
+from scg.models.bodies import OverLimit
 from scg.models.protocol import BadPrompt, Refused, Request, Response, Unusable
 
 FIRST_WAIT = 0.5  # seconds; doubles with each attempt
@@ -42,17 +43,35 @@ class Rejected(Failure):
     """The server answered, and will not take this prompt however often it is asked."""
 
 
+class Malformed(Failure):
+    """The server reported success, and sent something else than its API's answer."""
+
+
+class Oversized(Failure):
+    pass
+
+
 class RemoteModel:
-    """A model behind `send`, which makes one attempt and raises Failure."""
+    """A model behind `send`, which makes one attempt and raises Failure or OverLimit.
+
+    `doubt` says what looks wrong with the URL. It is shown only if the server finds no API there.
+    """
 
     def __init__(
-        self, spec: str, url: str, send: Callable[[Request], Response], *, variable: str, key: str
+        self,
+        spec: str,
+        url: str,
+        send: Callable[[Request], Response],
+        *,
+        variable: str,
+        key: str,
+        doubt: str = "",
     ) -> None:
         self.identity = f"{spec} {url.rstrip('/')}"
         parts = urlsplit(url)
         self._label = f"{spec} at {parts.netloc.rpartition('@')[2]}"
         self._send = send
-        self._variable = variable
+        self._variable, self._doubt = variable, doubt
         self._secrets = [secret for secret in (key, parts.password, parts.query) if secret]
         self._left_out: dict[str, object] = {}
         self._reached = False
@@ -80,9 +99,7 @@ class RemoteModel:
             while (pause := self._not_before - time.monotonic()) > 0:
                 time.sleep(pause)
             try:
-                response = self._send(request)
-                if not response.replies:
-                    raise Failure("its answer held no reply")
+                response = self._attempt(request)
             except Failure as failure:
                 self._reached |= not isinstance(failure, NoConnection)
                 attempt += 1
@@ -95,8 +112,17 @@ class RemoteModel:
                 self._reached = True
                 return response
 
+    def _attempt(self, request: Request) -> Response:
+        try:
+            response = self._send(request)
+        except OverLimit as error:
+            raise Oversized(f"its answer {error}") from None
+        if not response.replies:
+            raise Failure("its answer held no reply")
+        return response
+
     def _attempts(self, failure: Failure) -> int:
-        if _out_of_quota(failure) or isinstance(failure, Rejected):
+        if _out_of_quota(failure) or isinstance(failure, Rejected | Oversized):
             return 1
         if failure.status == 429:
             return _ATTEMPTS_RATE_LIMITED
@@ -112,6 +138,9 @@ class RemoteModel:
             # A stand-in such as "x" is hidden only as a word, or it would garble the message.
             edge = r"(?<!\w){}(?!\w)" if len(secret) < 8 else "{}"
             text = re.sub(edge.format(re.escape(secret)), "[hidden]", text)
+        if page := re.search(r"(?i)<(!doctype html|html)", text[:100]):
+            title = re.search(r"(?i)<title>([^<]+)", text)
+            text = text[: page.start()] + (title[1] if title else "a web page")
         text = " ".join(text.split())[:300].rstrip(".")
         said = f"{self._label} answered {failure.status}: {text}."
         if failure.status == 401 or (
@@ -127,8 +156,18 @@ class RemoteModel:
         if _out_of_quota(failure):
             wait = f" It asks for a wait of {failure.wait:.0f} s." if failure.wait else ""
             return Unusable(f"{said}{wait} Run again when there is quota.")
-        if failure.status in (403, 404):
-            return Unusable(f"{said} Check the model's name and --base-url.")
+        if failure.status in (404, 405) and self._doubt and "model" not in text.lower():
+            return Unusable(
+                f"{self._label} has no API at that URL ({failure.status}). {self._doubt}"
+            )
+        if failure.status in (403, 404, 405):
+            return Unusable(f"{said} Check the model's name and --base-url. {self._doubt}".rstrip())
+        if isinstance(failure, Oversized):
+            return EnvironmentFault(
+                f"{self._label} failed: {text}. Check --base-url, or lower --max-tokens."
+            )
+        if isinstance(failure, Malformed):
+            return EnvironmentFault(f"{self._label} failed: {text}. {self._doubt}".rstrip())
         if isinstance(failure, NoConnection):
             kind: type[EnvironmentFault] = EnvironmentFault if self._reached else Unusable
             return kind(f"Cannot reach {self._label}. Check --base-url, and that the server is up.")
@@ -144,6 +183,8 @@ class RemoteModel:
 
 def _way_round(failure: Failure, request: Request) -> dict[str, object]:
     """A plainer request that draws replies from the same distribution, if one may help."""
+    if isinstance(failure, Oversized):
+        return {"n": 1} if request.n > 1 else {}
     if failure.status not in (400, 403, 422):
         return {}
     text = str(failure).lower()

@@ -11,8 +11,8 @@ _ONLY_CODE = "Output only the code."
 
 
 def template_for(tasks: Iterable[Task]) -> str:
-    every = list(tasks)
-    languages = sorted({task.language for task in every})
+    kinds = {(task.language, task.script, bool(task.owner)) for task in tasks}
+    languages = sorted({language for language, _, _ in kinds})
     if len(languages) > 1:
         raise InputError(
             f"The problems are in {' and '.join(languages)}, and one message cannot ask for both. "
@@ -20,7 +20,7 @@ def template_for(tasks: Iterable[Task]) -> str:
         )
     language = languages[0] if languages else "python"
     name = _NAMES.get(language, language.capitalize())
-    scripts, methods = {task.script for task in every}, {bool(task.owner) for task in every}
+    scripts, methods = {script for _, script, _ in kinds}, {method for _, _, method in kinds}
     if True in scripts:
         main = ", in a class Main," * (language == "java")
         program = f"a whole {name} program{main} that reads standard input and prints the answer"

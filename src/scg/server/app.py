@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
@@ -12,6 +13,7 @@ from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from scg.models.bodies import DEEPEST, too_deep
 from scg.server import chat
 from scg.server.access import Access
 from scg.server.errors import ApiError
@@ -120,9 +122,12 @@ async def _read_object(request: Request, most: int, seconds: float) -> dict[str,
     except (TimeoutError, ClientDisconnect):
         message = f"The whole body did not come in {seconds:g} s."
         raise ApiError(408, "body_incomplete", message, headers={"Connection": "close"}) from None
+    if too_deep(data):
+        raise ApiError(400, "invalid_json", f"The body is nested more than {DEEPEST} levels deep.")
     try:
-        return msgspec.json.decode(data, type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        # A file that PowerShell saved, sent by curl, has a byte order mark.
+        return msgspec.json.decode(data.removeprefix(BOM_UTF8), type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError) as error:
         raise ApiError(400, "invalid_json", f"The body is not a JSON object: {error}.") from None
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from scg.execution import outcomes
 from scg.formats import candidate_from_reply
 from scg.models import Dialogue, Reply
+from scg.models.questions import after_thinking
 from scg.records import Task
 from scg.scores.asserts import ask_for_asserts, stated_asserts
 from scg.scores.trials import Case, Trials
@@ -47,8 +48,7 @@ class Search:
         return self.dialogue.replies(turns)[0]
 
     def consult(self, *turns: str) -> str:
-        text = self.dialogue.replies(turns, logprobs=False)[0].text
-        return text.rpartition("</think>")[2].partition("<think>")[0].strip()
+        return after_thinking(self.dialogue.replies(turns, logprobs=False)[0].text).strip()
 
     def code(self, reply: Reply) -> str | None:
         return candidate_from_reply(self.trials.task, reply.text).code

@@ -1,0 +1,43 @@
+"""Limits on an HTTP body of JSON: a model's answer, or a request to the gate's server."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any
+
+LARGEST_ANSWER = 128 << 20  # bytes, unpacked; a token with its log-probability takes up to 1,000
+DEEPEST = 100  # a chat completion has 10 levels
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
+
+
+class OverLimit(Exception):
+    pass
+
+
+def too_deep(data: bytes | bytearray) -> bool:
+    """Asked before parsing, as a parser's own limit depends on the interpreter and its stack."""
+    steps = _STRING.sub(b"", data).translate(_STEPS, _NOT_BRACKETS)
+    return any(map(DEEPEST.__lt__, accumulate(memoryview(steps).cast("b"))))
+
+
+def read_within_limits(response: Any) -> None:
+    """A response hook for httpx. The clients that are built on it would read without end."""
+    unbounded = response.iter_bytes
+
+    def bounded() -> Iterator[bytes]:
+        size = 0
+        for chunk in unbounded():
+            if (size := size + len(chunk)) > LARGEST_ANSWER:
+                raise OverLimit(f"is over the limit of {LARGEST_ANSWER:,} bytes")
+            yield chunk
+
+    response.iter_bytes = bounded
+    try:
+        data = response.read()
+    finally:
+        del response.iter_bytes
+    if too_deep(data):
+        raise OverLimit(f"is nested more than {DEEPEST} levels deep")
