@@ -1,21 +1,31 @@
 """gate.json: a certificate, and everything that it holds only together with."""
 
 import hashlib
-from collections.abc import Mapping
+import logging
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import UNSET, UnsetType
+from msgspec.structs import asdict, replace
 
 from scg.errors import InputError
+from scg.formats.files import read_lines
 from scg.models import default_setup
 from scg.records import ModelSetup, Strategy
 from scg.scores.recipe import Recipe
 from scg.stats import Certificate
 from scg.strategies.settings import describe, setting
 
+Record = TypeVar("Record", bound=msgspec.Struct)
+
 FORMAT = 1
+SETUP_FORMAT = 1
+_ORIGINAL = "Give the gate.json that `scg run` wrote."
+_SETUP_KEYS = (
+    "It must be a JSON object with the keys model, template, temperature, top_p, max_tokens, n."
+)
+_log = logging.getLogger("scg.gate")
 
 
 class Meaning(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,57 +84,89 @@ def replies_needed(score: Recipe | None, strategy: Strategy | UnsetType) -> int:
 
 def read_gate(path: Path) -> GateFile:
     path = path / "gate.json" if path.is_dir() else path
-    try:
-        data = msgspec.json.decode(path.read_text("utf-8-sig"), type=dict[str, object])
-        version = data.get("format")
-        if isinstance(version, int) and version > FORMAT:
-            raise InputError(
-                f"{path} has format {version}, and this scg reads up to {FORMAT}. Upgrade scg."
-            )
-        return msgspec.convert(data, GateFile)
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"{path} cannot be read as a gate: {getattr(error, 'strerror', None) or error}. "
-            "Give the gate.json that `scg run` wrote."
-        ) from error
+    file, fields = _read(path, GateFile, FORMAT, "a gate", _ORIGINAL)
+    if flaw := _contradiction(file):
+        raise InputError(f"{path} is damaged or was edited: {flaw}. {_ORIGINAL}")
+    # jq and JavaScript write 1.0 as 1. A strategy's settings have no type to put that right, so the
+    # gate would get another id, and with it a new log without the old one's alarms.
+    if isinstance(fields.get("time_limit"), int) and file.setup and (made := file.setup.strategy):
+        settings = tuple((k, float(v) if k == "time_limit" else v) for k, v in made.settings)
+        file = replace(file, setup=replace(file.setup, strategy=replace(made, settings=settings)))
+    return file
 
 
 def read_setup(path: Path) -> ModelSetup:
-    try:
-        stated = msgspec.json.decode(path.read_text("utf-8-sig"), type=ModelSetup)
-    except (OSError, UnicodeError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"{path} cannot be read as a set-up: {error}. It must be a JSON object with the keys "
-            "model, template, temperature, top_p, max_tokens, n."
-        ) from error
-    settings = msgspec.structs.asdict(stated)
+    settings = asdict(_read(path, ModelSetup, SETUP_FORMAT, "a set-up", _SETUP_KEYS)[0])
     strategy = settings.pop("strategy")
-    checked = default_setup(settings.pop("model"), **settings)
-    return msgspec.structs.replace(checked, strategy=strategy)
+    try:
+        return replace(default_setup(settings.pop("model"), **settings), strategy=strategy)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read(
+    path: Path, kind: type[Record], newest: int, noun: str, advice: str
+) -> tuple[Record, dict[str, Any]]:
+    text = "".join(read_lines(path))
+    try:
+        written = msgspec.json.decode(text, type=dict[str, Any])
+        fields = {key.strip().lower(): value for key, value in written.items()}
+        # Before the other fields, which a newer format may have changed.
+        version = fields["format"] = _format(fields.get("format", 1))
+        if version > newest:
+            raise InputError(
+                f"{path} has format {version}, and this scg reads up to {newest}. Upgrade scg."
+            )
+        # Not strict, because scripts write 180.0 or "180" for 180.
+        record = msgspec.convert(fields, kind, strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise InputError(f"{path} cannot be read as {noun}: {cause}. {advice}") from None
+    if unknown := sorted(fields.keys() - {"format", *kind.__struct_fields__}):
+        _log.warning(
+            "%s has keys that scg does not know: %s. They are ignored. If one changes the "
+            "model's replies, the bound does not cover the replies that the gate asks for.",
+            *(path, ", ".join(f"{key!r:.30}" for key in unknown[:12])),
+        )
+    return record, fields
+
+
+def _format(value: object) -> int:
+    try:
+        return msgspec.convert(value, int, strict=False)
+    except msgspec.ValidationError:
+        raise msgspec.ValidationError(
+            f"its `format` is {value!r:.30}, not a whole number"
+        ) from None
+
+
+def _contradiction(file: GateFile) -> str | None:
+    """What no calibration gives. A bound must not be quoted for a threshold that it is not for."""
+    certificate = file.certificate
+    if not certificate.certified:
+        return None
+    threshold, bound = certificate.threshold, certificate.risk_bound
+    if threshold is None or bound is None:
+        return "it is certified, and lacks its threshold or its risk_bound"
+    if not 0 < bound <= certificate.max_risk < 1:
+        return f"its risk_bound, {bound:g}, does not fit its max_risk, {certificate.max_risk:g}"
+    if certificate.answers_all and certificate.answered != certificate.problems:
+        return "it has answers_all, and was not certified for all its problems"
+    if file.scores and len(file.scores) == certificate.problems:
+        reached = sum(score >= threshold for score in file.scores)
+        if reached != certificate.answered:
+            return (
+                f"{reached:,} of its scores reach the threshold, and it was certified with "
+                f"{certificate.answered:,}"
+            )
+    return None
 
 
 def difference(ours: ModelSetup, theirs: ModelSetup) -> str:
     """Each setting that differs, as "temperature is 1.0, not 0.5"; empty if none does."""
-    a, b = msgspec.structs.asdict(ours), msgspec.structs.asdict(theirs)
+    a, b = asdict(ours), asdict(theirs)
     differing = (name for name in a if a[name] != b[name])
     return "; ".join(f"{name} is {_shown(b[name])}, not {_shown(a[name])}" for name in differing)
-
-
-def unexpected(file: GateFile, setup: ModelSetup, expected: Mapping[str, Any]) -> str:
-    """As `difference`, for settings by their flags' names: `strategy` is a name, or None."""
-    followed = [strategy for strategy in (setup.strategy, file.strategy) if strategy]
-    ours: dict[str, list[Any]] = {
-        "strategy": [strategy.name for strategy in followed] or [None],
-        "budget": [dict(setup.strategy.settings).get("budget") if setup.strategy else None],
-    }
-    rest = {name: value for name, value in expected.items() if name not in ours}
-    found = [difference(setup, msgspec.structs.replace(setup, **rest))]
-    found += (
-        f"{name} is {expected[name]!r}, not {values[0]!r}"
-        for name, values in ours.items()
-        if name in expected and expected[name] not in values
-    )
-    return "; ".join(filter(None, found))
 
 
 def _shown(value: object) -> str:

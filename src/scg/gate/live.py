@@ -13,10 +13,11 @@ from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.runner import Runner
 from scg.execution.startup import open_runner
-from scg.formats import EXTRACTION_VERSION, task_of_version
+from scg.formats import task_of_version
 from scg.formats.samples import candidate_from_row
+from scg.gate import terms
 from scg.gate.decision import Decision, decision
-from scg.gate.file import GateFile, difference, read_gate, unexpected
+from scg.gate.file import GateFile, difference, read_gate
 from scg.gate.measuring import Measured, measure, observation
 from scg.records import Candidate, ModelSetup, Task
 from scg.scores import recipe
@@ -77,7 +78,7 @@ class Gate:
     def check(self) -> None:
         """Raise the InputError that `ask` would raise for any prompt. Nothing is opened."""
         if self.certificate.certified:
-            self._setup()
+            terms.setup_of(self._file, self._recipe())
 
     def ask(self, prompt: str, **settings: Any) -> Decision:
         """Generate as in calibration, with the same strategy if there was one, and decide.
@@ -88,13 +89,14 @@ class Gate:
         """
         if not self.certificate.certified:
             return decision(self._file, None, None)
-        score, setup, task = self._recipe(), self._setup(), self._task(prompt)
-        self._require(unexpected(self._file, setup, settings))
+        score = self._recipe()
+        setup, task = terms.setup_of(self._file, score), self._task(prompt)
+        terms.require(terms.unexpected(self._file, setup, settings))
         runner = None
         if self.runs_code:  # find a missing toolchain or a broken sandbox before paying for replies
             languages.require(task.language)
             runner = self._runner()
-        wanted, count = self._wanted(score, task), self._file.replies
+        wanted, count = terms.answers_wanted(self._file, score, task), self._file.replies
         if setup.strategy and runner:
             runner = strategies.limited(runner, setup.strategy)
         sampled = get_replies(
@@ -126,18 +128,18 @@ class Gate:
         if isinstance(replies, str | Mapping) or not replies:
             raise InputError("Give the replies as a list, with the one to serve first.")
         if self._file.replies > 1 and len(replies) != self._file.replies:
-            self._require(f"the number of replies is {len(replies)}, not {self._file.replies}")
-        for key in self._wanted(score, task):
+            terms.require(f"the number of replies is {len(replies)}, not {self._file.replies}")
+        for key in terms.answers_wanted(self._file, score, task):
             if not (isinstance(replies[0], Mapping) and key in replies[0]):
-                self._require(f"the first reply has no `{key}` (null if the model gave none)")
+                terms.require(f"the first reply has no `{key}` (null if the model gave none)")
         candidates = _candidates(task, replies)
         for candidate in candidates:
             if candidate.setup and setup:
-                self._require(difference(setup, candidate.setup))
+                terms.require(difference(setup, candidate.setup))
         # A choice is made again here, but a search cannot be, so the replies must vouch for it.
         made = setup.strategy if setup else None
         if made and made.name in strategies.SEARCHES and not candidates[0].setup:
-            self._require(f"the first reply has no `setup` to show that {made.name} made it")
+            terms.require(f"the first reply has no `setup` to show that {made.name} made it")
         return self._decide(score, task, candidates)
 
     def _decide(self, score: Recipe, task: Task, candidates: list[Candidate]) -> Decision:
@@ -160,32 +162,6 @@ class Gate:
         shown = f" ({', '.join(parts)})" * bool(parts)
         return decision(self._file, candidates[0].code, value, shown, measured.behaviour.examples)
 
-    def _wanted(self, score: Recipe, task: Task) -> list[str]:
-        """The answers that calibration had beside the first reply."""
-        choice = self._file.strategy
-        proposals = score.proposals or (choice and strategies.setting(choice, "proposals"))
-        wanted = {
-            "verbal": "verbal" in score.parts,
-            "proposed": proposals and models.needs_proposals(task),
-            "asserts": "codet" in score.parts or (choice and choice.name == "codet"),
-        }
-        return [key for key in wanted if wanted[key]]
-
-    def _setup(self) -> ModelSetup:
-        score, setup = self._recipe(), self._file.setup
-        if setup is None or score.name == "given":
-            why = "samples that name no model" if setup is None else "the samples' own scores"
-            raise InputError(
-                f"This gate was calibrated on {why}, so it cannot generate. Give it replies "
-                "(`Gate.decide`, or `scg ask --replies`), or calibrate with `scg run --model`, "
-                "or declare how the samples were made with `scg run --setup`."
-            )
-        if made := setup.strategy:
-            strategies.require_repeatable(made)
-            if setup.n < self._file.replies:
-                self._require(f"the number of replies is {setup.n}, not {self._file.replies}")
-        return setup
-
     def _task(self, prompt: str) -> Task:
         if not prompt.strip():
             raise InputError("The prompt is empty. Describe the function, or give its stub.")
@@ -194,48 +170,12 @@ class Gate:
         return task_of_version(file.extraction or 1, prompt, language, scripts=scripts)
 
     def _recipe(self) -> Recipe:
-        score = self._file.score
-        if score is None:
-            raise InputError(
-                "This gate was calibrated on a table of your own scores, so it cannot score a "
-                "reply. Use `gate.certificate.accepts(score)`."
-            )
-        if score.name == "mixed":
-            raise InputError(
-                "This gate's score is `mixed`, which needs tests from a reference solution, and a "
-                "new prompt has none. Calibrate with --score auto for a gate that can be deployed."
-            )
-        known = range(1, EXTRACTION_VERSION + 1)
-        if score.version != recipe.VERSION or self._file.extraction not in known:
-            raise InputError(
-                f"This gate uses version {score.version} of the scores and {self._file.extraction} "
-                f"of code extraction; this scg has {recipe.VERSION} and {EXTRACTION_VERSION}. "
-                "Upgrade scg, or calibrate again."
-            )
-        if self._file.strategy:
-            strategies.require_current(self._file.strategy)
-        given = self._function and recipe.function_name(self._function)
-        if given != score.function:
-            wanted = f"the function {score.function}" if score.function else score.name
-            raise InputError(
-                f"This gate was calibrated with {wanted} as its score, and was loaded with "
-                f"{given or 'no function'}. Pass the same `score=` to Gate.load as to scg.run."
-            )
-        return score
-
-    def _require(self, differences: str) -> None:
-        if differences:
-            raise InputError(
-                f"The certificate does not cover this set-up: {differences}. "
-                "Use the set-up that the gate was calibrated with, or calibrate again."
-            )
+        return terms.recipe_of(self._file, self._function)
 
     def _runner(self) -> Runner:
         with self._opening:
             if self._opened_runner is None:
-                seconds, memory = self._file.time_limit or 1.0, self._file.memory_limit or 1024
-                runner = open_runner(self._sandbox, time_limit=seconds, memory_limit=memory)
-                self._opened_runner = runner
+                self._opened_runner = runner_for(self._file, self._sandbox)
             return self._opened_runner
 
     def _model(self, setup: ModelSetup) -> models.Model:
@@ -243,6 +183,12 @@ class Gate:
             if self._opened_model is None:
                 self._opened_model = models.open_model(setup.model, base_url=self._base_url)
             return self._opened_model
+
+
+def runner_for(file: GateFile, sandbox: str) -> Runner:
+    """A sandbox with the limits that calibration had."""
+    seconds, memory = file.time_limit or 1.0, file.memory_limit or 1024
+    return open_runner(sandbox, time_limit=seconds, memory_limit=memory)
 
 
 def _candidates(task: Task, replies: Sequence[str | Mapping[str, Any]]) -> list[Candidate]:

@@ -1,5 +1,6 @@
 """The decision log: one SQLite file, for one gate, written by one process at a time."""
 
+import errno
 import fcntl
 import hashlib
 import os
@@ -46,6 +47,9 @@ _MIGRATIONS = (
 )
 FORMAT = len(_MIGRATIONS)
 _APPLICATION = int.from_bytes(b"scgL")
+# These say nothing against the file, and another log would begin without this one's alarms.
+_PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 class State(msgspec.Struct, frozen=True):
@@ -78,6 +82,10 @@ class Log:
                 "process a log of its own with --log."
             ) from None
         except (OSError, sqlite3.Error) as error:
+            if _code(error) == sqlite3.SQLITE_CORRUPT:
+                raise InputError(self._damaged(error)) from error
+            if _code(error) in _PASSING or getattr(error, "errno", None) in _NO_ROOM:
+                raise self._unwritable(error) from error
             raise InputError(
                 f"Cannot use {path} as a decision log: {getattr(error, 'strerror', None) or error}."
                 " Name another file with --log."
@@ -115,6 +123,9 @@ class Log:
             raise InputError(
                 f"{self.path} has format {version}, and this scg reads up to {FORMAT}. Upgrade scg."
             )
+        # The tests would go on in silence from whatever rows can still be read.
+        if (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise InputError(self._damaged(finding.splitlines()[-1]))
         for number, statements in enumerate(_MIGRATIONS[version:], version + 1):
             with self.transaction():
                 for statement in statements:
@@ -128,17 +139,23 @@ class Log:
         """The stored rate, seed, state and last arrival. A new log takes the arguments."""
         key = secrets.token_bytes(32) if seed is None else hashlib.sha256(b"%d" % seed).digest()
         with self.transaction() as db:
+            [last] = db.execute("SELECT max(arrival) FROM decisions").fetchone()
             if not (row := db.execute("SELECT * FROM monitor").fetchone()):
+                if last:
+                    raise InputError(self._damaged("it has decisions, and no state of the tests"))
                 row = (certificate_id, false_alarm, key, msgspec.json.encode(State()).decode())
                 db.execute("INSERT INTO monitor VALUES (?, ?, ?, ?)", row)
-            [last] = db.execute("SELECT max(arrival) FROM decisions").fetchone()
         if row[0] != certificate_id:
             raise InputError(
                 f"{self.path} is the log of certificate {row[0]}, and this gate is "
                 f"{certificate_id}. Each certificate needs a log of its own: give another --log."
             )
-        state = msgspec.json.decode(row[3], type=State)
-        return row[1], row[2], state, max(last or 0, state.settled)
+        try:
+            rate, key = msgspec.convert(row[1:3], tuple[float, bytes], builtin_types=(bytes,))
+            state = msgspec.json.decode(row[3], type=State)
+        except (msgspec.DecodeError, TypeError) as error:
+            raise InputError(self._damaged(f"its table `monitor`: {error}")) from None
+        return rate, key, state, max(last or 0, state.settled)
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
@@ -148,7 +165,27 @@ class Log:
                 self._db.execute("BEGIN IMMEDIATE")
                 yield self._db
         except sqlite3.Error as error:
-            raise EnvironmentFault(
-                f"Cannot write the decision log {self.path}: {error}. Check that the disk has "
-                "room, and that no other program is writing to the file."
-            ) from error
+            if _code(error) in (
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_NOTADB,
+                sqlite3.SQLITE_ERROR,
+            ):
+                raise EnvironmentFault(self._damaged(error)) from error
+            raise self._unwritable(error) from error
+
+    def _unwritable(self, error: Exception) -> EnvironmentFault:
+        return EnvironmentFault(
+            f"Cannot write the decision log {self.path}: {error}. Check that the disk has "
+            "room, and that no other program is writing to the file."
+        )
+
+    def _damaged(self, cause: object) -> str:
+        return (
+            f"The decision log {self.path} is damaged ({cause}). Restore it from a copy, or name "
+            "a new one with --log, which starts both tests afresh and forgets any alarm."
+        )
+
+
+def _code(error: Exception) -> int:
+    """SQLite's primary result code; 0 for any other error."""
+    return (getattr(error, "sqlite_errorcode", None) or 0) & 0xFF

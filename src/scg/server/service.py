@@ -12,9 +12,8 @@ from scg.errors import EnvironmentFault, InputError, ScgError
 from scg.execution import languages
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.execution.startup import open_runner
 from scg.gate.file import GateFile
-from scg.gate.live import Decision, Gate
+from scg.gate.live import Decision, Gate, runner_for
 from scg.gate.monitor import Monitor, Recorded, RepeatedFeedback, UnknownDecision
 from scg.records import ModelSetup
 from scg.server.errors import FINAL, ApiError
@@ -58,8 +57,7 @@ def open_shared(gate: Gate, limits: Limits, base_url: str | None, sandbox: str) 
 
 
 def _warm_runner(file: GateFile, sandbox: str) -> Runner:
-    seconds, memory = file.time_limit or 1.0, file.memory_limit or 1024
-    runner = open_runner(sandbox, time_limit=seconds, memory_limit=memory)
+    runner = runner_for(file, sandbox)
     if file.language and file.language != "python":
         # Running anything finds and proves the toolchain, which the first client would wait for.
         control = languages.load(file.language).controls[False]

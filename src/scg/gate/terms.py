@@ -1,0 +1,109 @@
+"""The terms on which a certificate holds. Any other use of its gate is refused."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from scg import models
+from scg.errors import InputError
+from scg.formats import EXTRACTION_VERSION
+from scg.gate.file import GateFile, difference
+from scg.records import ModelSetup, Task
+from scg.scores import recipe
+from scg.scores.recipe import Recipe, UserScore
+from scg.strategies import settings as strategies
+
+
+def recipe_of(file: GateFile, function: UserScore | None) -> Recipe:
+    score = file.score
+    if score is None:
+        raise InputError(
+            "This gate was calibrated on a table of your own scores, so it cannot score a "
+            "reply. Use `gate.certificate.accepts(score)`."
+        )
+    if score.name == "mixed":
+        raise InputError(
+            "This gate's score is `mixed`, which needs tests from a reference solution, and a "
+            "new prompt has none. Calibrate with --score auto for a gate that can be deployed."
+        )
+    known = range(1, EXTRACTION_VERSION + 1)
+    if score.version != recipe.VERSION or file.extraction not in known:
+        raise InputError(
+            f"This gate uses version {score.version} of the scores and {file.extraction} "
+            f"of code extraction; this scg has {recipe.VERSION} and {EXTRACTION_VERSION}. "
+            "Upgrade scg, or calibrate again."
+        )
+    if unknown := [part for part in score.parts if part not in recipe.NAMES]:
+        raise InputError(
+            f"This gate's score has the part {unknown[0]!r}, which this scg does not know. "
+            "Upgrade scg, or calibrate again."
+        )
+    if file.strategy:
+        strategies.require_current(file.strategy)
+    given = function and recipe.function_name(function)
+    if given != score.function:
+        wanted = f"the function {score.function}" if score.function else score.name
+        raise InputError(
+            f"This gate was calibrated with {wanted} as its score, and was loaded with "
+            f"{given or 'no function'}. Pass the same `score=` to Gate.load as to scg.run."
+        )
+    return score
+
+
+def setup_of(file: GateFile, score: Recipe) -> ModelSetup:
+    setup = file.setup
+    if setup is None or score.name == "given":
+        why = "samples that name no model" if setup is None else "the samples' own scores"
+        raise InputError(
+            f"This gate was calibrated on {why}, so it cannot generate. Give it replies "
+            "(`Gate.decide`, or `scg ask --replies`), or calibrate with `scg run --model`, "
+            "or declare how the samples were made with `scg run --setup`."
+        )
+    if "{prompt}" not in setup.template:
+        raise InputError(
+            "This gate's template has no {prompt}, so the model would never see the prompt. Give "
+            "it replies (`Gate.decide`), or calibrate on samples whose `setup` has the template."
+        )
+    if made := setup.strategy:
+        strategies.require_repeatable(made)
+        if setup.n < file.replies:
+            require(f"the number of replies is {setup.n}, not {file.replies}")
+    return setup
+
+
+def answers_wanted(file: GateFile, score: Recipe, task: Task) -> list[str]:
+    """The answers that calibration had beside the first reply."""
+    choice = file.strategy
+    proposals = score.proposals or (choice and strategies.setting(choice, "proposals"))
+    wanted = {
+        "verbal": "verbal" in score.parts,
+        "proposed": proposals and models.needs_proposals(task),
+        "asserts": "codet" in score.parts or (choice and choice.name == "codet"),
+    }
+    return [key for key in wanted if wanted[key]]
+
+
+def unexpected(file: GateFile, setup: ModelSetup, expected: Mapping[str, Any]) -> str:
+    """As `difference`, for settings by their flags' names: `strategy` is a name, or None."""
+    followed = [strategy for strategy in (setup.strategy, file.strategy) if strategy]
+    ours: dict[str, list[Any]] = {
+        "strategy": [strategy.name for strategy in followed] or [None],
+        "budget": [dict(setup.strategy.settings).get("budget") if setup.strategy else None],
+    }
+    rest = {name: value for name, value in expected.items() if name not in ours}
+    found = [difference(setup, msgspec.structs.replace(setup, **rest))]
+    found += (
+        f"{name} is {expected[name]!r}, not {values[0]!r}"
+        for name, values in ours.items()
+        if name in expected and expected[name] not in values
+    )
+    return "; ".join(filter(None, found))
+
+
+def require(differences: str) -> None:
+    if differences:
+        raise InputError(
+            f"The certificate does not cover this set-up: {differences}. "
+            "Use the set-up that the gate was calibrated with, or calibrate again."
+        )
