@@ -25,3 +25,7 @@ class EnvironmentFault(ScgError):
     """The sandbox, the disk, a package or a model server failed. No verdict may come of it."""
 
     exit_status = 3
+
+
+class DiskFault(EnvironmentFault):
+    """Finished work cannot be kept, so the run stops: to go on would only lose more."""

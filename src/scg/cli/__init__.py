@@ -23,6 +23,7 @@ _COMMANDS = {
     "serve": "serve",
     "report": "report",
     "doctor": "doctor",
+    "cache": "cache",
 }
 
 

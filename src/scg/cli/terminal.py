@@ -1,12 +1,16 @@
 """Results go to stdout; progress and warnings go to stderr. Users' text is never markup."""
 
+import os
 import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import TextIO
 
 import msgspec
+
+from scg.errors import DiskFault
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _PLAIN_INTERVAL = 10.0
@@ -16,12 +20,36 @@ def _printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
+def _print(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except OSError:
+        # Or Python would try again as it exits, and change the exit status.
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        raise
+
+
+def _result(text: str) -> None:
+    """A reader that has left, as `head` does, changes neither the work nor the exit status."""
+    try:
+        with suppress(BrokenPipeError):
+            _print(text, sys.stdout)
+    except OSError as error:
+        raise DiskFault(
+            f"Cannot write to standard output: {error.strerror}. Send it elsewhere, and run again: "
+            "finished work is cached."
+        ) from error
+
+
 def say(text: str = "") -> None:
-    print(_printable(text))
+    _result(_printable(text))
 
 
 def warn(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
+    if sys.stderr is not None:  # if it is closed, print would take stdout in its place
+        with suppress(OSError):
+            _print(_printable(text), sys.stderr)
 
 
 def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
@@ -34,7 +62,7 @@ def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
 
 
 def emit_json(record: object) -> None:
-    print(msgspec.json.format(msgspec.json.encode(record).decode()))
+    _result(msgspec.json.format(msgspec.json.encode(record).decode()))
 
 
 def count(number: int, noun: str) -> str:

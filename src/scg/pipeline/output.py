@@ -1,13 +1,20 @@
-"""Writing results. A file appears whole or not at all."""
+"""Writing results. A file appears whole or not at all, and a set of files appears together."""
 
+import errno
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+import re
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import DiskFault, InputError
+from scg.store.locks import claim, locked, remove, remove_unclaimed
+
+_SUMMARY = "summary.json"
+_PARTIAL = re.compile(r"\..+\.\d+\.partial")
 
 
 def make_folder(out: Path) -> None:
@@ -15,25 +22,54 @@ def make_folder(out: Path) -> None:
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _unwritten(out, error) from error
         raise InputError(
             f"Cannot use {out} as a folder for results: {error.strerror}. Pass another --out."
         ) from error
+    _sweep(out)
+
+
+@contextmanager
+def together(out: Path) -> Iterator[Path]:
+    """Yield an empty folder. What is written there moves into `out` if the block succeeds.
+
+    Until then `out` is untouched. Its old summary.json goes first and the new one comes last, so
+    even after a kill in between, a summary stands only beside the files that were made with it.
+    """
+    with _partial(out / "scg", folder=True) as staged:
+        yield staged
+        names = [path.relative_to(staged) for path in staged.rglob("*") if path.is_file()]
+        names.sort(key=lambda name: (str(name) == _SUMMARY, name))
+        with _writing(out):
+            for name in names:
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+                if (out / name).is_dir():
+                    raise _unwritten(out / name, OSError(errno.EISDIR, "Is a directory"))
+                _sync(staged / name)
+            with locked(out):
+                try:
+                    _move(names, staged, out)
+                except (KeyboardInterrupt, SystemExit):
+                    _move([name for name in names if (staged / name).exists()], staged, out)
+                    raise
+            _sync(out)
+
+
+def _move(names: list[Path], staged: Path, out: Path) -> None:
+    if Path(_SUMMARY) in names:
+        (out / _SUMMARY).unlink(missing_ok=True)
+    for name in names:
+        (staged / name).replace(out / name)
 
 
 def write_file(path: Path, chunks: Iterable[bytes]) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with _partial(path, folder=False) as partial, _writing(path):
         with partial.open("wb") as file:
             file.writelines(chunks)
+        if not any(map(_PARTIAL.fullmatch, path.parts)):  # `together` sees to its own
+            _sync(partial)
         partial.replace(path)
-    except OSError as error:
-        raise EnvironmentFault(
-            f"Cannot write {path}: {error.strerror}. Free some space or pass another --out, "
-            "and run again: finished work is cached."
-        ) from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_json(path: Path, record: object) -> None:
@@ -42,3 +78,60 @@ def write_json(path: Path, record: object) -> None:
 
 def write_lines(path: Path, records: Iterable[object]) -> None:
     write_file(path, (msgspec.json.encode(record) + b"\n" for record in records))
+
+
+@contextmanager
+def _partial(path: Path, *, folder: bool) -> Iterator[Path]:
+    """A hidden file or folder beside `path`. It is claimed, so that no other run sweeps it away."""
+    partial = path.with_name(f".{path.name[:50]}.{secrets.randbits(40)}.partial")
+    with ExitStack() as stack:
+        stack.enter_context(_removing(partial))
+        with _writing(path.parent if folder else path), locked(path.parent):
+            (partial.mkdir if folder else partial.touch)()
+            stack.callback(os.close, claim(partial))
+        yield partial
+
+
+@contextmanager
+def _removing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            remove(path)
+
+
+def _sweep(out: Path) -> None:
+    """Remove what a killed run was writing."""
+    with suppress(OSError), locked(out):
+        for path in out.glob(".*.partial"):
+            if _PARTIAL.fullmatch(path.name):
+                remove_unclaimed(path)
+
+
+def _sync(path: Path) -> None:
+    """Some file systems report a full disk only now."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):
+            raise
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise _unwritten(path, error) from error
+
+
+def _unwritten(path: Path, error: OSError) -> DiskFault:
+    shown = Path(*(part for part in path.parts if not _PARTIAL.fullmatch(part)))
+    return DiskFault(
+        f"Cannot write {shown}: {error.strerror}. Free some space or pass another --out, "
+        "and run again: finished work is cached."
+    )

@@ -1,83 +1,136 @@
 """Builds on disk. Only this process writes here: no compiler or program can see another's build."""
 
-import fcntl
+import logging
 import os
-import shutil
-import tempfile
+import re
 import time
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from scg.errors import EnvironmentFault
-from scg.execution.languages import fingerprint, load
+from scg.execution.languages import NAMES, fingerprint, load
 from scg.execution.languages.protocol import Files
-from scg.store import cache_dir, key
+from scg.store import bodies, cache_dir, key
+from scg.store.database import guarded
+from scg.store.locks import claim, locked, remove, remove_unclaimed
 
+FORMAT = 2  # part of a kit's name
 MOST_BYTES = 512 << 20
 _SHELVES = 256  # each is pruned by itself, so that no write has to list the whole cache
 _UNUSED_KIT_SECONDS = 24 * 3600
+_CHECKSUMS = "checksums.json"
+_KIT = re.compile(rf"({'|'.join(NAMES)})-[0-9a-f]{{16}}(\.lock|\.unfinished)?")
+_BUILD = re.compile(r"[0-9a-f]{62}|\.partial")
 
+_log = logging.getLogger(__name__)
 _kits: dict[str, Path] = {}
+_claims: dict[Path, int] = {}
 
 
 def kit(language: str) -> Path:
-    """The folder of what all programs in a language share."""
-    with _guarded():
+    """The folder of what all programs in a language share. It stays while this process lives."""
+    with guarded(cache_dir()):
         if language not in _kits or not _kits[language].is_dir():
             kits = cache_dir().resolve() / "kits"
-            folder = kits / f"{language}-{key(fingerprint(language))[:16]}"
+            folder = kits / f"{language}-{key(FORMAT, fingerprint(language))[:16]}"
             _kits[language] = make_once(folder, load(language).make_kit)
-            for old in kits.glob(f"{language}-*/"):
-                with suppress(OSError):
-                    if old != folder and time.time() - old.stat().st_mtime > _UNUSED_KIT_SECONDS:
-                        shutil.rmtree(old)
+            with suppress(OSError), locked(kits):
+                for old in filter(_is_kit, kits.glob(f"{language}-*")):
+                    if time.time() - old.stat().st_mtime > _UNUSED_KIT_SECONDS:
+                        remove_unclaimed(old)
         with suppress(OSError):
             os.utime(_kits[language])
     return _kits[language]
 
 
 def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
-    """One process fills the folder, while the others wait. It appears whole or not at all."""
-    if folder.is_dir():
-        return folder
-    with _guarded():
+    """One process fills the folder, while the others wait. It appears whole or not at all.
+
+    Each process checks it once, since damage here would make right programs fail.
+    """
+    with suppress(KeyError, OSError):
+        if os.path.samestat(os.fstat(_claims[folder]), folder.stat()):
+            return folder
+    with guarded(cache_dir()):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with open(folder.with_suffix(".lock"), "wb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(folder.parent):
             if not folder.is_dir():
-                unfinished = folder.with_suffix(".unfinished")
-                shutil.rmtree(unfinished, ignore_errors=True)
-                unfinished.mkdir()
-                make(unfinished)
-                unfinished.rename(folder)
+                _make(folder, make)
+            claimed = claim(folder)
+        if not _is_whole(folder):
+            with locked(folder.parent):
+                if not _is_whole(folder):
+                    _log.warning("The cache's %s was damaged. It is made again.", folder)
+                    _make(folder, make)
+    _claims[folder] = claimed
     return folder
+
+
+def _make(folder: Path, make: Callable[[Path], None]) -> None:
+    unfinished = folder.with_suffix(".unfinished")
+    try:
+        remove(unfinished)
+        unfinished.mkdir()
+        make(unfinished)
+        files = (path for path in unfinished.rglob("*") if path.is_file())
+        sums = {str(path.relative_to(unfinished)): _checksum(path) for path in files}
+        (unfinished / _CHECKSUMS).write_bytes(msgspec.json.encode(sums))
+        if not folder.is_dir():
+            remove(folder)
+            unfinished.rename(folder)
+            return
+        # Mended in place, since a running sandbox may read this very folder and no other.
+        for name in (*sums, _CHECKSUMS):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (unfinished / name).replace(folder / name)
+    finally:
+        remove(unfinished)
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        sums = msgspec.json.decode((folder / _CHECKSUMS).read_bytes(), type=dict[str, int])
+        return all(_checksum(folder / name) == value for name, value in sums.items())
+    except (OSError, ValueError, msgspec.DecodeError):
+        return False
+
+
+def _checksum(path: Path) -> int:
+    value = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            value = zlib.crc32(chunk, value)
+    return value
 
 
 def get(address: str) -> Files | str | None:
     """The files, or the compiler's errors. None if the build is absent or damaged."""
     path = _path(address)
     try:
-        data = zlib.decompress(path.read_bytes())
-        build: Files | str = msgspec.msgpack.decode(data, type=Files | str)
+        data = bodies.unpack(address, path.read_bytes())
+        build: Files | str = msgspec.msgpack.decode(data or b"", type=Files | str)
         os.utime(path)
-    except (OSError, zlib.error, msgspec.DecodeError):
+    except (OSError, msgspec.DecodeError):
         return None
     return build
 
 
 def put(address: str, build: Files | str) -> None:
-    path = _path(address)
-    with _guarded():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        _prune(path.parent)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(zlib.compress(msgspec.msgpack.encode(build), 1))
-        with suppress(FileNotFoundError):  # another process has just pruned it
-            os.replace(file.name, path)
+    path, body = _path(address), bodies.pack(address, build)
+    partial = path.with_name(".partial")
+    with guarded(cache_dir()):
+        cache_dir().mkdir(parents=True, exist_ok=True)
+        with locked(cache_dir()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _prune(path.parent)
+            try:
+                partial.write_bytes(body)
+                partial.replace(path)
+            finally:
+                partial.unlink(missing_ok=True)
 
 
 def _path(address: str) -> Path:
@@ -97,12 +150,33 @@ def _prune(shelf: Path) -> None:
             path.unlink(missing_ok=True)
 
 
-@contextmanager
-def _guarded() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise EnvironmentFault(
-            f"Cannot keep builds in {cache_dir()}: {error}. Check that the disk has room and the "
-            "folder can be written. SCG_CACHE_DIR names another folder."
-        ) from error
+def everything() -> list[Path]:
+    """The builds and the kits, and no file of the user's that lies among them."""
+    return [*_builds(), *filter(_is_kit, cache_dir().glob("kits/*"))]
+
+
+def clear() -> None:
+    """Remove them, but for the kits of running processes. `kits` stays, as it is their lock."""
+    if (cache_dir() / "builds").is_dir():
+        with locked(cache_dir()):
+            for path in _builds():
+                path.unlink(missing_ok=True)
+            for folder in (*_shelves(), cache_dir() / "builds"):
+                with suppress(OSError):
+                    folder.rmdir()
+    if (kits := cache_dir() / "kits").is_dir():
+        with locked(kits):
+            for path in filter(_is_kit, kits.iterdir()):
+                remove_unclaimed(path)
+
+
+def _shelves() -> list[Path]:
+    return list(cache_dir().glob("builds/[0-9a-f][0-9a-f]"))
+
+
+def _builds() -> list[Path]:
+    return [path for shelf in _shelves() for path in shelf.glob("*") if _BUILD.fullmatch(path.name)]
+
+
+def _is_kit(path: Path) -> bool:
+    return bool(_KIT.fullmatch(path.name))

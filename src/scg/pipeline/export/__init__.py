@@ -1,8 +1,7 @@
 """Suites in forms that run without scg."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,20 +17,31 @@ __all__ = ["Export", "exporter"]
 _WRITERS = {"evalplus": write_evalplus, "pytest": write_pytest}
 
 
-def exporter(kind: str, out: FilePath | None) -> Callable[[Workbench, Preparation], Export]:
+class Exporter(NamedTuple):
+    kind: str
+    out: Path
+
+    def __call__(
+        self, bench: Workbench, prepared: Preparation, staged: Path | None = None
+    ) -> Export:
+        """Write into `staged`, whose files will be moved to `out`.
+
+        Both forms call a Python function, so other kinds of problem are left out.
+        """
+        tasks = {name: one.problem.task for name, one in prepared.ready.items()}
+        others = [n for n, t in tasks.items() if t.script or t.owner or t.language != "python"]
+        left_out = dict.fromkeys(others, "all of its tests: only Python functions can be exported")
+        functions = {name: one for name, one in prepared.ready.items() if name not in left_out}
+        written = _WRITERS[self.kind](
+            self.out, staged or self.out, bench, prepared._replace(ready=functions)
+        )
+        return replace(written, left_out=left_out | written.left_out)
+
+
+def exporter(kind: str, out: FilePath | None) -> Exporter:
     """Asked for before the work, so that a bad request costs nothing."""
     if kind not in _WRITERS:
         raise InputError(f"There is no export {kind!r}. Use {' or '.join(_WRITERS)}.")
     if out is None:
         raise InputError("An export needs a folder to be written to. Pass `out`.")
-    return partial(_export, kind, Path(out))
-
-
-def _export(kind: str, out: Path, bench: Workbench, prepared: Preparation) -> Export:
-    """Both forms call a Python function, so other kinds of problem are left out."""
-    tasks = {name: one.problem.task for name, one in prepared.ready.items()}
-    others = [name for name, t in tasks.items() if t.script or t.owner or t.language != "python"]
-    left_out = dict.fromkeys(others, "all of its tests: only Python functions can be exported")
-    functions = {name: one for name, one in prepared.ready.items() if name not in left_out}
-    written = _WRITERS[kind](out, bench, prepared._replace(ready=functions))
-    return replace(written, left_out=left_out | written.left_out)
+    return Exporter(kind, Path(out))

@@ -25,7 +25,7 @@ _NOT_JSON = "JSON would change the input (tuples, sets, objects, keys that are n
 _NOT_EQUAL = "EvalPlus could not store or compare the result (exceptions, NaN, objects)"
 
 
-def write_evalplus(out: Path, bench: Workbench, prepared: Preparation) -> Export:
+def write_evalplus(out: Path, staged: Path, bench: Workbench, prepared: Preparation) -> Export:
     path = out / "evalplus.jsonl"
     left_out: dict[str, str] = {}
     sizes: list[int] = []
@@ -42,7 +42,7 @@ def write_evalplus(out: Path, bench: Workbench, prepared: Preparation) -> Export
             sizes.append(len(row["base_input"]) + len(row["plus_input"]))
             yield json.dumps(row).encode() + b"\n"
 
-    write_file(path, lines())
+    write_file(staged / path.name, lines())
     command = f"HUMANEVAL_OVERRIDE_PATH={shlex.quote(str(path))} evalplus.evaluate humaneval"
     return Export(
         path=str(path),

@@ -25,8 +25,8 @@ _TEMPLATES = {
 _STRUCT = re.compile(r"class (\w+)\(msgspec\.Struct, (.*)\):")
 
 
-def write_pytest(out: Path, bench: Workbench, prepared: Preparation) -> Export:
-    folder = out / "pytest"
+def write_pytest(out: Path, staged: Path, bench: Workbench, prepared: Preparation) -> Export:
+    path, folder = out / "pytest", staged / "pytest"
     make_folder(folder / "scg_values")
     for template, name in _TEMPLATES.items():
         write_file(folder / name, [_standing_alone("scg.pipeline.export", template)])
@@ -45,8 +45,8 @@ def write_pytest(out: Path, bench: Workbench, prepared: Preparation) -> Export:
 
     write_file(folder / "suites.jsonl", lines())
     return Export(
-        path=str(folder),
-        command=f"pytest {shlex.quote(str(folder))} --solution=FILE_OR_FOLDER",
+        path=str(path),
+        command=f"pytest {shlex.quote(str(path))} --solution=FILE_OR_FOLDER",
         problems=len(sizes),
         tests=sum(sizes),
         left_out=left_out,

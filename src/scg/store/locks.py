@@ -1,0 +1,68 @@
+"""Locks on files and folders. The kernel lets go of them when a process dies, however it dies."""
+
+import fcntl
+import logging
+import os
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+_QUIET_SECONDS = 60
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """One holder at a time, among threads and processes. A holder must not ask again."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            _wait(descriptor, folder)
+        except OSError:
+            pass  # some network file systems have no locks, and one run at a time works there
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _wait(descriptor: int, folder: Path) -> None:
+    text = "Waiting for another scg, which holds %s. If it is suspended, resume it or end it."
+    notice = threading.Timer(_QUIET_SECONDS, logging.getLogger(__name__).warning, (text, folder))
+    notice.daemon = True
+    notice.start()
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    finally:
+        notice.cancel()
+
+
+def claim(path: Path) -> int:
+    """Mark a path as in use, until the descriptor is closed. Hold `locked` on its folder."""
+    descriptor = os.open(path, os.O_RDONLY)
+    with suppress(OSError):
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+    return descriptor
+
+
+def remove_unclaimed(path: Path) -> bool:
+    """Remove a file or folder unless a living process claims it. Hold `locked` on its folder."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    finally:
+        os.close(descriptor)
+    remove(path)
+    return True
+
+
+def remove(path: Path) -> None:
+    """A link is removed, and never followed."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
