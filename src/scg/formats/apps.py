@@ -1,22 +1,23 @@
 """APPS, as Hugging Face rows and as the original folders."""
 
 import ast
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
+from scg.errors import Unusable
+from scg.formats import json_tests, json_text, limits
 from scg.formats.apps_calls import call_based
-from scg.formats.files import Row, reading
-from scg.formats.problem_rows import Unusable, contract_of, source_field
+from scg.formats.problem_rows import contract_of, source_field
+from scg.formats.row import Row
 from scg.formats.syntax import parse, unparse
 from scg.formats.tasks import parse_task
+from scg.formats.text import read_text
 from scg.records import Problem, Tests
 from scg.values.encoding import encode
 
-_MOST_REFERENCES = 12
 _FILES = {
     "question": "question.txt",
     "solutions": "solutions.json",
@@ -32,6 +33,7 @@ def problem_folders(path: Path) -> list[Path]:
     if not path.is_dir():
         return []
     questions = [*path.glob(_FILES["question"]), *sorted(path.glob(f"*/{_FILES['question']}"))]
+    limits.FILES.check(len(questions), path)
     return [question.parent for question in questions]
 
 
@@ -40,13 +42,12 @@ def folder_record(folder: Path) -> tuple[str, dict[str, str]]:
     row = {"problem_id": folder.resolve().name, "input_output": ""}
     for key, name in _FILES.items():
         if (file := folder / name).exists():
-            with reading(file):
-                row[key] = file.read_text("utf-8-sig")
+            row[key] = read_text(file, limits.RECORD)
     return str(folder), row
 
 
 def task_id(row: Row) -> str:
-    name = row.identifier(next((key for key in ("task_id", "id") if key in row), "problem_id"))
+    name = row.identifier(next((key for key in ("task_id", "id") if row.has(key)), "problem_id"))
     return f"APPS/{int(name)}" if re.fullmatch("[0-9]{1,9}", name) else name
 
 
@@ -56,7 +57,7 @@ def from_apps(row: Row, task_id: str) -> Problem:
         raise row.error("`solutions` is not a list of programs. Correct it.")
     if not isinstance(tests, dict):
         raise row.error("`input_output` is not an object with `inputs` and `outputs`. Correct it.")
-    solutions = [each for each in solutions if each.strip()][:_MOST_REFERENCES]
+    solutions = [each for each in solutions if each.strip()][: json_tests.MOST_REFERENCES]
     problem = (call_based if tests.get("fn_name") else _script)(row, task_id, solutions, tests)
     return replace(
         problem,
@@ -72,8 +73,8 @@ def _embedded(row: Row, key: str) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return json.loads(value) if value.strip() else None
-    except (ValueError, RecursionError) as error:
+        return json_text.loads(value, "the text") if value.strip() else None
+    except ValueError as error:
         raise Unusable(f"its `{key}` cannot be read as JSON ({error})") from None
 
 
@@ -81,9 +82,7 @@ def _script(row: Row, task_id: str, solutions: list[str], tests: dict[str, Any])
     task = parse_task(row.require("question", str), scripts=True)
     if not task.script:
         raise Unusable("its statement ends with a function, and its tests name no `fn_name`")
-    inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
-    if not isinstance(inputs, list) or not isinstance(outputs, list) or len(inputs) != len(outputs):
-        raise Unusable("its `inputs` and `outputs` are not lists of one length")
+    inputs, outputs = json_tests.columns(row, tests)
     pairs = [(_text(given), _text(printed)) for given, printed in zip(inputs, outputs, strict=True)]
     pairs = pairs or [(example.call, example.expected or "") for example in task.examples]
     if not pairs:

@@ -4,20 +4,19 @@ import ast
 import re
 from typing import Any
 
+from scg.errors import Unusable
 from scg.formats import json_tests, statements
-from scg.formats.files import Row
-from scg.formats.problem_rows import Unusable
+from scg.formats.row import Row
 from scg.formats.starters import OWNER, Starter, value_source
 from scg.formats.syntax import NOT_LITERAL, Function, parse, unparse
 from scg.records import Problem
 
 
 def call_based(row: Row, task_id: str, solutions: list[str], tests: dict[str, Any]) -> Problem:
-    name, inputs, outputs = tests["fn_name"], tests.get("inputs") or [], tests.get("outputs") or []
+    name = tests["fn_name"]
     if not (isinstance(name, str) and name.isidentifier()):
         raise Unusable(f"its `fn_name` is {name!r:.40}, which is not a name")
-    if not isinstance(inputs, list) or not isinstance(outputs, list) or len(inputs) != len(outputs):
-        raise Unusable("its `inputs` and `outputs` are not lists of one length")
+    inputs, outputs = json_tests.columns(row, tests)
     code = (row.get("starter_code", str) or "").strip("\n") or _starter_of(solutions, name)
     task, starter = json_tests.task_of(row.require("question", str), code, name)
     try:

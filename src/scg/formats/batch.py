@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from scg.formats.files import Row
+from scg.formats.row import Row
 from scg.formats.tokens import align_tokens, utf8
 
 
@@ -16,15 +16,15 @@ class Reply(msgspec.Struct, frozen=True):
 
 class _Token(msgspec.Struct):
     logprob: Any
-    token: str = ""
+    token: str | None = None
     # A token may hold part of a character, which its text cannot show.
     raw: list[int] | None = msgspec.field(default=None, name="bytes")
 
 
 class _Logprobs(msgspec.Struct):
     content: list[_Token] | None = None  # chat
-    tokens: list[str] = []  # completions
-    token_logprobs: list[Any] = []
+    tokens: list[str] | None = None  # completions
+    token_logprobs: list[Any] | None = None
 
 
 class _Message(msgspec.Struct):
@@ -70,9 +70,9 @@ def _reply(choice: _Choice) -> Reply:
     text = (choice.message.content if choice.message else choice.text) or ""
     given = choice.logprobs or _Logprobs()
     if given.content:
-        pieces = [bytes(each.raw) if each.raw else utf8(each.token) for each in given.content]
+        pieces = [bytes(each.raw) if each.raw else utf8(each.token or "") for each in given.content]
         return Reply(text, [each.logprob for each in given.content], align_tokens(text, pieces))
-    return Reply(text, given.token_logprobs or None, align_tokens(text, given.tokens))
+    return Reply(text, given.token_logprobs or None, align_tokens(text, given.tokens or []))
 
 
 def _message(error: Any) -> str:

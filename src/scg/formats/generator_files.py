@@ -7,7 +7,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from scg.errors import InputError
-from scg.formats.files import FilePath, reading
+from scg.formats.files import FilePath, read_text
 from scg.formats.problems import ProblemSet
 from scg.formats.syntax import describe, parse_or_error
 from scg.records import Problem
@@ -41,8 +41,7 @@ def _amended(problem: Problem, folder: FilePath) -> Problem:
     path = generator_path(folder, problem.task_id)
     if not path.exists():
         return problem
-    with reading(path):
-        source = path.read_text("utf-8-sig")
+    source = read_text(path)
     tree = parse_or_error(source)
     if isinstance(tree, SyntaxError):
         raise InputError(f"{path} is not valid Python ({describe(tree)}). Correct or remove it.")

@@ -3,15 +3,20 @@
 import textwrap
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
+from scg.errors import Unusable
+from scg.formats import limits
 from scg.formats.methods import as_class
 from scg.formats.names import bound
-from scg.formats.problem_rows import Unusable
+from scg.formats.row import Row
 from scg.formats.starters import OWNER, Starter, read_starter
 from scg.formats.statements import plain_text, result_type
 from scg.formats.syntax import parse
 from scg.formats.tasks import parse_task
 from scg.records import Module, Task
+
+MOST_REFERENCES = 12
 
 
 @cache
@@ -22,6 +27,14 @@ def carried(name: str, file: str) -> Module:
 
 JSON_MODULE = carried("scg_json_tests", "json_tests_harness")
 JSON_SETUP = "from math import inf, nan\nfrom scg_json_tests import matches as __matches__"
+
+
+def columns(row: Row, tests: dict[str, Any]) -> tuple[list[Any], list[Any]]:
+    inputs, outputs = tests.get("inputs") or [], tests.get("outputs") or []
+    if not isinstance(inputs, list) or not isinstance(outputs, list) or len(inputs) != len(outputs):
+        raise Unusable("its `inputs` and `outputs` are not lists of one length")
+    limits.TESTS.check(len(inputs), row.where)
+    return inputs, outputs
 
 
 def task_of(statement: str, code: str, name: str) -> tuple[Task, Starter]:

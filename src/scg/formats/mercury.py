@@ -1,21 +1,21 @@
 """Mercury's problems, and its result files as samples."""
 
 import ast
-import json
 from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
-from scg.formats import json_tests, statements
-from scg.formats.files import FilePath, Row
-from scg.formats.problem_rows import Unusable, contract_of, source_field
+from scg.errors import Unusable
+from scg.formats import json_tests, json_text, limits, statements
+from scg.formats.problem_rows import contract_of, source_field
 from scg.formats.programs import join
+from scg.formats.row import Row
 from scg.formats.starters import Starter
 from scg.formats.syntax import describe, functions, parse, parse_or_error
+from scg.formats.text import FilePath
 from scg.records import Problem, Task
 
-_MOST_REFERENCES = 12
 _IMPORTS = "import lctk\nimport scg_mercury\n"
 _SAME = "def convert_offline(case):\n    return case\n"
 
@@ -26,7 +26,7 @@ def from_mercury(row: Row, task_id: str) -> Problem:
     statement = content if isinstance(content, str) else content[0]
     task, starter = json_tests.task_of(statement, row.require("prompt", str), name)
     solutions = [each.get("solution") for each in row.require("solutions", list[dict[str, Any]])]
-    sources = [each for each in solutions if isinstance(each, str)][:_MOST_REFERENCES]
+    sources = [each for each in solutions if isinstance(each, str)][: json_tests.MOST_REFERENCES]
     convert = _function(row, "convert_offline", "convert_offline")
     evaluate = _function(row, "evaluate_offline", "evaluate_offline")
     reads = _reads(task, evaluate)
@@ -82,12 +82,14 @@ def _cases(row: Row) -> list[tuple[list[Any], Any]]:
     cases = row.get("test_cases")
     try:
         if isinstance(cases, str):
-            cases = None if cases.strip() in ("", "None") else json.loads(cases)
-        return [(list(case["input"]), case["expected"]) for case in cases or ()]
-    except (ValueError, TypeError, KeyError, RecursionError):
+            cases = None if cases.strip() in ("", "None") else json_text.loads(cases, "it")
+        pairs = [(list(case["input"]), case["expected"]) for case in cases or ()]
+    except (ValueError, TypeError, KeyError):
         raise Unusable(
             "its `test_cases` is not a JSON list of objects with `input` and `expected`"
         ) from None
+    limits.TESTS.check(len(pairs), row.where)
+    return pairs
 
 
 def _test(task: Task, starter: Starter, reads: str | None, inputs: list[Any], expected: Any) -> str:

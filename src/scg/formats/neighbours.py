@@ -1,15 +1,18 @@
 """The files beside a Python file that it imports, found by reading them."""
 
 import ast
+import codecs
 import importlib.util
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from scg.errors import InputError
-from scg.formats.files import reading
+from scg.formats import limits
 from scg.formats.syntax import parse
+from scg.formats.text import reading
 from scg.records import Module
 
 
@@ -21,10 +24,14 @@ class Neighbours:
 
 
 def read_source(path: Path) -> str:
-    """Decode a file as Python would, by its byte order mark or coding line."""
-    with reading(path):
+    """Decode a file as Python would, by its byte order mark or coding line; or from UTF-16."""
+    with reading(path), path.open("rb") as file:
+        data = file.read(limits.SOURCE.most + 1)
+        limits.SOURCE.check(len(data), path)
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return data.decode("utf-16").replace("\r\n", "\n")
         try:
-            return importlib.util.decode_source(path.read_bytes())
+            return importlib.util.decode_source(data)
         except (SyntaxError, LookupError) as error:
             raise InputError(f"{path} is not Python source ({error}). Save it as UTF-8.") from None
 
@@ -112,6 +119,6 @@ def _locate(name: str, roots: tuple[Path, ...]) -> Path | None:
     for root in dict.fromkeys(roots):
         stem = root.joinpath(*name.split("."))
         for file in (stem / "__init__.py", stem.parent / f"{stem.name}.py"):
-            if file.is_file():
+            if os.path.isfile(file):  # `Path.is_file` raises on a name that is too long
                 return file
     return None

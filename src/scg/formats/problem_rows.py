@@ -7,11 +7,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from scg.formats import method_tests, methods
+from scg.errors import Unusable
+from scg.formats import limits, method_tests, methods
 from scg.formats.asserts import callee, calls, comparison_of
-from scg.formats.files import Row
+from scg.formats.listed_inputs import listed_inputs, listed_tolerance
 from scg.formats.names import bound
 from scg.formats.programs import INDENTED, continuations, with_preamble
+from scg.formats.row import Row
 from scg.formats.shapes import Shapes
 from scg.formats.syntax import describe, expression, functions, parse, parse_or_error
 from scg.formats.tasks import parse_task
@@ -22,13 +24,10 @@ from scg.values.encoding import encode
 _MODES = ("exact", "unordered", "elements", "truthy", "arguments")
 
 
-class Unusable(Exception):
-    """A well-formed row that cannot be judged. The message is the reason to show."""
-
-
 def from_mbpp(row: Row, task_id: str) -> Problem:
-    text = row.require("prompt" if "prompt" in row and "text" not in row else "text", str)
+    text = row.require("prompt" if row.has("prompt") and not row.has("text") else "text", str)
     tests = tuple(test.strip() for test in row.require("test_list", list[str]))
+    limits.TESTS.check(len(tests), row.where)
     trees = [_parsed(test, "a test") for test in tests]
     code = row.require("code", str)
     defined = functions(_parsed(code, "the reference"))
@@ -36,6 +35,11 @@ def from_mbpp(row: Row, task_id: str) -> Problem:
     if name is None:
         raise Unusable("the tests call no function of the reference")
     setup = [*(row.get("test_imports", list[str]) or []), row.get("test_setup_code", str)]
+    program = _parsed(textwrap.dedent(_test_program(row)), "the test")
+    try:
+        extra = tuple(map(encode, listed_inputs(program) or ()))
+    except RecursionError:
+        raise Unusable("an input is nested too deeply") from None
     return Problem(
         task_id=task_id,
         task=parse_task(f"{text}\n{tests[0]}"),
@@ -43,7 +47,8 @@ def from_mbpp(row: Row, task_id: str) -> Problem:
         references=(code,),
         tests=tests,
         setup="\n".join(filter(None, setup)),
-        comparison=stated_comparison(row, comparison_of(trees, [name])),
+        extra_inputs=extra,
+        comparison=stated_comparison(row, _compared(trees, {name}, program)),
     )
 
 
@@ -71,6 +76,7 @@ def from_native(row: Row, task_id: str) -> Problem:
     base = row.get("base_input", list[list[Any]]) or []
     # MBPP+ writes an empty list of inputs as {}.
     plus = row.get("plus_input", list[list[Any]]) if row.get("plus_input") else []
+    limits.TESTS.check(len(base) + len(plus), row.where)
     try:
         shapes = Shapes([tree], names, base)
         inputs, extra = ([encode(shapes.restore(each)) for each in part] for part in (base, plus))
@@ -85,12 +91,23 @@ def from_native(row: Row, task_id: str) -> Problem:
         setup=setup,
         inputs=tuple(inputs),
         extra_inputs=tuple(extra),
-        comparison=stated_comparison(row, _merged(task, comparison_of([tree], names))),
+        comparison=stated_comparison(row, _merged(task, _compared([tree], names, tree))),
         contract=contract_of(row),
         checker=source_field(row, "checker"),
         generator=source_field(row, "generator"),
         rules=row.get("rules", tuple[str, ...]),
     )
+
+
+def _test_program(row: Row) -> str:
+    """MBPP+ on the hub has MBPP's columns, and its further inputs in this one."""
+    test = row.get("test")
+    return test if isinstance(test, str) and "assertion(" in test else ""
+
+
+def _compared(asserts: list[ast.Module], names: set[str], program: ast.Module) -> Comparison:
+    derived = comparison_of(asserts, names)
+    return replace(derived, abs_tol=max(derived.abs_tol, listed_tolerance(program)))
 
 
 def _merged(task: Task, tested: Comparison) -> Comparison:

@@ -12,6 +12,7 @@ import msgspec
 
 from scg.errors import InputError
 from scg.formats.asserts import callee, comparison_of
+from scg.formats.folders import files_under
 from scg.formats.names import Import, bound, needed, used
 from scg.formats.neighbours import Finder, Neighbours, read_source
 from scg.formats.syntax import (
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     import doctest
 
 _TEST_FILE = re.compile(r"test_.*|.*_test|tests?|conftest|setup")
-_OTHER_FOLDERS = ("tests", "test", "__pycache__", "site-packages", "node_modules")
+_TEST_FOLDERS = ("tests", "test")
 
 
 class PythonFile(msgspec.Struct, frozen=True):
@@ -49,7 +50,7 @@ def read_python(path: str | os.PathLike[str]) -> PythonFile:
     source, tree = _read(file)
     around = Finder(file.parent).neighbours(file, tree)
     problems = {
-        name: _problem(f"{file.name}::{name}", function, source, tree, around)
+        name: _problem(f"{_label(Path(file.name))}::{name}", function, source, tree, around)
         for name, function in functions(tree).items()
     }
     return PythonFile(source, around.modules, around.package, problems)
@@ -60,8 +61,8 @@ def python_problems(path: Path) -> Iterator[tuple[str, Problem | str]]:
     is_folder = os.path.isdir(path)
     folder = path if is_folder else path.parent
     finder = Finder(folder)
-    for file in _python_files(path) if is_folder else [path]:
-        label = file.relative_to(folder).as_posix()
+    for file in files_under(path, _is_source, _TEST_FOLDERS) if is_folder else [path]:
+        label = _label(file.relative_to(folder))
         try:
             source, tree = _read(file)
             around = finder.neighbours(file, tree)
@@ -82,17 +83,13 @@ def python_problems(path: Path) -> Iterator[tuple[str, Problem | str]]:
                 yield task_id, _problem(task_id, function, source, tree, around)
 
 
-def _python_files(folder: Path) -> Iterator[Path]:
-    for parent, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if _is_own_code(Path(parent, name)))
-        for file in (Path(parent, name) for name in sorted(files) if not name.startswith(".")):
-            if file.suffix.lower() == ".py" and not _TEST_FILE.fullmatch(file.stem):
-                yield file
+def _label(file: Path) -> str:
+    """A file's name is bytes, and a task's is text, which must not depend on the locale."""
+    return os.fsencode(file.as_posix()).decode("utf-8", "backslashreplace")
 
 
-def _is_own_code(folder: Path) -> bool:
-    is_environment = any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))
-    return not (is_environment or folder.name.startswith(".") or folder.name in _OTHER_FOLDERS)
+def _is_source(file: Path) -> bool:
+    return file.suffix.lower() == ".py" and not _TEST_FILE.fullmatch(file.stem)
 
 
 def _read(file: Path) -> tuple[str, ast.Module]:

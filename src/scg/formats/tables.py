@@ -2,58 +2,104 @@
 
 import csv
 import math
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 from scg.errors import InputError
-from scg.formats.files import FilePath, Row, json_values, read_lines
+from scg.formats import limits, parquet
+from scg.formats.folders import shards
+from scg.formats.json_stream import json_values
+from scg.formats.row import Row, plain_key
+from scg.formats.task_ids import task_key
+from scg.formats.text import FilePath, empty, read_pieces, split_lines
 
-_TRUE = ("true", "t", "yes", "y", "pass", "passed", "correct")
-_FALSE = ("false", "f", "no", "n", "fail", "failed", "incorrect", "wrong")
+_WORDS = dict.fromkeys(("true", "t", "yes", "y", "pass", "passed", "correct"), True)
+_WORDS |= dict.fromkeys(("false", "f", "no", "n", "fail", "failed", "incorrect", "wrong"), False)
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
+_TASK = plain_key("task_id")
 
 _Cells = tuple[str, Any, Any, Any]  # place, score, correct, task_id
 
 
 def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
-    """Read the `score` and `correct` columns of a CSV, TSV or JSON Lines file."""
-    # The two columns are ASCII, so whatever code page the others are in does not matter.
-    lines = list(read_lines(path, errors="replace"))
-    is_json = re.match(r"\s*(\{|\[\s*[{\]])", "".join(lines[:_MOST_TITLE_ROWS]))
-    cells = list(_json_cells(path, lines) if is_json else _csv_cells(path, lines))
-    if not cells:
+    """Read the `score` and `correct` columns of a CSV, TSV, JSON Lines or Parquet file."""
+    scores: list[float] = []
+    labels: list[bool] = []
+    tasks: set[str] = set()
+    marks = _DecimalMarks()
+    for where, score, correct, task in chain.from_iterable(map(_cells, shards(path))):
+        if task is not None:
+            _note_task(where, task, tasks)
+        marks.note(where, score)
+        scores.append(_score(where, score))
+        labels.append(_correct(where, correct))
+        limits.TABLE_ROWS.check(len(scores), path)
+    if not scores:
         raise InputError(f"{path} has no rows. Add a row for each problem.")
-    _check_decimal_marks(cells)
-    _check_repeats(cells)
-    rows = [(_score(where, score), _correct(where, correct)) for where, score, correct, _ in cells]
-    return [score for score, _ in rows], [correct for _, correct in rows]
+    marks.check()
+    return scores, labels
 
 
-def _json_cells(path: FilePath, lines: list[str]) -> Iterator[_Cells]:
-    for where, value in json_values(path, iter(lines)):
+def _cells(path: FilePath) -> Iterator[_Cells]:
+    if parquet.is_parquet(path):
+        return _record_cells(parquet.records(path))
+    # The two columns are ASCII, so whatever code page the others are in does not matter.
+    rest = read_pieces(path, errors="replace")
+    first = next(rest)
+    pieces = chain([first], rest)
+    if re.match(r"\s*(\{|\[\s*[{\]])", first):
+        return _record_cells(json_values(path, pieces))
+    return _csv_cells(path, split_lines(path, pieces, limits.TABLE_ROW))
+
+
+def _record_cells(records: Iterable[tuple[str, Any]]) -> Iterator[_Cells]:
+    for where, value in records:
         row = Row(where, value)
         yield where, row.require("score"), row.require("correct"), row.get("task_id")
 
 
-def _csv_cells(path: FilePath, lines: list[str]) -> Iterator[_Cells]:
-    start, delimiter, header = _header(path, lines)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+def _csv_cells(path: FilePath, lines: Iterator[str]) -> Iterator[_Cells]:
+    top = list(islice(lines, _MOST_TITLE_ROWS))
+    start, delimiter, header = _header(path, top)
     score, correct = header.index("score"), header.index("correct")
+    task = header.index(_TASK) if _TASK in header else None
+    name = os.fspath(path)
+    for number, cells in _csv_rows(path, chain(top[start:], lines), start, delimiter):
+        if not "".join(cells).strip():
+            continue
+        where = f"{name}, line {number}"
+        if "".join(cells[len(header) :]).strip():
+            raise InputError(
+                f"{where} has {len(cells)} cells under {len(header)} headings. Put quotes "
+                f"around any value that has {delimiter!r} in it."
+            )
+        padded = cells + [""] * (len(header) - len(cells))
+        if "score" in padded[score].lower() and _names(cells) == header:
+            continue  # the header again, where files were joined
+        yield where, padded[score], padded[correct], None if task is None else padded[task]
+
+
+def _csv_rows(
+    path: FilePath, lines: Iterable[str], start: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
+    size = 0
+
+    def measured() -> Iterator[str]:
+        nonlocal size
+        for line in lines:
+            limits.TABLE_ROW.check(size := size + len(line), path)
+            yield line
+
+    reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        for cells in reader:
-            where = f"{path}, line {start + reader.line_num}"
-            if not "".join(cells).strip() or _names(cells) == header:
-                continue
-            if "".join(cells[len(header) :]).strip():
-                raise InputError(
-                    f"{where} has {len(cells)} cells under {len(header)} headings. Put quotes "
-                    f"around any value that has {delimiter!r} in it."
-                )
-            cells += [""] * (len(header) - len(cells))
-            task = cells[header.index("task_id")].strip() if "task_id" in header else None
-            yield where, cells[score], cells[correct], task or None
+        for count, cells in enumerate(reader, 1):
+            limits.TABLE_ROWS.check(count, path)
+            size = 0
+            yield start + reader.line_num, cells
     except csv.Error as error:
         raise InputError(
             f"{path}, line {start + reader.line_num}: not valid CSV ({error}). Check its quotes, "
@@ -62,45 +108,63 @@ def _csv_cells(path: FilePath, lines: list[str]) -> Iterator[_Cells]:
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [cell.strip().lstrip("\ufeff# ").lower() for cell in cells]
+    return [plain_key(cell.strip().lstrip("\ufeff# ")) for cell in cells]
 
 
 def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:
     """Find the row that names both columns. Whatever splits it so is the delimiter."""
-    for index, line in enumerate(lines[:_MOST_TITLE_ROWS]):
+    for index, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             cells = csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)
             header = _names(next(cells))
             if header.count("score") == header.count("correct") == 1:
                 return index + 1, delimiter, header
-    first = next(line.strip() for line in lines if line.strip())
+    first = next((line.strip() for line in lines if line.strip()), "")
+    if not first and len(lines) < _MOST_TITLE_ROWS:
+        raise empty(path)
     raise InputError(
-        f"{path} has no header with one `score` and one `correct` column; it starts with "
-        f"{first[:60]!r}. Add a first line such as: score,correct"
+        f"{path} has no header with one `score` and one `correct` column in its first "
+        f"{_MOST_TITLE_ROWS} lines; it starts with {first[:60]!r}. Add a first line such as: "
+        "score,correct"
     )
 
 
-def _check_repeats(cells: list[_Cells]) -> None:
-    seen = set()
-    for where, *_, task in cells:
-        if task is not None and str(task) in seen:
-            raise InputError(
-                f"{where}: the task {task!r:.40} has an earlier row. Samples of one problem are "
-                "not independent: keep one row for each, that of the answer which would be served."
-            )
-        seen.add(str(task))
-
-
-def _check_decimal_marks(cells: list[_Cells]) -> None:
-    """Refuse "1,234" beside "0.5", where the comma may separate thousands."""
-    texts = [(where, score) for where, score, *_ in cells if isinstance(score, str)]
-    commas = [(where, score) for where, score in texts if "," in score]
-    grouped = all(re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", score) for _, score in commas)
-    if commas and (grouped or any("." in score for _, score in texts)):
+def _note_task(where: str, task: Any, seen: set[str]) -> None:
+    key = task_key(str(task).strip())
+    if key in seen:
         raise InputError(
-            f"{commas[0][0]}: the comma in {commas[0][1]!r} could mark decimals or thousands. "
-            "Write every score with a decimal point and no other separator."
+            f"{where}: the task {task!r:.40} has an earlier row. Samples of one problem are "
+            "not independent: keep one row for each, that of the answer which would be served."
         )
+    if key:
+        seen.add(key)
+
+
+class _DecimalMarks:
+    """Refuses "1,234" beside "0.5", or with only its like, where the comma may mark thousands."""
+
+    def __init__(self) -> None:
+        self._first_comma: tuple[str, str] | None = None
+        self._has_point = False
+        self._all_grouped = True
+
+    def note(self, where: str, score: Any) -> None:
+        if not isinstance(score, str):
+            return
+        self._has_point |= "." in score
+        if "," in score:
+            self._first_comma = self._first_comma or (where, score)
+            self._all_grouped &= bool(re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", score))
+            if self._has_point:
+                self.check()
+
+    def check(self) -> None:
+        if self._first_comma and (self._all_grouped or self._has_point):
+            where, score = self._first_comma
+            raise InputError(
+                f"{where}: the comma in {score!r:.40} could mark decimals or thousands. "
+                "Write every score with a decimal point and no other separator."
+            )
 
 
 def _score(where: str, cell: Any) -> float:
@@ -114,13 +178,14 @@ def _score(where: str, cell: Any) -> float:
 
 
 def _correct(where: str, cell: Any) -> bool:
-    word, number = str(cell).strip().lower(), _number(cell)
-    if word not in _TRUE + _FALSE and number not in (0, 1):
+    if (label := _WORDS.get(str(cell).strip().lower())) is not None:
+        return label
+    if (number := _number(cell)) not in (0, 1):
         raise InputError(
             f"{where}: `correct` is {_shown(cell)}. Write true or false, yes or no, pass or fail, "
             "or 1 or 0."
         )
-    return word in _TRUE or number == 1
+    return number == 1
 
 
 def _number(cell: Any) -> float:

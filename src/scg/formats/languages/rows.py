@@ -2,14 +2,15 @@
 
 from msgspec.structs import replace
 
-from scg.formats.files import Row
+from scg.errors import Unusable
 from scg.formats.languages.claims import read_claims
 from scg.formats.languages.declared import Unfit, is_known, parse_type
 from scg.formats.languages.definitions import locate
 from scg.formats.languages.names import title
 from scg.formats.languages.prompts import interface, settled
 from scg.formats.languages.replies import extract
-from scg.formats.problem_rows import Unusable, contract_of, source_field, stated_comparison
+from scg.formats.problem_rows import contract_of, source_field, stated_comparison
+from scg.formats.row import Row
 from scg.formats.tasks import parse_task
 from scg.records import Problem, Task, Tests
 from scg.values.encoding import encode
