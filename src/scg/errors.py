@@ -1,5 +1,8 @@
 """The ways a job can fail. What a judged program does is an outcome, never one of these."""
 
+import shlex
+import sys
+
 
 class ScgError(Exception):
     """A failure whose message names the cause and the next step."""
@@ -29,3 +32,8 @@ class EnvironmentFault(ScgError):
 
 class DiskFault(EnvironmentFault):
     """Finished work cannot be kept, so the run stops: to go on would only lose more."""
+
+
+def install_command(extra: str) -> str:
+    """Names this interpreter, since any other pip would look for scg itself in a registry."""
+    return f'{shlex.quote(sys.executable)} -m pip install "selective-codegen[{extra}]"'

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from scg.cli.signals import stopping_on_signals
 from scg.cli.terminal import say, warn
 from scg.errors import ScgError
 
@@ -61,7 +62,8 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     try:
-        build_app()(prog_name="scg")
+        with stopping_on_signals():
+            build_app()(prog_name="scg")
     except ScgError as error:
         warn(f"error: {error}")
         sys.exit(error.exit_status)

@@ -1,5 +1,6 @@
 """Results go to stdout; progress and warnings go to stderr. Users' text is never markup."""
 
+import io
 import os
 import re
 import sys
@@ -20,9 +21,17 @@ def _printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
-def _print(text: str, stream: TextIO) -> None:
+def _print(text: str, stream: TextIO | None, encoding: str | None = None) -> None:
+    """What the stream's encoding lacks is escaped."""
+    if stream is None:  # it was closed before the start
+        return
+    if not isinstance(stream, io.TextIOWrapper):  # such as the progress bar's stand-in
+        stream.write(text)
+        return
     try:
-        print(text, file=stream, flush=True)
+        stream.flush()
+        stream.buffer.write(text.encode(encoding or stream.encoding, "backslashreplace"))
+        stream.buffer.flush()
     except OSError:
         # Or Python would try again as it exits, and change the exit status.
         with open(os.devnull, "wb") as nowhere:
@@ -30,11 +39,11 @@ def _print(text: str, stream: TextIO) -> None:
         raise
 
 
-def _result(text: str) -> None:
-    """A reader that has left, as `head` does, changes neither the work nor the exit status."""
+def emit(text: str, encoding: str | None = "utf-8") -> None:
+    """Exactly this text. A reader that has left, as `head` does, changes no exit status."""
     try:
         with suppress(BrokenPipeError):
-            _print(text, sys.stdout)
+            _print(text, sys.stdout, encoding)
     except OSError as error:
         raise DiskFault(
             f"Cannot write to standard output: {error.strerror}. Send it elsewhere, and run again: "
@@ -43,13 +52,12 @@ def _result(text: str) -> None:
 
 
 def say(text: str = "") -> None:
-    _result(_printable(text))
+    emit(_printable(text) + "\n", encoding=None)
 
 
 def warn(text: str) -> None:
-    if sys.stderr is not None:  # if it is closed, print would take stdout in its place
-        with suppress(OSError):
-            _print(_printable(text), sys.stderr)
+    with suppress(OSError):
+        _print(_printable(text) + "\n", sys.stderr)
 
 
 def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
@@ -62,7 +70,7 @@ def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
 
 
 def emit_json(record: object) -> None:
-    _result(msgspec.json.format(msgspec.json.encode(record).decode()))
+    emit(msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")
 
 
 def count(number: int, noun: str) -> str:
@@ -72,7 +80,7 @@ def count(number: int, noun: str) -> str:
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """Yield `report(stage, done, total)`: a bar on a terminal, and a line now and then in a log."""
-    if not sys.stderr.isatty():
+    if sys.stderr is None or not sys.stderr.isatty():
         last = time.monotonic()
 
         def log(stage: str, done: int, total: int) -> None:

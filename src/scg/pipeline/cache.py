@@ -3,7 +3,6 @@
 The folder may hold the user's files too, so only names that scg gives are counted or removed.
 """
 
-import fcntl
 import os
 import re
 from collections.abc import Iterable
@@ -17,7 +16,7 @@ from scg.errors import DiskFault
 from scg.execution.languages import builds
 from scg.store import Store, cache_dir
 from scg.store.database import REPLIES, RESULTS, Census, check_format, guarded
-from scg.store.locks import locked
+from scg.store.locks import locked, unclaimed
 
 
 class Sizes(msgspec.Struct, frozen=True, kw_only=True):
@@ -118,9 +117,9 @@ def _clear_downloads() -> None:
     """An empty lock file stays, since another process may be about to lock it."""
     for path in _downloads():
         name = path.with_name(path.name.removesuffix(".part") + ".lock")
-        with suppress(BlockingIOError), open(name if name.exists() else path, "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            path.unlink(missing_ok=True)
+        with unclaimed(name if name.exists() else path) as free:
+            if free:
+                path.unlink(missing_ok=True)
     with suppress(OSError):
         (cache_dir() / "downloads").rmdir()
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 _QUIET_SECONDS = 60
@@ -40,24 +40,31 @@ def _wait(descriptor: int, folder: Path) -> None:
 
 
 def claim(path: Path) -> int:
-    """Mark a path as in use, until the descriptor is closed. Hold `locked` on its folder."""
+    """Mark a path as in use, until the descriptor is closed. It may have just been removed."""
     descriptor = os.open(path, os.O_RDONLY)
     with suppress(OSError):
         fcntl.flock(descriptor, fcntl.LOCK_SH)
     return descriptor
 
 
-def remove_unclaimed(path: Path) -> bool:
-    """Remove a file or folder unless a living process claims it. Hold `locked` on its folder."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        return False
-    finally:
-        os.close(descriptor)
-    remove(path)
-    return True
+@contextmanager
+def unclaimed(path: Path) -> Iterator[bool]:
+    """Whether no living process claims the path. If so, none can until the block ends."""
+    with ExitStack() as stack:
+        try:
+            descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            free = True
+        except OSError:
+            free = False
+        yield free
+
+
+def remove_unclaimed(path: Path) -> None:
+    with unclaimed(path) as free:
+        if free:
+            remove(path)
 
 
 def remove(path: Path) -> None:

@@ -1,0 +1,79 @@
+"""Folders under TMPDIR. One that a killed run leaves is removed by the next run."""
+
+import errno
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+
+from scg.errors import DiskFault
+from scg.store.locks import claim, unclaimed
+
+_PREFIX = "scg-box-"
+_LEAST_ROOM = 16 << 20  # the largest file that a program may write
+
+
+@contextmanager
+def temporary_folder() -> Iterator[str]:
+    folder, claimed = _claimed_folder()
+    try:
+        yield folder
+    finally:
+        _remove(folder)
+        os.close(claimed)
+
+
+def require_room(folder: str) -> None:
+    """A script's input and output are files here, so a full disk would look like a wrong answer."""
+    with suppress(OSError):  # without a sandbox, a program can remove the folder
+        disk = os.statvfs(folder)
+        # A file system with no limit gives its size as 0.
+        if (disk.f_blocks and disk.f_bavail * disk.f_frsize < _LEAST_ROOM) or (
+            disk.f_files and not disk.f_favail
+        ):
+            raise _full()
+
+
+def _full() -> DiskFault:
+    return DiskFault(
+        f"{tempfile.gettempdir()} is full, so no verdict was taken. Free {_LEAST_ROOM >> 20} MB "
+        "or more, or set TMPDIR to another folder, and run again: finished work is cached."
+    )
+
+
+def _claimed_folder() -> tuple[str, int]:
+    _sweep(tempfile.gettempdir())
+    while True:  # until no other run has swept it away before the claim
+        try:
+            folder = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise _full() from error
+            raise
+        with suppress(FileNotFoundError):
+            claimed = claim(Path(folder))
+            if os.path.isdir(folder):
+                return folder, claimed
+            os.close(claimed)
+
+
+@cache
+def _sweep(temporary: str) -> None:
+    for path in Path(temporary).glob(_PREFIX + "?" * 8):
+        with suppress(OSError):
+            if path.lstat().st_uid == os.getuid() and path.is_dir() and not path.is_symlink():
+                with unclaimed(path) as free:
+                    if free:
+                        _remove(str(path))
+
+
+def _remove(folder: str) -> None:
+    with suppress(OSError, RecursionError):
+        shutil.rmtree(folder)
+    if os.path.exists(folder):  # a program made folders that are locked, or nested very deep
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, folder], check=False, capture_output=True)
