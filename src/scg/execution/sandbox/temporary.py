@@ -5,8 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
@@ -17,14 +16,12 @@ _PREFIX = "scg-box-"
 _LEAST_ROOM = 16 << 20  # the largest file that a program may write
 
 
-@contextmanager
-def temporary_folder() -> Iterator[str]:
+def temporary_folder(resources: ExitStack) -> str:
+    """Not a generator, which a forked process would finalise, and so remove its parent's folder."""
     folder, claimed = _claimed_folder()
-    try:
-        yield folder
-    finally:
-        _remove(folder)
-        os.close(claimed)
+    resources.callback(os.close, claimed)
+    resources.callback(_remove, folder)
+    return folder
 
 
 def require_room(folder: str) -> None:
