@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from scg.cli import options as o
-from scg.cli.terminal import emit_json, say, warn
+from scg.cli.terminal import emit, emit_json, say, warn
 from scg.errors import InputError
 
 Prompt = Annotated[str, Argument(help="The prompt's text, or - to read it from standard input.")]
@@ -35,11 +35,12 @@ def ask(
     json: o.Json = False,
 ) -> None:
     """Get code that the gate accepts, or "I don't know"."""
-    from scg.formats.files import json_values, read_lines
+    from scg.formats.files import read_records
+    from scg.formats.text import read_standard_input
     from scg.gate.live import Gate
 
     loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox)
-    text = sys.stdin.read() if prompt == "-" else prompt
+    text = read_standard_input() if prompt == "-" else prompt
     expected = {name: value for name, value in (("model", model), ("strategy", strategy)) if value}
     if replies is None:
         decision = loaded.ask(text, **expected)
@@ -47,7 +48,7 @@ def ask(
         other = "--model SPEC" if model else "--strategy NAME"
         raise InputError(f"Give one of --replies FILE and {other}.")
     else:
-        rows: list[Any] = [row for _, row in json_values(replies, read_lines(replies))]
+        rows: list[Any] = [row for _, row in read_records(replies)]
         decision = loaded.decide(text, rows)
     if json:
         emit_json(decision)
@@ -55,6 +56,6 @@ def ask(
         if decision.code is None or sys.stdout.isatty():
             say("I don't know." if decision.code is None else decision.code)
         else:
-            sys.stdout.write(decision.code)  # to a file or a pipe, exactly the code that was scored
+            emit(decision.code)  # to a file or a pipe, exactly the code that was scored
         warn(decision.reason)
     raise Exit(1 if decision.code is None else 0)

@@ -3,7 +3,7 @@
 from typer import Exit
 
 from scg.cli import options as o
-from scg.cli.terminal import emit_json, say
+from scg.cli.terminal import emit_json, say, warn
 
 _PROTECTION = {
     "landlock": "Landlock and seccomp",
@@ -13,8 +13,12 @@ _PROTECTION = {
 
 
 def doctor(sandbox: o.Sandbox = o.SandboxName.auto, json: o.Json = False) -> None:
-    """Show this machine's sandbox and toolchains. Run programs whose outcome is known."""
+    """Show this machine's sandbox and toolchains. Run programs whose outcome is known.
+
+    Exits 3 if the sandbox or an installed toolchain fails. A missing toolchain is no fault.
+    """
     import platform
+    from importlib.metadata import distributions
 
     from scg.execution.startup import controls, open_runner, toolchains
     from scg.store import cache_dir
@@ -22,12 +26,14 @@ def doctor(sandbox: o.Sandbox = o.SandboxName.auto, json: o.Json = False) -> Non
     runner = open_runner(sandbox)
     results = list(controls(runner))
     tools = list(toolchains(runner))
+    ray = next((package.version for package in distributions(name="ray")), None)
     if json:
         emit_json(
             {
                 "python": platform.python_version(),
                 "sandbox": runner.backend,
                 "cache": str(cache_dir()),
+                "ray": ray,
                 "controls": [control._asdict() for control in results],
                 "toolchains": [tool._asdict() for tool in tools],
             }
@@ -37,10 +43,15 @@ def doctor(sandbox: o.Sandbox = o.SandboxName.auto, json: o.Json = False) -> Non
         say(f"Sandbox  {_PROTECTION[runner.backend]}")
         say(f"Limits   {runner.time_limit:g} s of CPU a test, {runner.memory_limit} MB of memory")
         say(f"Cache    {cache_dir()}")
+        say(f"Ray      {ray or 'not installed; only --ray needs it'}")
+        say("Controls")
         for control in results:
             say(f"  {'ok    ' if control.ok else 'FAILED'} {control.name}: {control.outcome}")
         say("Toolchains")
         for tool in tools:
             state = "ok     " if tool.ok else "FAILED " if tool.installed else "missing"
             say(f"  {state} {tool.language}: {tool.detail}")
-    raise Exit(0 if all(control.ok for control in results) else 3)
+    broken = [tool.language for tool in tools if tool.installed and not tool.ok]
+    if broken:
+        warn(f"error: The toolchain of {' and '.join(broken)} is installed and does not work.")
+    raise Exit(0 if all(control.ok for control in results) and not broken else 3)

@@ -1,6 +1,6 @@
 """`scg generate`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -8,7 +8,11 @@ from scg.cli import options
 from scg.cli.terminal import count, emit_json, progress_bar, say, warn, warn_some
 from scg.errors import EnvironmentFault
 from scg.models import specs
-from scg.pipeline import generate as workflow
+
+if TYPE_CHECKING:
+    from scg.pipeline.generate import Generation
+
+CONCURRENCY = 8  # the workflow's default; importing it would triple the time of `scg --help`
 
 Model = Annotated[
     str, Option("--model", help="openai:NAME, gemini:NAME or hf:NAME_OR_FOLDER.", metavar="SPEC")
@@ -69,13 +73,15 @@ def generate(
     sandbox: options.Sandbox = options.SandboxName.auto,
     time_limit: options.TimeLimit = 1.0,
     memory_limit: options.MemoryLimit = 1024,
-    concurrency: Concurrency = workflow.CONCURRENCY,
+    concurrency: Concurrency = CONCURRENCY,
     timeout: Timeout = specs.TIMEOUT,
     seed: options.Seed = 0,
     out: options.Out = options.DEFAULT_OUT,
     json: options.Json = False,
 ) -> None:
     """Get a model's replies to each problem, with log-probabilities."""
+    from scg.pipeline import generate as workflow
+
     with progress_bar() as progress:
         result = workflow.generate(
             problems,
@@ -119,14 +125,14 @@ def generate(
     report_faults(result)
 
 
-def spending(strategy: str | None, result: workflow.Generation) -> str:
+def spending(strategy: str | None, result: "Generation") -> str:
     calls = result.calls or 0
     cached = "counting any from the cache" if result.usage.requests else "all from the cache"
     each = calls / result.tasks
     return f"{strategy} spent {count(calls, 'model call')}, {each:.1f} a problem, {cached}."
 
 
-def report_faults(result: workflow.Generation) -> None:
+def report_faults(result: "Generation") -> None:
     """Warn of what the model would not do, and raise EnvironmentFault if any task failed."""
     setup = result.setup
     for flag, value in (("--temperature", setup.temperature), ("--top-p", setup.top_p)):

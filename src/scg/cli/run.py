@@ -10,7 +10,6 @@ from scg.cli import options as o
 from scg.cli.summaries import tell_run, warn_of_run
 from scg.cli.terminal import emit_json, progress_bar, say, warn
 from scg.models import specs
-from scg.pipeline.generate import CONCURRENCY
 
 if TYPE_CHECKING:
     from scg.pipeline.workbench import Options
@@ -59,7 +58,7 @@ def run(
     asserts: g.Asserts = False,
     strategy: g.Strategy = None,
     budget: g.Budget = None,
-    concurrency: g.Concurrency = CONCURRENCY,
+    concurrency: g.Concurrency = g.CONCURRENCY,
     timeout: g.Timeout = specs.TIMEOUT,
     json: o.Json = False,
     **shared: "Unpack[Options]",

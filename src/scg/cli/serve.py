@@ -10,7 +10,7 @@ from typer import Option
 from scg.cli import options as o
 from scg.cli.ask import GateFile
 from scg.cli.terminal import warn
-from scg.errors import EnvironmentFault
+from scg.errors import EnvironmentFault, install_command
 from scg.server.settings import Limits
 
 
@@ -63,8 +63,7 @@ def serve(
     for module in ("fastapi", "uvicorn", "prometheus_client"):
         if find_spec(module) is None:
             raise EnvironmentFault(
-                f"scg serve needs {module}, which is not installed. "
-                'In the project\'s folder, run: pip install ".[serve]"'
+                f"scg serve needs {module}, which is not installed. Run: {install_command('serve')}"
             )
     limits = Limits(
         max_body=max_body,

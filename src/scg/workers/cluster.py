@@ -4,6 +4,7 @@
 
 Ray ends its driver when the head node dies, takes over signals and stdout, and reads its settings
 once for a whole process. So it gets a process of its own, and the caller's is left as it was.
+The relay's parent is keeper.py, which leaves nothing of it behind.
 """
 
 import itertools
@@ -24,14 +25,14 @@ from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import EnvironmentFault, InputError, install_command
 from scg.workers import node
 
 Result = TypeVar("Result")
 # Given a call's arguments, returns what a node runs first. That raises if the node is unfit.
 Admission = Callable[[tuple[Any, ...]], Callable[[], None]]
 
-_RELAY = "from scg.workers.relay import main; main()"
+_KEEPER = "from scg.workers.keeper import main; main()"
 _ANSWER_SECONDS = 5
 _START_SECONDS = 120
 _SILENT_SECONDS = 20  # the relay reports the cluster's size every second
@@ -78,8 +79,9 @@ class Cluster(Executor):
         relay, theirs = Pipe()
         self._resources.enter_context(relay)
         with theirs:
+            arguments = str(theirs.fileno()), str(os.getpid()), folder
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _RELAY, str(theirs.fileno()), str(os.getpid())],
+                [sys.executable, "-P", "-c", _KEEPER, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
@@ -92,7 +94,7 @@ class Cluster(Executor):
         self._resources.callback(listener.join, _END_SECONDS)
         self._resources.callback(_end, process, relay)
         with suppress(OSError):
-            relay.send((*_target(self._address), self._most, folder, node.source_digest()))
+            relay.send((*_target(self._address), self._most, node.source_digest()))
         self._relay = relay
         return relay
 
@@ -128,8 +130,7 @@ def _check(address: str) -> None:
     place = None if address in ("local", "auto") else _host_and_port(address)
     if find_spec("ray") is None:
         raise EnvironmentFault(
-            "--ray needs Ray, which is not installed. "
-            'In the project\'s folder, run: pip install ".[ray]"'
+            f"--ray needs Ray, which is not installed. Run: {install_command('ray')}"
         )
     try:
         if place:

@@ -2,17 +2,11 @@
 
 import os
 import secrets
-import signal
 import site
-import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from scg.store import cache_dir
-
-_STOP_SECONDS = 5
 
 
 def seclude(folder: str) -> dict[str, str]:
@@ -32,6 +26,7 @@ def variables(folder: str) -> dict[str, str]:
         "HOME": folder,
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",  # some clusters would report that they have opted out
         # On any system this makes the node's address loopback. Otherwise Ray listens on every
         # interface, and finds its address by opening a socket towards a public one.
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -55,23 +50,3 @@ def options(folder: str, cpus: int | None) -> dict[str, Any]:
         "include_dashboard": False,
         "_temp_dir": folder,
     }
-
-
-def stop() -> None:
-    """Kill the rest of this process's session, which is Ray. A sandbox has a session of its own."""
-    deadline = time.monotonic() + _STOP_SECONDS
-    while (others := _session()) and time.monotonic() < deadline:
-        for pid in others:
-            with suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
-        time.sleep(0.02)
-
-
-def _session() -> list[int]:
-    found = []
-    for status in Path("/proc").glob("[0-9]*/stat") if sys.platform == "linux" else ():
-        with suppress(OSError, ValueError):
-            state, _, _, session, *_ = status.read_bytes().rpartition(b")")[2].split()
-            if int(session) == os.getpid() != int(status.parent.name) and state != b"Z":
-                found.append(int(status.parent.name))
-    return found

@@ -6,9 +6,6 @@ It sends ("size", CPUs) every second, ("done", number, answer) for each call, an
 import os
 import pickle
 import queue
-import select
-import shutil
-import signal
 import sys
 import threading
 import time
@@ -24,7 +21,6 @@ from scg.workers import local_cluster
 
 _RETRIES = 3  # of a call whose worker or node has died
 _EMPTY_SECONDS = 10  # for which a cluster may have no CPU
-_LEAVE_SECONDS = 3
 _SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run scg` would upload the working folder
@@ -34,11 +30,14 @@ _SETTINGS = {
 }
 
 
-def main() -> None:
-    caller, parent = Connection(int(sys.argv[1])), int(sys.argv[2])
-    os.set_inheritable(caller.fileno(), False)
-    address, runtime, most, folder, digest = caller.recv()
-    threading.Thread(target=_watch, args=(caller, parent, folder, address)).start()
+def serve(
+    caller: Connection,
+    folder: str,
+    address: str,
+    runtime: dict[str, Any] | None,
+    most: int | None,
+    digest: str,
+) -> None:
     news: queue.SimpleQueue[tuple[object, ...]] = queue.SimpleQueue()
 
     def start(job: Callable[..., object], *arguments: object) -> None:
@@ -143,24 +142,6 @@ def _report_size(ray: Any, most: int | None, tell: Callable[[tuple[object, ...]]
         tell(("size", min(size, most or size)))
         time.sleep(1)
     tell(("fault", f"it has had no node with a CPU for {_EMPTY_SECONDS} seconds"))
-
-
-def _watch(caller: Connection, parent: int, folder: str, address: str) -> None:
-    """Leave when the caller hangs up or dies, whatever Ray is in the middle of."""
-    events = select.poll()
-    events.register(caller, select.POLLHUP)
-    while os.getppid() == parent and not events.poll(500):
-        pass
-    try:
-        if address == "local":
-            local_cluster.stop()
-        elif ray := sys.modules.get("ray"):
-            leaving = threading.Thread(target=lambda: ray.shutdown(), daemon=True)
-            leaving.start()
-            leaving.join(_LEAVE_SECONDS)
-        shutil.rmtree(folder, ignore_errors=True)
-    finally:
-        os.killpg(0, signal.SIGKILL)
 
 
 def _gist(error: BaseException) -> str:
