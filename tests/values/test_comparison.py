@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
+from scg.values.objects import Object
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -91,3 +92,11 @@ class Agreeable(int):
 )
 def test_cases(got, expected, rule, equal):
     assert same(got, expected, **rule) is equal
+
+
+def test_a_long_run_of_digits_that_is_no_number():
+    assert not Comparison(mode="tokens").same("1" * 400_000 + ",", "1.5")
+
+
+def test_a_decimal_is_made_only_of_text():
+    assert not Comparison(mode="truthy").same(Object("decimal.Decimal", 7), True)

@@ -1,5 +1,6 @@
 """What became of one call. An outcome is a line: an encoded value, or a failure and its message."""
 
+import re
 from typing import Any
 
 from scg.execution.sandbox.lines import CRASHED, NOT_COMPILED, OVER_LIMIT, RAISED, TIMED_OUT
@@ -10,7 +11,9 @@ from scg.values.encoding import Undecodable, decode
 __all__ = ["CRASHED", "NOT_COMPILED", "NOT_RUN", "OVER_LIMIT", "RAISED", "TIMED_OUT"]
 
 NOT_RUN = b'!N"was not run, after earlier tests had used up the time-outs"'
+LONGEST_FAILURE = 4000  # bytes; a message has at most 600 characters, of up to 6 bytes each
 STRIKES = (TIMED_OUT, OVER_LIMIT)  # a run allows only a few of these
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}>")  # in a default `repr`; it differs from run to run
 _STATUS: dict[bytes, Status] = {
     TIMED_OUT: "timeout",
     NOT_RUN[:2]: "timeout",
@@ -29,8 +32,10 @@ def status(outcome: bytes) -> Status:
 
 
 def message(outcome: bytes) -> str:
-    text = _value(outcome[2:2000])
-    return text.encode(errors="backslashreplace").decode() if isinstance(text, str) else "failed"
+    text = _value(outcome[2:LONGEST_FAILURE])
+    if not isinstance(text, str):
+        return "failed"
+    return _ADDRESS.sub(">", text).encode(errors="backslashreplace").decode()
 
 
 def exception_name(outcome: bytes) -> str | None:

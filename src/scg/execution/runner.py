@@ -70,6 +70,7 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
             left = budget - max(spent, idle / watching.IDLE_SLACK)
             head, *lines = ending.lines or [_sudden_end(ending, load)]
             if head != LOADED:
+                head = head[: outcomes.LONGEST_FAILURE]  # a forged one would be kept for each input
                 failure = outcomes.CRASHED + head if outcomes.returned(head) else head
                 return Results(done + [failure] * (len(inputs) - len(done)), spent, bool(done))
             if lines[1:] and lines[-1] == NO_ROOM:

@@ -123,7 +123,7 @@ def _plain(value: Any) -> Any:
     """Turn the objects that Python finds equal to plain data into something that is."""
     if isinstance(value, Object):
         if value.kind == "decimal.Decimal":
-            return Decimal(value.state)
+            return Decimal(value.state + "")  # only text: a vast integer would take minutes
         if value.kind == "fractions.Fraction":
             return Fraction(*map(int, str(value.state).split("/")))
         if value.kind == "builtins.bytearray":

@@ -2,19 +2,22 @@
 
 A JSON object is always a tag: `{"t": [...]}` a tuple, `s` a set, `f` a frozenset, `d` a dict (keys
 and values alternating), `b` bytes, `c` a complex number, `n` NaN or an infinity, `i` a very long
-integer in hexadecimal, `o` an `Object`. The text has no raw tab, newline or NUL.
+integer in hexadecimal, `o` an `Object` (kind, state, and `false` if it is). The text has no raw
+tab, newline or NUL.
 """
 
 import json
 import json.encoder
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from scg.values.objects import OPAQUE, Object, describe
+from scg.values.objects import OPAQUE, Object, describe, is_false
 
 MAX_DEPTH = 100
 _LONG_BITS = 10_000  # under the size at which Python refuses to write an integer in decimal
 _SAFE_DIGITS = 640  # Python reads this many, however low its limit is set
+_MOST_ALIKE = 5000  # keys with one hash: the time to gather them in a set grows with the square
 _SCALARS = frozenset({int, float, str, bool, type(None)})
 _all_scalars = _SCALARS.issuperset
 
@@ -71,8 +74,11 @@ def _tag(value: Any, depth: int) -> Any:
     if cls is complex:
         return {"c": [value.real, value.imag]}
     if cls is Object:
-        return {"o": [value.kind, _tag(value.state, depth + 1)]}
-    return _tag(describe(value), depth + 1)
+        return {"o": [value.kind, _tag(value.state, depth + 1), *[False] * value.false]}
+    described = describe(value)
+    if depth == 0 and type(described) is Object:  # `truthy` asks nothing of a result's parts
+        described.false = is_false(value, described.kind)
+    return _tag(described, depth + 1)
 
 
 def _tag_numbers(tree: Any) -> Any:
@@ -89,11 +95,18 @@ def _tag_numbers(tree: Any) -> Any:
     return tree
 
 
+def as_keys(items: list[Any]) -> list[Any]:
+    """The same items. Raises ValueError if a set or a dict of them would take too long to make."""
+    if len(items) > _MOST_ALIKE and max(Counter(map(hash, items)).values()) > _MOST_ALIKE:
+        raise ValueError("too many keys have the same hash")
+    return items
+
+
 _UNTAG: dict[str, Callable[[Any], Any]] = {
     "t": tuple,
-    "s": set,
-    "f": frozenset,
-    "d": lambda flat: dict(zip(flat[::2], flat[1::2], strict=True)),
+    "s": lambda items: set(as_keys(items)),
+    "f": lambda items: frozenset(as_keys(items)),
+    "d": lambda flat: dict(zip(as_keys(flat[::2]), flat[1::2], strict=True)),
     "b": bytes.fromhex,
     "c": lambda parts: complex(*parts),
     "n": float,
@@ -104,10 +117,15 @@ _UNTAG: dict[str, Callable[[Any], Any]] = {
 def _decoder(build: Callable[[str, Any], Any], **options: Any) -> json.JSONDecoder:
     def untag(tagged: dict[str, Any]) -> Any:
         ((tag, body),) = tagged.items()
+        if isinstance(body, list) == (tag in "bni"):  # those three hold text
+            raise TypeError(tag)
         if tag != "o":
             return _UNTAG[tag](body)
-        kind, state = body
-        return build(kind + "", state)  # the sum refuses a kind that is not text
+        kind, state, *false = body
+        made = build(kind + "", state)  # the sum refuses a kind that is not text
+        if false and type(made) is Object:
+            made.false = True
+        return made
 
     return json.JSONDecoder(object_hook=untag, **options)
 
@@ -115,15 +133,15 @@ def _decoder(build: Callable[[str, Any], Any], **options: Any) -> json.JSONDecod
 _plain = _decoder(Object)
 
 
-def _long_integer(digits: str) -> int:
+def long_integer(digits: str) -> int:
     """By halves, because reading digit by digit takes quadratic time."""
     if digits[0] == "-":
-        return -_long_integer(digits[1:])
+        return -long_integer(digits[1:])
     if len(digits) <= _SAFE_DIGITS:
         return int(digits)
     half = len(digits) // 2
     scale: int = 10**half
-    return _long_integer(digits[:-half]) * scale + _long_integer(digits[-half:])
+    return long_integer(digits[:-half]) * scale + long_integer(digits[-half:])
 
 
 def decode(data: bytes) -> Any:
@@ -134,12 +152,12 @@ def decode(data: bytes) -> Any:
             return _plain.decode(text)
         except ValueError:
             # A program that lifts Python's limit on digits writes long integers untagged.
-            return _decoder(Object, parse_int=_long_integer).decode(text)
+            return _decoder(Object, parse_int=long_integer).decode(text)
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError) as error:
         raise Undecodable(f"not an encoded value: {data[:60]!r}") from error
 
 
 def decode_with(data: bytes, build: Callable[[str, Any], Any]) -> Any:
     """Read a value, calling `build(kind, state)` for each object in it."""
-    decoder = _decoder(build, parse_int=_long_integer)
+    decoder = _decoder(build, parse_int=long_integer)
     return decoder.decode(data.decode("utf-8", "surrogatepass"))

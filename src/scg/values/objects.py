@@ -29,11 +29,12 @@ _TYPES = {t.__name__: t for t in (int, float, str, bool, list, tuple, dict, set,
 class Object:
     """An instance, by kind and state. A kind without a dot is a class of the program's own."""
 
-    __slots__ = ("kind", "state")
+    __slots__ = ("false", "kind", "state")
 
     def __init__(self, kind: str, state: Any) -> None:
         self.kind = kind
         self.state = state
+        self.false = False  # by a `__bool__` or `__len__` of its own; equality ignores it
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Object) or self.kind == OPAQUE:
@@ -44,6 +45,8 @@ class Object:
         return id(self) if self.kind == OPAQUE else hash((self.kind, _frozen(self.state)))
 
     def __bool__(self) -> bool:
+        if self.false:
+            return False
         if self.kind == OPAQUE:
             return bool(self.state[1])
         if self.kind == "builtins.range":
@@ -135,6 +138,11 @@ def _fields(value: Any) -> dict[str, Any]:
     state = object.__getstate__(value)
     parts = state if isinstance(state, tuple) else (state,)
     return {name: field for part in parts if part for name, field in part.items()}
+
+
+def is_false(value: Any, kind: str) -> bool:
+    """Whether the value is false, though its description of that kind does not show it."""
+    return ("." not in kind or kind in (MEMBER, ITERATOR)) and not _truth(value)
 
 
 def _truth(value: Any) -> bool:

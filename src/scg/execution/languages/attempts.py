@@ -8,6 +8,7 @@ from typing import NamedTuple
 from scg.errors import EnvironmentFault
 from scg.execution.languages import wire
 from scg.execution.languages.protocol import Files, source_bytes
+from scg.execution.outcomes import STRIKES
 from scg.execution.program import Program
 from scg.execution.sandbox import launcher, watching, zygote
 from scg.execution.sandbox.launcher import Report
@@ -18,9 +19,9 @@ from scg.execution.sandbox.lines import (
     MOST_RESULT_BYTES,
     NO_ROOM,
     NOT_COMPILED,
+    OUT_OF_MEMORY,
     OVER_LIMIT,
     RAISED,
-    TIMED_OUT,
 )
 from scg.execution.sandbox.scripts import MOST_PRINTED
 from scg.execution.sandbox.session import Ending
@@ -29,8 +30,6 @@ from scg.values.encoding import encode
 _STARTED = b"+"
 _NOT_MAPPED = rb"failed to map|cannot map|annot allocate"
 _HEAD = 2  # lines: started, and loaded
-_STRIKES = (TIMED_OUT, OVER_LIMIT)
-_OUT_OF_MEMORY = OVER_LIMIT + encode("ran out of memory")
 _BREACHES = {
     launcher.SCRATCH_FULL: "filled its scratch folder",
     launcher.PRINTED_TOO_MUCH: f"printed over {MOST_PRINTED >> 20} MB",
@@ -53,7 +52,7 @@ class Built(NamedTuple):
         finally:
             self.sandbox.end_process()
             self.sandbox.tidy()
-        if 2 <= len(lines) <= len(inputs) and not lines[-1].startswith(_STRIKES):
+        if 2 <= len(lines) <= len(inputs) and not lines[-1].startswith(STRIKES):
             lines.append(NO_ROOM)  # every test that began has its line
         return Ending(lines, zygote.ENDED, 0, seconds, idle)
 
@@ -101,7 +100,7 @@ class Built(NamedTuple):
             lines.append(line := failure or self._printed(said[head:], report, per_test))
             room -= len(line)
             spent = max(seconds, idle / watching.IDLE_SLACK)
-            if line.startswith(_STRIKES) or room < 0 or spent >= left:
+            if line.startswith(STRIKES) or room < 0 or spent >= left:
                 break
             self.sandbox.tidy()
         return lines, seconds, idle
@@ -137,7 +136,7 @@ class Built(NamedTuple):
     def _unstarted_binary(self, report: Report, seconds: float) -> bytes:
         """The program is its own runtime, and its static data may not fit."""
         if report.exit_code == -signal.SIGSEGV or re.search(_NOT_MAPPED, report.complaints):
-            return _OUT_OF_MEMORY
+            return OUT_OF_MEMORY
         if b"error while loading shared libraries" in report.complaints:
             raise EnvironmentFault(report.complaints.decode(errors="replace")[:300])
         return self._sudden_end(report, seconds)
@@ -150,7 +149,7 @@ class Built(NamedTuple):
         if report.exit_code == -signal.SIGXFSZ:
             return OVER_LIMIT + encode("wrote too large a file")
         if report.exit_code and re.search(self.out_of_memory, report.complaints):
-            return _OUT_OF_MEMORY
+            return OUT_OF_MEMORY
         how = watching.how_it_ended(report.exit_code)
         if not self.program.script and report.exit_code >= 0:
             how += " instead of returning"

@@ -19,7 +19,7 @@ from decimal import Decimal
 from typing import Any
 
 from scg.execution.sandbox.lines import CRASHED, NOT_COMPILED, OVER_LIMIT, RAISED
-from scg.values.encoding import encode
+from scg.values.encoding import as_keys, encode, long_integer
 from scg.values.objects import OPAQUE, Object
 
 _INTEGER = rb"(?:0|-?[1-9]\d{0,30})"
@@ -28,7 +28,10 @@ _AS_IT_IS = re.compile(
 ).fullmatch
 _NOT_FINITE = {"nan": "fNaN", "inf": "fInfinity", "-inf": "f-Infinity"}
 _UNREADABLE = CRASHED + encode("wrote something that is not a result")
-_MOST_DIGITS = 200_000  # reading more takes quadratic time, outside the sandbox
+# A line is read outside the sandbox, so the time and memory that it can take are bounded.
+_MOST_DIGITS = 200_000
+_MOST_ITEMS = 1_000_000
+_TOO_MANY = encode(Object(OPAQUE, (f"a value of over {_MOST_ITEMS:,} items", True)))
 
 
 def request(packed: bytes) -> bytes:
@@ -65,7 +68,11 @@ def outcome(line: bytes) -> bytes:
         return line
     try:
         if line.startswith((RAISED, OVER_LIMIT, NOT_COMPILED)):
-            return line[:2] + encode(json.loads(line[2:].decode(errors="replace"))[:600] + "")
+            if line[2:3] != b'"':
+                return _UNREADABLE
+            return line[:2] + encode(json.loads(line[2:].decode(errors="replace"))[:600])
+        if line[:1] != b'"' and sum(map(line.count, b",[{")) > _MOST_ITEMS:
+            return _TOO_MANY
         # Bytes that are not UTF-8 become lone surrogates, and so equal no proper text.
         return encode(_decoder.decode(line.decode(errors="surrogateescape")))
     except (ValueError, TypeError, KeyError, RecursionError, OverflowError):
@@ -74,6 +81,8 @@ def outcome(line: bytes) -> bytes:
 
 def _untag(tagged: dict[str, Any]) -> Any:
     ((tag, body),) = tagged.items()
+    if tag in "tsd" and type(body) is not list:
+        raise TypeError(tag)
     if tag == "t":
         return tuple(body)
     if tag == "g":
@@ -82,12 +91,16 @@ def _untag(tagged: dict[str, Any]) -> Any:
         return Object(OPAQUE, (body[:100] + "", True))
     # Keys that differ in the program may be equal in Python. Merging them could hide an error.
     if tag == "s":
-        members = set(map(_frozen, body))
+        members = set(_keys(body))
         return members if len(members) == len(body) else body
     if tag == "d":
-        pairs = dict(zip(map(_frozen, body[::2]), body[1::2], strict=True))
+        pairs = dict(zip(_keys(body[::2]), body[1::2], strict=True))
         return pairs if 2 * len(pairs) == len(body) else Object(OPAQUE, ("repeated keys", True))
     raise KeyError(tag)
+
+
+def _keys(items: list[Any]) -> list[Any]:
+    return as_keys(list(map(_frozen, items)))
 
 
 def _frozen(value: Any) -> Any:
@@ -108,7 +121,7 @@ def _single(value: float) -> float:
 def _integer(digits: str) -> Any:
     if len(digits) > _MOST_DIGITS:
         return Object(OPAQUE, (f"an integer of {len(digits)} digits", True))
-    return int(digits) if len(digits) < 600 else int(Decimal(digits))
+    return long_integer(digits)
 
 
 _decoder = json.JSONDecoder(object_hook=_untag, parse_int=_integer)

@@ -5,7 +5,7 @@ import mmap
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from scg.execution.sandbox import methods, scripts
@@ -21,18 +21,18 @@ from scg.execution.sandbox.lines import (
 from scg.values.encoding import decode_with, encode
 from scg.values.objects import KEYWORDS, Object, revive
 
-__all__ = ["Loader", "call", "failure", "rehearse", "run_job"]
+__all__ = ["Importer", "Loader", "call", "failure", "rehearse", "run_job"]
 
 _MODULE = "solution"
 
 
-class _Neighbours:
-    """Imports the source files that came with the program."""
+class Importer:
+    """Imports the modules that came with the job: the program's as source, ours as code."""
 
-    def __init__(self, modules: dict[str, tuple[str, bool]]) -> None:
+    def __init__(self, modules: dict[str, tuple[str | CodeType, bool]]) -> None:
         self.modules = modules
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+    def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
         if name not in self.modules:
             return None
         return ModuleSpec(name, self, is_package=self.modules[name][1])  # type: ignore[arg-type]
@@ -41,9 +41,11 @@ class _Neighbours:
         return None
 
     def exec_module(self, module: ModuleType) -> None:
-        vars(module)["__untrusted__"] = True
-        source = self.modules[module.__name__][0]
-        exec(compile(source, module.__name__, "exec", dont_inherit=True), vars(module))
+        code = self.modules[module.__name__][0]
+        if isinstance(code, str):
+            vars(module)["__untrusted__"] = True
+            code = compile(code, module.__name__, "exec", dont_inherit=True)
+        exec(code, vars(module))
 
 
 class Loader:
@@ -102,7 +104,7 @@ def run_job(channel: mmap.mmap, size: int) -> None:
     source, entry, owner, script, modules, package, imports, watch, harness, options, inputs = job
     write = channel.write
     if modules:
-        sys.meta_path.append(_Neighbours(modules))
+        sys.meta_path.append(Importer(modules))
     try:
         loader = Loader(source, entry, owner, script, package)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

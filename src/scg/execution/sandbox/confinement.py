@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+_MFD_CLOEXEC = 1
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = 1, 2, 4, 8, 16, 32
 _MAKE_DIR, _MAKE_FILE, _REFER, _TRUNCATE = 1 << 7, 1 << 8, 1 << 13, 1 << 14
@@ -25,6 +26,11 @@ def _call(name: str, *arguments: int | bytes | None) -> int:
         code = ctypes.get_errno()
         raise OSError(code, f"{name}({arguments[0]!r}): {os.strerror(code)}")
     return result
+
+
+def memory_file(name: str) -> int:
+    """`os.memfd_create`, which is missing from builds of Python for old systems, like conda's."""
+    return _call("memfd_create", name.encode(), _MFD_CLOEXEC)
 
 
 def landlock_version() -> int:

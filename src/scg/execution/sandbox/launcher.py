@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 from scg.execution.sandbox import confinement, watching, zygote
 from scg.execution.sandbox.lines import MOST_RESULT_BYTES
-from scg.execution.sandbox.scripts import MOST_PRINTED
+from scg.execution.sandbox.scripts import MOST_PRINTED, nameless_file
 
 # How a turn ended. After WAITING the process is alive, and takes the next turn.
 ENDED, WAITING, TIMED_OUT, SCRATCH_FULL, PRINTED_TOO_MUCH, SAID_TOO_MUCH, NOT_STARTED = range(7)
@@ -101,11 +101,7 @@ def _prepare(config: dict[str, Any]) -> int:
 
 
 def _file(content: bytes = b"") -> int:
-    if sys.platform == "linux":
-        descriptor = os.memfd_create("stream")
-    else:
-        descriptor = os.open(".stream", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        os.unlink(".stream")
+    descriptor = confinement.memory_file("stream") if sys.platform == "linux" else nameless_file()
     _fill(descriptor, content)
     return descriptor
 

@@ -11,12 +11,12 @@ RAISED, OVER_LIMIT, NOT_COMPILED, TIMED_OUT, CRASHED = b"!R", b"!L", b"!S", b"!T
 NO_ROOM = b"!F"  # no outcome: the remaining tests need a new child
 NOT_CONFINED = b"!X"  # no outcome: a script's test could not be confined, which is our fault
 MOST_RESULT_BYTES = 32 << 20
-_OUT_OF_MEMORY = OVER_LIMIT + b'"ran out of memory"'
+OUT_OF_MEMORY = OVER_LIMIT + b'"ran out of memory"'
 
 
 def failure(error: BaseException) -> bytes:
     if isinstance(error, MemoryError):
-        return _OUT_OF_MEMORY
+        return OUT_OF_MEMORY
     try:
         message = str(error)[:300]
     except BaseException:

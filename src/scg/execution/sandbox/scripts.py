@@ -38,7 +38,7 @@ class Streams:
     """Two files with no name, as standard input and output."""
 
     def __init__(self) -> None:
-        self.input, self.output = _nameless_file(), _nameless_file()
+        self.input, self.output = nameless_file(), nameless_file()
 
     def attach(self) -> None:
         os.dup2(self.input, 0)
@@ -66,7 +66,7 @@ class Streams:
         return os.pread(self.output, size, 0).decode("utf-8", "replace")
 
 
-def _nameless_file() -> int:
+def nameless_file() -> int:
     descriptor = os.open(".stream", os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
     os.unlink(".stream")
     return descriptor
@@ -179,6 +179,7 @@ def _test(
     pid = os.fork()
     if pid == 0:
         try:
+            os.close(heard)  # or a program that read it would seem never to have been confined
             confine()
             os.write(told, b"k")
             _execute(code, namespace)

@@ -7,7 +7,7 @@ import tempfile
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from scg.execution.sandbox import backends, syscalls, zygote
+from scg.execution.sandbox import backends, confinement, syscalls, zygote
 from scg.execution.sandbox.backends import Backend
 from scg.execution.sandbox.lines import NOT_CONFINED
 from scg.execution.sandbox.supervisor import Plan, Supervisor, is_empty
@@ -83,6 +83,6 @@ class Session(Supervisor):
 
 def _shared_file() -> int:
     if sys.platform == "linux":
-        return os.memfd_create("scg")
+        return confinement.memory_file("scg")
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())

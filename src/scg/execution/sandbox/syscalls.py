@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 from scg.errors import EnvironmentFault
+from scg.execution.sandbox import confinement
 
 # Absent on purpose: sockets, exec, ptrace, chmod, chown, utime, xattrs, links, truncate by path,
 # mounts, namespaces, io_uring, memfd and System V IPC. Landlock does not cover all of these.
@@ -113,7 +114,7 @@ def _allowing(names: list[str]) -> Any:
 
 
 def _export(rules: Any) -> bytes:
-    with open(os.memfd_create("filter"), "w+b") as file:
+    with open(confinement.memory_file("filter"), "w+b") as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()
