@@ -129,6 +129,10 @@ def _tolerances(node: ast.AST, names: Collection[str]) -> tuple[float, float]:
 
 def _number(node: ast.expr) -> float:
     if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow) and literal(node.left) == 10:
-        return float(10.0 ** min(_number(node.right), 0.0))
+        return float(10.0 ** min(_literal_number(node.right), 0.0))
+    return _literal_number(node)
+
+
+def _literal_number(node: ast.expr) -> float:
     value = literal(node)
     return float(value) if isinstance(value, int | float) and abs(value) < 1e300 else 0.0

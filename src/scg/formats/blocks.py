@@ -3,23 +3,27 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from scg.formats.syntax import lines_of, parse, parse_or_error
+from scg.formats.names import needed
+from scg.formats.syntax import lines_of, parse, parse_or_error, source_of
 
 _PYTHON = re.compile(r"(i?py(thon)?[\d.]*|code)?", re.IGNORECASE)
 _OPENING = re.compile(
     r"(?:^[ \t]*(?P<fence>`{3,}|~{3,})|(?<!`)(?P<inline>`{3,}+)(?=(?i:py)|[ \t]*\r?$))"
-    r"[ \t]*(?:(?=def |import |from )|(?P<language>[\w+#.-]*)"
+    r"[ \t]*+(?:(?=def |import |from )|(?P<language>[\w+#.-]*)"
     r"(?:[ \t]+(?=def |import |from )|[^\n`]{0,200}(?:\n|\Z)))",
     re.MULTILINE,
 )
 _DEFINITION = re.compile(r"(async +)?def\s+\w+ *[(\[]|class +\w+ *[(:]")
-_CODE = re.compile(rf"{_DEFINITION.pattern}|import +\w|from +[\w.]+ +import |@\w|\w+(: .+?)? *= ")
+_CODE = re.compile(rf"{_DEFINITION.pattern}|import +\w|from +[\w.]+ +import |@\w|\w+( *|: .+)= ")
 # Every attempt parses the text again, so a limit keeps a degenerate reply from taking minutes.
 _MOST_ATTEMPTS = 50
+
+Spans = list[tuple[int, int]]
+Extracted = tuple[str, Spans]  # a program, and where its parts are in the reply
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,15 @@ def bare_blocks(text: str, start: int = 0) -> Iterator[Block]:
             code = "".join(rest[:count])
             yield Block(code, offsets[row], offsets[row + count], parse(code))
         row += max(count, 1)
+
+
+def borrowed(homes: Mapping[ast.stmt, Block], names: set[str]) -> tuple[list[str], Spans]:
+    """The source of the statements that `names` need, and where their blocks are."""
+    kept = needed(list(homes), names)
+    blocks = dict.fromkeys(homes[node] for node in kept)
+    lines = {block: lines_of(block.code) for block in blocks}
+    sources = [source_of(lines[homes[node]], node) for node in kept]
+    return sources, [(block.start, block.end) for block in blocks]
 
 
 def whole_statements(lines: list[str]) -> int:

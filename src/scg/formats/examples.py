@@ -186,8 +186,7 @@ def _inputs_and_outputs(
 ) -> Iterator[_Found]:
     """Find "Input: a = 1, b = 2  Output: 3" and "For a = 1 the output should be 3"."""
     order = [parameter.name for parameter in parameters or ()]
-    for head in phrases.matches(_INPUT, text):
-        arguments, end = phrases.arguments_at(text, head.end(), known)
+    for head, arguments, end in phrases.arguments_after(_INPUT, text, known):
         link = _OUTPUT.match(text, end)
         if not arguments or link is None:
             continue

@@ -7,15 +7,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from scg.formats import statements
-from scg.formats.blocks import Block, bare_blocks, fenced_blocks, whole_statements
+from scg.formats.blocks import (
+    Block,
+    Extracted,
+    bare_blocks,
+    borrowed,
+    fenced_blocks,
+    whole_statements,
+)
 from scg.formats.examples import find_examples
-from scg.formats.names import Definition, Import, bound, needed, used
+from scg.formats.names import Definition, Import, bound, used
 from scg.formats.programs import INDENTED, is_stub, join, with_preamble
 from scg.formats.starters import read_starter
-from scg.formats.syntax import Function, functions, lines_of, parse, source_of
+from scg.formats.syntax import Function, functions, lines_of, parse
 from scg.records import Task
-
-_Extracted = tuple[str, list[tuple[int, int]]]  # the program, and where its parts are in the reply
 
 
 def method_task(prompt: str) -> Task | None:
@@ -39,11 +44,12 @@ def method_task(prompt: str) -> Task | None:
     )
 
 
-def extract(task: Task, reply: str, start: int, name: str | None) -> _Extracted | None:
+def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted | None:
     """The block that defines the class, or else the starter code as the reply continues it."""
     name = name or task.entry_point or ""
     whole = Block(reply[start:], start, len(reply), parse(reply[start:]))
-    restated = re.search(rf"(?m)^[ \t]*(class {task.owner}\b|def {name} *\()", whole.code)
+    starts = rf"class {re.escape(task.owner)}\b|def {re.escape(name)} *\("
+    restated = re.search(rf"(?m)^[ \t]*({starts})", whole.code)
     # A base model may finish the method and then go on to write other things.
     opens_with_body = INDENTED.match(whole.code) and whole.code[: restated and restated.start()]
     if opens_with_body and opens_with_body.strip() and (continued := _continued(task, whole, name)):
@@ -93,7 +99,7 @@ def _takes_self(function: Function) -> bool:
     return [argument.arg for argument in function.args.args[:1]] == ["self"]
 
 
-def _last(task: Task, blocks: list[Block], others: list[Block], name: str) -> _Extracted | None:
+def _last(task: Task, blocks: list[Block], others: list[Block], name: str) -> Extracted | None:
     """The last block that solves the task, with the definitions that it needs from the others."""
     for main in reversed(blocks):
         if main.tree is None or (code := as_class(main.code, task.owner, name)) is None:
@@ -107,10 +113,8 @@ def _last(task: Task, blocks: list[Block], others: list[Block], name: str) -> _E
             if not bound([node]) & own
             if isinstance(node, Definition | Import) or not used([node]) & own
         }
-        kept = needed(list(homes), used(main.tree.body) - own)
-        parts = [source_of(lines_of(homes[node].code), node) for node in kept]
-        spans = {(block.start, block.end) for block in (main, *(homes[node] for node in kept))}
-        return with_preamble(task.preamble, join([*parts, code])), sorted(spans)
+        parts, spans = borrowed(homes, used(main.tree.body) - own)
+        return with_preamble(task.preamble, join([*parts, code])), [(main.start, main.end), *spans]
     return None
 
 
@@ -125,7 +129,7 @@ def _trimmed(block: Block) -> Block:
     return replace(block, code=code, end=block.end - len(block.code) + len(code), tree=tree)
 
 
-def _continued(task: Task, block: Block, name: str) -> _Extracted | None:
+def _continued(task: Task, block: Block, name: str) -> Extracted | None:
     starter = read_starter(task.prompt)
     if starter is None:
         return None

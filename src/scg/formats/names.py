@@ -48,12 +48,16 @@ def is_future(statement: ast.stmt) -> bool:
 def needed(statements: Sequence[ast.stmt], names: set[str]) -> list[ast.stmt]:
     """Select, in order, the statements that define or fill in `names`, and what those need."""
     defined = bound(statements)
-    provides = [bound([node]) | (_changed(node) & defined) for node in statements]
-    wanted, chosen = names | {"*"}, set[int]()
-    while fresh := {i for i, gives in enumerate(provides) if gives & wanted} - chosen:
+    providers: dict[str, set[ast.stmt]] = {}
+    for node in statements:
+        for name in bound([node]) | (_changed(node) & defined):
+            providers.setdefault(name, set()).add(node)
+    wanted, chosen = [*names, "*"], set[ast.stmt]()
+    while wanted:
+        fresh = providers.pop(wanted.pop(), set()) - chosen
         chosen |= fresh
-        wanted |= used(statements[i] for i in fresh)
-    return [node for i, node in enumerate(statements) if i in chosen or is_future(node)]
+        wanted += used(fresh)
+    return [node for node in statements if node in chosen or is_future(node)]
 
 
 def _changed(statement: ast.stmt) -> set[str]:

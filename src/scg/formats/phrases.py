@@ -9,7 +9,7 @@ from scg.formats.asserts import BUILTINS
 from scg.formats.names import used
 from scg.formats.syntax import expression
 
-_STRING = r"""[rb]?(?:"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*')"""
+_STRING = r"""[rb]?(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 _PIECE = re.compile(rf"{_STRING}|[()\[\]{{}}]")
 _ATOM = re.compile(rf"{_STRING}|[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?|[A-Za-z_]\w*")
 # The value is over when the sentence ends or an explanation starts, but not at a condition.
@@ -17,10 +17,14 @@ _VALUE_ENDS = re.compile(
     r"[`*]*(?:[.,;]?[ \t]*(?:$|#)|[.;]\s|,? +\(?(?!(?:if|when|unless|or|times|plus|x)\b)[A-Za-z])",
     re.MULTILINE,
 )
+_LABEL = re.compile(r"(?:[\s,;`*]|\band\b)*(?:([A-Za-z_]\w*) *[=:]\s*)?")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 # A served prompt may be anything, so the work that it can cause is bounded.
 LONGEST = 10_000  # characters of one example
 _MOST_MATCHES = 300
+_MOST_ARGUMENTS = 20_000  # of all examples together
+
+_Arguments = list[tuple[str | None, ast.expr]]  # each with its name, if it has one
 
 
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
@@ -82,13 +86,21 @@ def value_at(text: str, start: int, known: Collection[str]) -> ast.expr | None:
     return plain(text[start:end], known)
 
 
-def arguments_at(
-    text: str, start: int, known: Collection[str]
-) -> tuple[list[tuple[str | None, ast.expr]], int]:
-    """Read "a = 1, b = [2]" or "1, [2]". Return the names and values, and where they end."""
-    label = re.compile(r"(?:[\s,;`*]|\band\b)*(?:([A-Za-z_]\w*) *[=:]\s*)?")
-    found: list[tuple[str | None, ast.expr]] = []
-    while (head := label.match(text, start)) and (end := atom_end(text, head.end())):
+def arguments_after(
+    pattern: re.Pattern[str], text: str, known: Collection[str]
+) -> Iterator[tuple[re.Match[str], _Arguments, int]]:
+    """Yield each match, the "a = 1, b = [2]" or "1, [2]" that follows it, and where that ends."""
+    count = 0
+    for head in matches(pattern, text):
+        arguments, end = _arguments_at(text, head.end(), known)
+        if (count := count + len(arguments)) > _MOST_ARGUMENTS:
+            return
+        yield head, arguments, end
+
+
+def _arguments_at(text: str, start: int, known: Collection[str]) -> tuple[_Arguments, int]:
+    found: _Arguments = []
+    while (head := _LABEL.match(text, start)) and (end := atom_end(text, head.end())):
         value = plain(text[head.end() : end], known)
         if value is None or (head[1] or "").lower() == "output":
             break

@@ -6,16 +6,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from scg.formats import methods, scripts, tokens
-from scg.formats.blocks import Block, bare_blocks, fenced_blocks, whole_statements
+from scg.formats.blocks import (
+    Block,
+    Extracted,
+    bare_blocks,
+    borrowed,
+    fenced_blocks,
+    whole_statements,
+)
 from scg.formats.languages import replies as foreign
-from scg.formats.names import Definition, Import, bound, needed, used
+from scg.formats.limits import Limit
+from scg.formats.names import Definition, Import, bound, used
 from scg.formats.programs import INDENTED, RETURN, continuations, is_stub, join, with_preamble
-from scg.formats.syntax import functions, lines_of, parse, source_of
+from scg.formats.syntax import functions, lines_of, parse
 from scg.records import Candidate, Task
 
 # A certificate is tied to this. Raise it when any reply would give other code or other tokens.
 # Version 1 read every prompt with `function_task`, and the gates made then still do.
 EXTRACTION_VERSION = 2
+REPLY = Limit(2**22, "characters", "Remove it, or cut it short.")
 
 _THINKING = re.compile(
     r"\s*<(think|thinking|reasoning)>.*?(?:</\1>|\Z)"
@@ -23,8 +32,6 @@ _THINKING = re.compile(
     re.DOTALL | re.MULTILINE,
 )
 _DEF = re.compile(r"^[ \t]*(?:async +)?def[^\S\n]+(\w+)", re.MULTILINE)
-
-_Extracted = tuple[str, list[tuple[int, int]]]  # the program, and where its parts are in the reply
 
 
 def candidate_from_reply(
@@ -41,12 +48,13 @@ def candidate_from_reply(
     `token_lengths` gives each token's share of the reply in UTF-8 bytes. With it, only the code's
     log-probabilities are kept. Without it, or if it does not add up to the reply, all are.
     """
+    REPLY.check(len(reply), "the reply")
     code, spans = _extract(task, reply, entry_point or task.entry_point) or (None, [])
     kept = tokens.of_code(reply, spans, logprobs, token_lengths)
     return Candidate(task_id=task_id, code=code, logprobs=kept)
 
 
-def _extract(task: Task, reply: str, name: str | None) -> _Extracted | None:
+def _extract(task: Task, reply: str, name: str | None) -> Extracted | None:
     thinking = _THINKING.match(reply)
     start = thinking.end() if thinking else 0
     if task.language != "python":
@@ -142,7 +150,7 @@ def _trimmed(block: Block, name: str | None) -> Block:
     return block if is_needed else trimmed
 
 
-def _continued(task: Task, block: Block) -> _Extracted | None:
+def _continued(task: Task, block: Block) -> Extracted | None:
     for head, tail in continuations(task.prompt, block.code):
         before, lines = len(lines_of(head)), lines_of(head + tail)
         count = whole_statements(lines)
@@ -155,7 +163,7 @@ def _continued(task: Task, block: Block) -> _Extracted | None:
     return None
 
 
-def _assemble(task: Task, main: Block, blocks: list[Block], name: str | None) -> _Extracted:
+def _assemble(task: Task, main: Block, blocks: list[Block], name: str | None) -> Extracted:
     """Add what the main block needs from the reply's other blocks, and from the prompt."""
     spans = [(main.start, main.end)]
     if main.tree is None:
@@ -169,13 +177,9 @@ def _assemble(task: Task, main: Block, blocks: list[Block], name: str | None) ->
         if not bound([node]) & own and (isinstance(node, Definition) or not used([node]) & own)
     }
     # Earlier definitions are kept even if unused, unless they belong to a discarded draft.
+    before = {block for block in blocks if block.start < main.start and not _mentions(block, name)}
     earlier = bound(
-        node
-        for node, block in homes.items()
-        if isinstance(node, Definition | Import) and block.start < main.start
-        if not _mentions(block, name)
+        node for node in homes if isinstance(node, Definition | Import) and homes[node] in before
     )
-    kept = needed(list(homes), (used(main.tree.body) | earlier) - own)
-    parts = [source_of(lines_of(homes[node].code), node) for node in kept]
-    spans += {(homes[node].start, homes[node].end) for node in kept}
-    return with_preamble(task.preamble, join([*parts, main.code])), spans
+    parts, places = borrowed(homes, (used(main.tree.body) | earlier) - own)
+    return with_preamble(task.preamble, join([*parts, main.code])), spans + places

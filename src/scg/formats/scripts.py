@@ -4,7 +4,7 @@ import ast
 import re
 from itertools import pairwise
 
-from scg.formats.blocks import Block, bare_blocks, fenced_blocks
+from scg.formats.blocks import Block, Extracted, bare_blocks, fenced_blocks
 from scg.formats.names import bound, used
 from scg.formats.syntax import functions, parse
 from scg.records import Example, Task
@@ -14,10 +14,10 @@ _INPUT, _OUTPUT = "inputs?|входные данные", "outputs?|выходн�
 _SAMPLE = "samples?|examples?|примеры?"
 # A heading has a line to itself: "-----Sample Input 1-----", "### Output", "Input".
 _HEADING = re.compile(
-    rf"(?im)^[ \t]*(?P<mark>[-=#*]*)[ \t]*(?P<sample>(?:{_SAMPLE}|expected)(?: #?\d+)? +)?"
+    rf"(?im)^[ \t]*+[-=#*]*+[ \t]*+(?P<sample>(?:{_SAMPLE}|expected)(?: #?\d+)? +)?"
     rf"(?:(?P<input>{_INPUT})|(?P<output>{_OUTPUT})|(?P<examples>{_SAMPLE})"
     r"|notes?|примечание|explanations?|constraints)"
-    r"(?P<format> format| specification)?(?: ?#?\d+)?[ \t]*[:;]?[-=*]*:?[ \t]*\r?$"
+    r"(?P<format> format| specification)?(?: ?#?\d+)?[ \t]*+[:;]?[-=*]*:?[ \t]*\r?$"
     r"|^-----[^\n]+-----[ \t]*\r?$"
 )
 _STUB = re.compile(r"(?m)^[ \t]*(def \w+ *\(|class Solution\b)")
@@ -25,7 +25,7 @@ _ANY_CASE = re.compile(
     r"(?<!In )\b(any|arbitrary|either) (letter )?(case|register)\b|case.insensitive"
 )
 _TOLERANCE = re.compile(
-    r"(?i)(?:error|precision|accura|differ)[^.]{0,200}?(?:10\s*\^?\s*\{?\s*|1e)-\s*(\d+)"
+    r"(?i)(?:error|precision|accura|differ)[^.]{0,200}?(?:10\s*+\^?\s*+\{?\s*+|1e)-\s*(\d+)"
 )
 _DEFAULT_TOLERANCE = 1e-6
 _INERT = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -38,7 +38,7 @@ def script_task(prompt: str, language: str) -> Task | None:
     if _STUB.search(prompt, last):
         return None
     stated = _TOLERANCE.search(prompt)
-    tolerance = 10.0 ** -min(max(int(stated[1]), 1), 9) if stated else _DEFAULT_TOLERANCE
+    tolerance = 10.0 ** -min(max(float(stated[1]), 1), 9) if stated else _DEFAULT_TOLERANCE
     comparison = Comparison(
         mode="tokens",
         abs_tol=tolerance,
@@ -77,7 +77,7 @@ def _body(text: str) -> str:
     return (fenced[1] if fenced else text).strip("\n").rstrip()
 
 
-def extract(reply: str, start: int) -> tuple[str, list[tuple[int, int]]] | None:
+def extract(reply: str, start: int) -> Extracted | None:
     """The last program in a reply, with the blocks that it needs or that start it, and where."""
     whole = Block(reply[start:], start, len(reply), parse(reply[start:]))
     fenced = [block for block in fenced_blocks(reply, start) if block.code.strip()]
@@ -88,14 +88,17 @@ def extract(reply: str, start: int) -> tuple[str, list[tuple[int, int]]] | None:
     main = next(reversed(closed or programs or attempts), None)
     if main is None:
         return None
-    parts = [main]
-    for block in reversed(blocks[: blocks.index(main)]):
-        own = [node for part in parts if part.tree for node in part.tree.body]
-        if _defines(block) and block.tree and bound(block.tree.body) & (used(own) - bound(own)):
+    parts, at = [main], blocks.index(main)
+    body = main.tree.body if main.tree else []
+    read, own = used(body), bound(body)
+    for block in reversed(blocks[:at]):
+        if _defines(block) and block.tree and (bound(block.tree.body) & read) - own:
             parts.insert(0, block)
-    if main.tree and all(isinstance(node, _INERT) for node in main.tree.body):
-        later = blocks[blocks.index(main) + 1 :]
-        parts += [b for b in later if b.tree and used(b.tree.body) & set(functions(main.tree))][:1]
+            read |= used(block.tree.body)
+            own |= bound(block.tree.body)
+    if main.tree and all(isinstance(node, _INERT) for node in body):
+        offered = set(functions(main.tree))
+        parts += [b for b in blocks[at + 1 :] if b.tree and used(b.tree.body) & offered][:1]
     code = "\n".join(part.code for part in parts)
     return code, [(part.start, part.end) for part in parts]
 

@@ -89,7 +89,8 @@ def _preamble(before: str) -> str:
         source = before[found.start() :]
         if tree := parse(source):
             kept = [node for node in tree.body if isinstance(node, Import | ast.ClassDef)]
-            return "".join(source_of(lines_of(source), node) + "\n" for node in kept)
+            lines = lines_of(source)
+            return "".join(source_of(lines, node) + "\n" for node in kept)
     return ""
 
 

@@ -31,7 +31,9 @@ def plain_text(statement: str) -> str:
     def replacement(tag: re.Match[str]) -> str:
         return "^" if tag[0] == "<sup>" else "\n" if tag[1] in _BLOCKS else ""
 
-    return re.sub(r"\n\s*\n", "\n\n", html.unescape(_TAG.sub(replacement, statement))).strip()
+    # `unescape` raises on a character's number that is too long for `int`.
+    text = re.sub(r"&#[0-9]{4301,};?", "\ufffd", _TAG.sub(replacement, statement))
+    return re.sub(r"\n\s*\n", "\n\n", html.unescape(text)).strip()
 
 
 def comparison_of(starter: Starter) -> Comparison:
@@ -60,7 +62,8 @@ def call_source(starter: Starter, name: str, values: list[Any], cycle: int = -1)
     types = [p.annotation for p in starter.parameters] + [None] * len(values)
     parts = list(map(value_source, values, types))
     if cycle >= 0 and parts[0]:
-        parts[0] = f"{parts[0][:-1]}, cycle={cycle})"
+        is_list = parts[0].startswith("linked_list(")
+        parts[0] = f"{parts[0][:-1]}, cycle={cycle})" if is_list else None
     return None if None in parts else f"{name}({', '.join(map(str, parts))})"
 
 
@@ -77,8 +80,7 @@ def shown(starter: Starter) -> Iterator[tuple[list[Any], int, Any]]:
     """Each "Input: a = [1], k = 2  Output: true" as its values, its list's cycle and its result."""
     text = (starter.statement + starter.code).replace("\xa0", " ").replace("\r\n", "\n")
     names = [parameter.name for parameter in starter.parameters]
-    for head in phrases.matches(_INPUT, text):
-        arguments, end = phrases.arguments_at(text, head.end(), ())
+    for head, arguments, end in phrases.arguments_after(_INPUT, text, ()):
         labels, values = [a[0] for a in arguments], [_value(a[1]) for a in arguments]
         link, cycle = _OUTPUT.match(text, end), -1
         if labels[1:] == ["pos"] and len(names) == 1 and type(values[1]) is int:

@@ -2,29 +2,14 @@
 
 import ast
 import io
-import threading
-import warnings
 from typing import Any
 
 from scg.records import Parameter
+from scg.values.parsing import REFUSALS
+from scg.values.parsing import parse_or_error as parse_or_error
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 NOT_LITERAL: Any = object()
-
-_REFUSALS = (SyntaxError, ValueError, RecursionError, MemoryError)
-# `catch_warnings` changes state that all threads share.
-_warnings_lock = threading.Lock()
-
-
-def parse_or_error(source: str) -> ast.Module | SyntaxError:
-    with _warnings_lock, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        try:
-            return ast.parse(source)
-        except SyntaxError as error:
-            return error
-        except _REFUSALS as error:
-            return SyntaxError(str(error) or "too deeply nested")
 
 
 def parse(source: str) -> ast.Module | None:
@@ -47,14 +32,14 @@ def literal(node: ast.expr | None) -> Any:
     """Return the value of a literal, or `NOT_LITERAL`."""
     try:
         return NOT_LITERAL if node is None else ast.literal_eval(node)
-    except (*_REFUSALS, TypeError, OverflowError):
+    except (*REFUSALS, TypeError, OverflowError):
         return NOT_LITERAL
 
 
 def unparse(node: ast.AST | None) -> str | None:
     try:
         return None if node is None else ast.unparse(node)
-    except _REFUSALS:
+    except REFUSALS:
         return None
 
 

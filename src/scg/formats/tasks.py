@@ -1,10 +1,13 @@
 """A prompt's text as a `Task`. Calibration and serving both come through here."""
 
 from scg.formats.languages.prompts import foreign_task, without_signature
+from scg.formats.limits import Limit
 from scg.formats.methods import method_task
 from scg.formats.prompts import function_task
 from scg.formats.scripts import script_task
 from scg.records import Task
+
+PROMPT = Limit(2**22, "characters", "Shorten it.")
 
 
 def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) -> Task:
@@ -13,6 +16,7 @@ def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) 
     With `scripts`, a prompt without starter code asks for a whole program. Words alone cannot tell
     that, so it is settled for a whole problem file, and a gate records it.
     """
+    PROMPT.check(len(prompt), "the prompt")
     if scripts and (task := script_task(prompt, language)):
         return task
     if language != "python" and (task := foreign_task(prompt, language)):
@@ -23,4 +27,5 @@ def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) 
 
 def task_of_version(version: int, prompt: str, language: str, *, scripts: bool) -> Task:
     """The task as a gate of that `EXTRACTION_VERSION` read it when it was calibrated."""
+    PROMPT.check(len(prompt), "the prompt")
     return function_task(prompt) if version == 1 else parse_task(prompt, language, scripts=scripts)

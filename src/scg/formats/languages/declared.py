@@ -73,7 +73,7 @@ def is_type_name(name: str) -> bool:
 def parse_type(text: str | None, language: str) -> Type:
     if text is None:
         return ANY
-    if text.count("<") + text.count("[") > _DEEPEST:
+    if sum(map(text.count, ("<", "[", "..."))) > _DEEPEST:
         return Type("other")
     text = _NOISE.sub(" ", text).strip()
     nullable = language == "java" and (text[:1].isupper() or text.endswith("]"))

@@ -63,7 +63,8 @@ class _Finder:
         index = first = 0
         while index < self.last:
             token = self.tokens[index]
-            owners = [owner for owner in owners if owner[1] > index]
+            while owners and owners[-1][1] <= index:
+                owners.pop()
             if found := read(first, index):
                 definition, index = found
                 yield definition._replace(owner=owners[-1][0] if owners else "")

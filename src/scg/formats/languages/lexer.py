@@ -5,7 +5,7 @@ would change.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _C_COMMENT = r"//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)"
 _PATTERN = r"(?:[^/\\\n]|\\.)*+/"
 # language -> comment, string, other text whose brackets do not count, name
 _PARTS = {
-    "cpp": (_C_COMMENT, _QUOTED, r'#[^\n]*|R"(?P<tag>\w*)\((?s:.*?)\)(?P=tag)"', r"[^\W\d]\w*"),
+    "cpp": (_C_COMMENT, _QUOTED, r'#[^\n]*|R"(?P<tag>\w*)\(', r"[^\W\d]\w*"),
     "java": (_C_COMMENT, rf'(?!""")(?:{_QUOTED})', r'"""(?s:.*?)"""|@\w+', r"[^\W\d][\w$]*"),
     "javascript": (
         _C_COMMENT,
@@ -57,15 +57,29 @@ def _lexer(language: str) -> re.Pattern[str]:
     )
 
 
+def _tokens(source: str, language: str) -> Iterator[Token]:
+    # A pattern would look for the end of each raw string that has none, all through the source.
+    raw = language == "cpp" and 'R"' in source
+    last = {end[0]: end.start() for end in re.finditer(r'\)\w*"', source)} if raw else {}
+    search, at = _lexer(language).search, 0
+    while found := search(source, at):
+        kind, (start, at) = found.lastgroup or "", found.span()
+        if raw and found["tag"] is not None:
+            if last.get(end := f'){found["tag"]}"', -1) >= at:
+                at = source.index(end, at) + len(end)
+            else:
+                kind, at = "name", start + 1
+        yield Token(kind, source[start:at], start)
+
+
 def lex(source: str, language: str) -> list[Token]:
     """Every token but the comments, and one that marks the end."""
-    found = (Token(m.lastgroup or "", m[0], m.start()) for m in _lexer(language).finditer(source))
+    found = _tokens(source, language)
     return [*(token for token in found if token.kind != "comment"), Token("end", "", len(source))]
 
 
 def comments(source: str, language: str) -> list[Token]:
-    found = _lexer(language).finditer(source)
-    return [Token("comment", m[0], m.start()) for m in found if m.lastgroup == "comment"]
+    return [token for token in _tokens(source, language) if token.kind == "comment"]
 
 
 def partners(tokens: Sequence[Token]) -> dict[int, int]:

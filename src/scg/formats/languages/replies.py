@@ -2,13 +2,12 @@
 
 import re
 
+from scg.formats.blocks import Extracted
 from scg.formats.languages.definitions import Definition, definitions, locate
 from scg.formats.languages.fences import Fence, fences
 from scg.formats.languages.lexer import brace_depth, lex
 from scg.formats.languages.prompts import Stub, find_stub
 from scg.records import Task
-
-_Extracted = tuple[str, list[tuple[int, int]]]  # the program, and where its parts are in the reply
 
 _IMPORT = re.compile(
     r"(?m)^[ \t]*(?:# *include[^\n]*|(?:import|using namespace|use) [^\n;]+;"
@@ -19,12 +18,14 @@ _CODE_LINE = re.compile(
     r"|[^\n]*[;{}][ \t]*(?:(?://|#)[^\n]*)?\r?$"
     r"|(?:sub|class|public class) \w+[ \t]*\r?$|[^\n]*\)\s*\{)"
 )
-_LAST_LINE = re.compile(r"(?m)[;}][ \t]*(?:(?://|#)[^\n]*)?\r?$|^\S+\([^\n]*\)[ \t]*\r?$")
-_RETURNS = re.compile(r"\breturn\b[^\n]*;|^[ \t]*return\b", re.MULTILINE)
+_LAST_LINE = re.compile(r"(?m)[;}][ \t]*(?:(?://|#)[^\n]*)?\r?$|^\S[^\s(]*+\([^\n]*\)[ \t]*\r?$")
+_RETURNS = re.compile(r"\breturn\b(?:(?!\breturn\b)[^\n;])*+;|^[ \t]*return\b", re.MULTILINE)
+_COMMENT = re.compile(r"(?s)/\*.*?\*/|(?://|#)[^\n]*|(?P<unclosed>/\*).*")
+_WORD = re.compile(r"(?<![\w$])\w+")
 _IS_SCRIPT = re.compile(r"\bmain *\(|(?i:\bstdin\b)|<>|\breadline\b|readFileSync\(0")
 
 
-def extract(task: Task, reply: str, start: int, name: str | None) -> _Extracted | None:
+def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted | None:
     language = task.language
     stub = None if task.script else find_stub(task.prompt, language)
     fenced = list(fences(reply, language, start))
@@ -57,7 +58,7 @@ def _bare(text: Fence) -> Fence | None:
     return Fence(text.code[first.start() : ends[-1].end()] + "\n", text.start + first.start())
 
 
-def _script(blocks: list[Fence]) -> _Extracted | None:
+def _script(blocks: list[Fence]) -> Extracted | None:
     programs = [block for block in blocks if _IS_SCRIPT.search(block.code)]
     closed = [block for block in programs if block.closed]
     main = next(reversed(closed or programs or [b for b in blocks if b.labelled]), None)
@@ -87,11 +88,11 @@ def _defines_others(block: Fence, language: str) -> bool:
 
 
 def _is_finished(block: Fence, function: Definition) -> bool:
-    body = re.sub(r"(?s)/\*.*?\*/|(//|#)[^\n]*", "", block.code[function.body : function.end])
+    body = _COMMENT.sub(r"\g<unclosed>", block.code[function.body : function.end])
     return block.closed and body.strip() not in ("}", "")
 
 
-def _continued(stub: Stub, block: Fence, language: str) -> _Extracted:
+def _continued(stub: Stub, block: Fence, language: str) -> Extracted:
     """The prompt's code and the text, less what is written after the last whole function."""
     text, opened = block.code, brace_depth(stub.code, language)
     ends = [each.end() for each in re.finditer(r"(?m)^\};?[ \t]*\r?$", text)]
@@ -108,7 +109,7 @@ def _continued(stub: Stub, block: Fence, language: str) -> _Extracted:
 
 def _assemble(
     main: Fence, function: Definition, blocks: list[Fence], stub: Stub | None, language: str
-) -> _Extracted:
+) -> Extracted:
     """Add what the main block needs from the reply's earlier blocks, and from the prompt."""
     code, spans = main.code, [main.span]
     imports = _IMPORT.findall(stub.code[: stub.function.start]) if stub else []
@@ -120,16 +121,24 @@ def _assemble(
         offered += [(given, each) for each in definitions(stub.code, language)]
     helpers: list[str] = []
     defined = {each.name for each in definitions(code, language)} | {"main"}
+    words = set(_WORD.findall(code))
     for block, each in reversed(offered):
-        used = re.search(rf"(?<![\w$]){re.escape(each.name)}\b", "".join([code, *helpers]))
-        if used and each.closed and each.name not in defined:
+        if not each.closed or each.name in defined:
+            continue
+        if _WORD.fullmatch(each.name):
+            used = each.name in words
+        else:
+            spelt = rf"(?<![\w$]){re.escape(each.name)}\b"
+            used = re.search(spelt, "".join([code, *helpers])) is not None
+        if used:
             defined.add(each.name)
             helpers.insert(0, block.code[each.start : each.end] + "\n")
+            words.update(_WORD.findall(helpers[0]))
             spans += [block.span] * (block.start >= 0)
-    own = [line.strip() for line in _IMPORT.findall(code)]
+    own = {line.strip() for line in _IMPORT.findall(code)}
     missing = [line for line in dict.fromkeys(map(str.strip, imports)) if line not in own]
     if language == "javascript":  # a second declaration of a name is an error there
-        missing = [line for line in missing if not re.search(re.escape(line.split("=")[0]), code)]
+        missing = [line for line in missing if line.split("=")[0] not in code]
     if language == "java":
         code = _in_class(code, function, helpers, stub)
         missing, helpers = missing * (not re.match(r"\s*package\b", code)), []
