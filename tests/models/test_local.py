@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -103,3 +105,28 @@ def test_folders(tmp_path):
         ask(empty, SHORT)
     (tmp_path / "model.safetensors").write_bytes(b"retrained")
     assert open_model(f"hf:{tmp_path}").identity != empty.identity
+
+
+_EXIT_IN_A_BATCH = """
+import sys, threading, torch, transformers
+from scg.models import Request, weights
+
+# A model of random weights that never ends a reply, which loads in no time.
+shape = dict(hidden_size=32, intermediate_size=32, num_hidden_layers=1, num_attention_heads=1)
+config = transformers.LlamaConfig(vocab_size=49152, max_position_embeddings=10**6, **shape)
+tiny = transformers.LlamaForCausalLM(config)
+transformers.AutoModelForCausalLM.from_pretrained = lambda *_, **__: tiny
+begun = threading.Event()
+weights._Row.next_token = lambda *_: begun.set() or 99
+torch.set_num_threads(1)
+request = Request(
+    turns=("Go",), n=16, temperature=0, top_p=None, max_tokens=10**5, seed=0, logprobs=True
+)
+threading.Thread(target=weights.Weights(sys.argv[1]).run, args=([request],), daemon=True).start()
+sys.exit(130 if begun.wait(60) else 1)
+"""
+
+
+def test_the_process_can_exit_in_the_middle_of_a_batch():
+    ended = subprocess.run([sys.executable, "-c", _EXIT_IN_A_BATCH, NAME], timeout=300)
+    assert ended.returncode == 130

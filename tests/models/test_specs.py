@@ -35,7 +35,7 @@ def test_a_bad_setting_is_named(setting):
 )
 def test_a_missing_extra_names_the_install_command(monkeypatch, spec, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
-    with pytest.raises(EnvironmentFault, match=rf'pip install "\.\[{extra}\]"'):
+    with pytest.raises(EnvironmentFault, match=rf'pip install "selective-codegen\[{extra}\]"'):
         open_model(spec)
 
 

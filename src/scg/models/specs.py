@@ -5,7 +5,7 @@ import math
 import os
 from pathlib import Path
 
-from scg.errors import InputError
+from scg.errors import InputError, install_command
 from scg.models.protocol import Model, Unusable
 from scg.records import ModelSetup
 
@@ -103,6 +103,5 @@ def _require(spec: str, extra: str, *modules: str) -> None:
             found = False
         if not found:
             raise Unusable(
-                f"{spec} needs {module}, which is not installed. "
-                f'In the project\'s folder, run: pip install ".[{extra}]"'
+                f"{spec} needs {module}, which is not installed. Run: {install_command(extra)}"
             )

@@ -2,6 +2,8 @@
 
 import itertools
 import os
+import threading
+import weakref
 from collections.abc import Sequence
 from typing import Any
 
@@ -51,6 +53,8 @@ class Weights:
         )
         config = self._model.config.get_text_config()
         self._context: int = getattr(config, "max_position_embeddings", None) or 2**31
+        self._exiting, self._running = threading.Event(), threading.Lock()
+        weakref.finalize(self, _halt, self._exiting, self._running)
 
     def check(self, request: Request) -> None:
         length = len(self._encode(request))
@@ -61,6 +65,10 @@ class Weights:
             )
 
     def run(self, requests: Sequence[Request]) -> list[Response]:
+        with self._running:
+            return self._run(requests)
+
+    def _run(self, requests: Sequence[Request]) -> list[Response]:
         prompts = [self._encode(request) for request in requests]
         rows = [[_Row(request, index) for index in range(request.n)] for request in requests]
         every = [row for group in rows for row in group]
@@ -72,6 +80,9 @@ class Weights:
         # Sampling here, and forcing the choice, gives each row its own seed and settings, and keeps
         # one log-probability a token where `generate` would keep the whole vocabulary's.
         def choose(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+            if self._exiting.is_set():
+                self._running.release()
+                threading.Event().wait()  # for good: even freeing a tensor goes into PyTorch
             forced = torch.full_like(logits, -torch.inf)
             for index, row in enumerate(every):
                 forced[index, row.next_token(logits[index], self._ends)] = 0
@@ -131,6 +142,12 @@ class Weights:
         spans = itertools.pairwise(itertools.accumulate(ends, max))
         tokens = [(data[a:b], logprob) for (a, b), logprob in zip(spans, row.logprobs, strict=True)]
         return make_reply(text, tokens, truncated=not row.ended)
+
+
+def _halt(exiting: threading.Event, running: threading.Lock) -> None:
+    """At exit, stop at the next token. A daemon thread that is left inside PyTorch aborts."""
+    exiting.set()
+    running.acquire()
 
 
 def _common_start(text: str, other: str) -> str:
