@@ -164,7 +164,7 @@ def test_the_users_own_score(recalibrate):
 
 def test_a_newer_or_damaged_gate_is_refused(made, tmp_path):
     gate, path = json.loads((made / "gate.json").read_text()), tmp_path / "gate.json"
-    for text, message in ((json.dumps(gate | {"format": 2}), "format 2"), ("{", "cannot be read")):
+    for text, message in ((json.dumps(gate | {"format": 2}), "format 2"), ("{", "not valid JSON")):
         path.write_text(text)
         with pytest.raises(scg.InputError, match=message):
             scg.Gate.load(path)

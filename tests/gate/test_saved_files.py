@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 import scg
-from scg.gate.file import read_gate, read_setup
+from scg.gate.file import python_release, read_gate, read_setup
 from scg.models import default_setup
 from scg.strategies.settings import strategy_with
 
@@ -81,6 +81,7 @@ def test_damage_is_named(save, read, value):
     [
         ({"threshold": None}, "lacks its threshold"),
         ({"threshold": 0.1}, "180 of its scores reach the threshold"),
+        ({"threshold": float("nan")}, "NaN"),
         ({"answers_all": True}, "answers_all"),
         ({"risk_bound": 0}, "does not fit"),
     ],
@@ -94,11 +95,24 @@ def test_a_certificate_that_contradicts_itself_is_refused(save, edit, cause):
 
 @pytest.mark.parametrize(
     ("part", "edit", "cause"),
-    [("score", {"parts": ["taste"]}, "'taste'"), ("setup", {"template": "Write."}, "never see")],
+    [
+        ("score", {"name": "Auto"}, "'Auto'"),
+        ("score", {"parts": ["taste"]}, "'taste'"),
+        ("setup", {"template": "Write."}, "never see"),
+    ],
 )
 def test_a_gate_that_cannot_be_followed_is_refused_before_any_call(save, part, edit, cause):
     with pytest.raises(scg.InputError, match=cause):
         scg.Gate.load(save(GATE | {part: GATE[part] | edit})).check()
+
+
+def test_a_gate_that_runs_code_refuses_another_release_of_python(save):
+    """`(3).is_integer()` raises on 3.11 and not on 3.12, so scores do not carry over."""
+    scg.Gate.load(save(GATE | {"python": python_release()})).check()
+    likelihood = {"name": "norm", "parts": ["norm"]}
+    scg.Gate.load(save(GATE | {"python": "3.10", "score": likelihood})).check()
+    with pytest.raises(scg.InputError, match=r"calibrated on Python 3\.10"):
+        scg.Gate.load(save(GATE | {"python": "3.10"})).check()
 
 
 def test_a_setting_that_the_gate_could_not_repeat_is_not_dropped_in_silence(save, caplog):

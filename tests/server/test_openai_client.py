@@ -147,6 +147,17 @@ def test_a_body_that_is_no_request(served, body):
     assert (status, json.loads(text)["error"]["type"]) == (400, "invalid_request_error")
 
 
+def test_a_body_may_have_100_levels_and_a_byte_order_mark(served):
+    def send(levels):
+        messages = json.dumps([{"role": "user", "content": prompt(7)}])
+        body = f'\ufeff{{"messages": {messages}, "metadata": {"[" * levels}{"]" * levels}}}'
+        return served.send(CHAT, body.encode())
+
+    assert send(99)[0] == 200
+    status, text = send(100)
+    assert (status, "more than 100 levels" in text) == (400, True)
+
+
 @pytest.mark.parametrize("odd", ["\0", "\u2028 é 😀", "(" * 3000, "'; DROP TABLE decisions; --"])
 def test_an_odd_prompt_still_gets_a_decision(served, odd):
     assert served.ask(odd + prompt(6)).scg["decision_id"]

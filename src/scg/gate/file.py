@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+import math
+import sys
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict, replace
 
 from scg.errors import InputError
-from scg.formats.files import read_lines
+from scg.formats.files import read_json
 from scg.models import default_setup
 from scg.records import ModelSetup, Strategy
 from scg.scores.recipe import Recipe
@@ -66,6 +68,7 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
     scores: tuple[float, ...] | UnsetType = UNSET  # of the calibration problems, sorted
     # The choice that the gate makes among the replies. How they are made is `setup.strategy`.
     strategy: Strategy | UnsetType = UNSET
+    python: str | UnsetType = UNSET  # the release that ran the Python samples, as "3.11"
 
     @property
     def replies(self) -> int:
@@ -73,8 +76,17 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
         return replies_needed(self.score, self.strategy)
 
     @property
+    def runs_code(self) -> bool:
+        searches = self.setup and self.setup.strategy
+        return bool(searches or self.strategy or (self.score and self.score.runs_code))
+
+    @property
     def id(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
+
+
+def python_release() -> str:
+    return f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def replies_needed(score: Recipe | None, strategy: Strategy | UnsetType) -> int:
@@ -107,9 +119,12 @@ def read_setup(path: Path) -> ModelSetup:
 def _read(
     path: Path, kind: type[Record], newest: int, noun: str, advice: str
 ) -> tuple[Record, dict[str, Any]]:
-    text = "".join(read_lines(path))
     try:
-        written = msgspec.json.decode(text, type=dict[str, Any])
+        written = read_json(path)
+    except InputError as error:
+        raise InputError(f"{error} {advice}") from None
+    try:
+        written = msgspec.convert(written, dict[str, Any])
         fields = {key.strip().lower(): value for key, value in written.items()}
         # Before the other fields, which a newer format may have changed.
         version = fields["format"] = _format(fields.get("format", 1))
@@ -119,9 +134,9 @@ def _read(
             )
         # Not strict, because scripts write 180.0 or "180" for 180.
         record = msgspec.convert(fields, kind, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise InputError(f"{path} cannot be read as {noun}: {cause}. {advice}") from None
+        msgspec.json.encode(record)  # half of a surrogate pair is read, and cannot be written
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"{path} cannot be read as {noun}: {error}. {advice}") from None
     if unknown := sorted(fields.keys() - {"format", *kind.__struct_fields__}):
         _log.warning(
             "%s has keys that scg does not know: %s. They are ignored. If one changes the "
@@ -148,6 +163,9 @@ def _contradiction(file: GateFile) -> str | None:
     threshold, bound = certificate.threshold, certificate.risk_bound
     if threshold is None or bound is None:
         return "it is certified, and lacks its threshold or its risk_bound"
+    numbers = (threshold, certificate.confidence, file.time_limit or 1, *(file.scores or ()))
+    if not all(map(math.isfinite, numbers)):
+        return "it holds NaN or Infinity"
     if not 0 < bound <= certificate.max_risk < 1:
         return f"its risk_bound, {bound:g}, does not fit its max_risk, {certificate.max_risk:g}"
     if certificate.answers_all and certificate.answered != certificate.problems:

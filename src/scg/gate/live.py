@@ -71,9 +71,7 @@ class Gate:
     @property
     def runs_code(self) -> bool:
         """Whether `ask` needs a sandbox, for the score or for a strategy."""
-        file = self._file
-        searches = file.setup and file.setup.strategy
-        return bool(searches or file.strategy or (file.score and file.score.runs_code))
+        return self._file.runs_code
 
     def check(self) -> None:
         """Raise the InputError that `ask` would raise for any prompt. Nothing is opened."""

@@ -8,7 +8,7 @@ import msgspec
 from scg import models
 from scg.errors import InputError
 from scg.formats import EXTRACTION_VERSION
-from scg.gate.file import GateFile, difference
+from scg.gate.file import GateFile, difference, python_release
 from scg.records import ModelSetup, Task
 from scg.scores import recipe
 from scg.scores.recipe import Recipe, UserScore
@@ -34,13 +34,19 @@ def recipe_of(file: GateFile, function: UserScore | None) -> Recipe:
             f"of code extraction; this scg has {recipe.VERSION} and {EXTRACTION_VERSION}. "
             "Upgrade scg, or calibrate again."
         )
-    if unknown := [part for part in score.parts if part not in recipe.NAMES]:
+    names = () if score.name == "function" else (score.name, *score.parts)
+    if unknown := [name for name in names if name not in recipe.NAMES]:
         raise InputError(
-            f"This gate's score has the part {unknown[0]!r}, which this scg does not know. "
+            f"This gate uses the score {unknown[0]!r}, which this scg does not know. "
             "Upgrade scg, or calibrate again."
         )
     if file.strategy:
         strategies.require_current(file.strategy)
+    if file.runs_code and file.python and file.python != python_release():
+        raise InputError(
+            f"This gate was calibrated on Python {file.python}, and this is {python_release()}, "
+            f"where the same code can score differently. Use {file.python}, or calibrate again."
+        )
     given = function and recipe.function_name(function)
     if given != score.function:
         wanted = f"the function {score.function}" if score.function else score.name
