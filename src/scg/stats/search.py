@@ -49,7 +49,7 @@ class Ladder(msgspec.Struct, frozen=True, kw_only=True):
         return cls(
             thresholds=distinct[::-1],
             answered=counts[::-1].cumsum(dtype=np.float64),
-            wrong=float(len(failures)) - failures.searchsorted(distinct)[::-1],
+            wrong=(len(failures) - failures.searchsorted(distinct)[::-1]).astype(np.float64),
         )
 
     @property
