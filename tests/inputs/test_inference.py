@@ -70,3 +70,19 @@ def test_a_rule_is_inferred_and_then_kept_by_new_inputs(rule, examples, prompt):
 )
 def test_what_may_be_chance_is_not_inferred(rule, examples, prompt):
     assert rule not in inferred(examples, prompt)[1]
+
+
+@pytest.mark.parametrize(
+    "prompt", ["00 <= a <= 23", "a is at least Zero and a <= 023", "\uff10 <= a <= \uff12\uff13"]
+)
+def test_a_stated_bound_becomes_a_rule_however_its_digits_are_written(prompt):
+    signature, texts = inferred(single(7), prompt)
+    rules = [parse_rule(text, signature) for text in texts]
+    assert [all(rule.holds((n,)) for rule in rules) for n in (-1, 0, 23, 24)] == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "annotation", ["Literal[{[]}]", repr("-" * 100_000 + "1")], ids=["unhashable", "deep"]
+)
+def test_an_annotation_that_cannot_be_read_states_no_type(annotation):
+    assert read_signature(f"def f(a: {annotation}): pass", "f", []).slots == [[]]

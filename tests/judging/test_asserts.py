@@ -53,3 +53,11 @@ def test_a_reference_that_fails_its_asserts_is_passed_over(judge):
     assert "Reference 1 was passed over" in evaluation.summary.warnings["t"][0]
     with pytest.raises(scg.InputError, match=r"fails the problem's own tests at f\(1\)"):
         judge(SAME, "assert f(1) == 2", SAME)
+
+
+def test_a_verdict_does_not_depend_on_the_programs_judged_beside_it(judge):
+    test = "for n in (1, 2, 3):\n    x = f(n)\n    while not x: pass\n    assert x * x == n * n"
+    # The first one's results hang the test code twice, so its third is never replayed.
+    hangs, other = "def f(x): return -3 * (x == 3)", "def f(x): return -3 if x == 3 else x"
+    rows = judge(SAME, test, hangs, other, options={"time_limit": 0.1}).results
+    assert [(row.status, row.passed) for row in rows] == [("wrong_answer", 0), ("pass", 3)]

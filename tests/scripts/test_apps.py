@@ -7,6 +7,10 @@ import pytest
 
 import scg
 from scg.formats import candidate_from_reply, parse_task, read_problems
+from scg.fuzzing.suite import FuzzSettings, build_suite
+from scg.inputs.dice import Dice
+from scg.inputs.stdin.writer import writers
+from scg.judging.given import record_given
 from scg.scores.scripts import probe_inputs
 from scg.values.encoding import decode
 
@@ -131,6 +135,7 @@ def test_references(largest, apps_row, write_jsonl):
     assert "no tests but its statement's examples" in made.summary.skipped["APPS/8"]
     assert "several right answers" in made.summary.skipped["APPS/3"]
     assert [task for task, one in made.health.items() if not one.fuzzed] == ["APPS/5", "APPS/6"]
+    assert made.health["APPS/5"].branch_coverage is None
     assert "drawn from 2 given ones" in warnings["APPS/5"]
     assert made.health["APPS/7"].constant_pass_rate < 0.1
 
@@ -221,3 +226,17 @@ def test_rare_hangs_do_not_fail_the_whole_evaluation_block(apps_row, write_jsonl
     verdict, _ = judge.judge(judge.program(f"n = int(input())\nwhile n in {hangs}: pass\nprint(n)"))
     assert (verdict.status, verdict.cut_short) == ("timeout", True)
     assert set(verdict.drawn[-len(suite.evaluation) :]) == {1}
+
+
+def test_the_share_rejected_counts_the_trial_of_the_chosen_layout(
+    apps_row, write_jsonl, runner, monkeypatch
+):
+    monkeypatch.setattr("scg.fuzzing.scripts._ROUNDS", 0)  # so the trial is all that is tried
+    picky = "input()\na = list(map(int, input().split()))\nassert sum(a) % 5\nprint(a)"
+    tests = [("3\n1 5 2\n", "[1, 5, 2]\n"), ("3\n7 4 1\n", "[7, 4, 1]\n")]
+    row = apps_row(1, "n (1 ≤ n ≤ 9), and a_i (1 ≤ a_i ≤ 50)", [picky], tests)
+    texts = [text for text, _ in tests]
+    assert len(writers(texts, texts, row["question"], Dice())) > 1
+    (problem,) = read_problems(write_jsonl("apps.jsonl", [row])).problems
+    health = build_suite(problem, record_given(problem, runner), FuzzSettings(), runner).health
+    assert 0 < health.rejected == (24 - health.pool) / 24

@@ -25,7 +25,8 @@ from scg.records import Given, Problem
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 
-_NEEDS = (generators.HARNESS, *generators.HARNESS_NEEDS, "scg.inputs", "scg.errors")
+_MUTATOR = ("scg.inputs", "scg.errors", "scg.values.parsing")
+_NEEDS = (generators.HARNESS, *generators.HARNESS_NEEDS, *_MUTATOR)
 _RUNS_AN_INPUT = 4
 _RESTARTS = 4
 _MOST_RESUMED = 500  # corpus entries that a restart begins from; the scratch folder is small

@@ -18,8 +18,9 @@ from scg.fuzzing.generator_harness import Generator
 from scg.fuzzing.provider import stand_in
 from scg.fuzzing.steps import Allowance
 from scg.inputs.dice import Dice
-from scg.inputs.mutation import Mutator, with_exact_floats
+from scg.inputs.mutation import Mutator
 from scg.inputs.rules import enforce, parse_rule
+from scg.inputs.scalars import with_exact_floats
 from scg.inputs.shapes import Arguments
 from scg.values.encoding import encode
 

@@ -7,7 +7,7 @@ of inputs, on a batch made from those that it took, and on all of them again in 
 import math
 from collections import Counter
 
-from scg.errors import InputError, Unusable
+from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
@@ -17,18 +17,19 @@ from scg.formats.languages.prompts import interface
 from scg.formats.languages.rows import can_be_called
 from scg.formats.languages.scalars import constants_in
 from scg.fuzzing.distribution import Distribution, balance, blocks
-from scg.fuzzing.health import OVERRUNS, weaknesses
+from scg.fuzzing.domain import own_rules
+from scg.fuzzing.health import OVERRUNS, TIMED, disagreements, weaknesses
 from scg.fuzzing.oracle import NOT_DETERMINISTIC
-from scg.fuzzing.translation import constant_pass_rate
 from scg.inputs.constants import harvest
 from scg.inputs.dice import Dice
-from scg.inputs.inference import infer_rules
-from scg.inputs.mutation import Mutator, with_exact_floats
-from scg.inputs.rules import Rule, enforce, parse_rule
+from scg.inputs.inference import likely_rules
+from scg.inputs.mutation import Mutator
+from scg.inputs.rules import enforce
+from scg.inputs.scalars import with_exact_floats
 from scg.inputs.shapes import Arguments, leaves
 from scg.inputs.signature import Signature, read_signature
 from scg.judging.foreign import fitted_arguments, fitted_result, program_for
-from scg.judging.matching import Matcher, comparable, same
+from scg.judging.matching import Matcher, comparable, picked, same
 from scg.judging.whole import failure
 from scg.records import Health, Problem, Suite, Tests
 from scg.values.display import show_call
@@ -51,6 +52,11 @@ def blind_suite(problem: Problem, tests: int, seed: int, runner: Runner) -> Suit
     raise faults[0] if faults else Unusable("it has no reference solution in its own language")
 
 
+def _second_batch(share: float, tests: int) -> int:
+    """Its size, if `share` times the first is affordable. Doubling hides a clock's noise."""
+    return min(max(_LEAST_POOL, tests), _FIRST_BATCH << int(math.log2(max(share, 1))))
+
+
 class _Fuzzer:
     def __init__(self, problem: Problem, reference: str, seed: int, runner: Runner) -> None:
         self.problem, self.seed, self.runner = problem, seed, runner
@@ -65,7 +71,10 @@ class _Fuzzer:
         self.shown = [decode(data) for data in dict.fromkeys(self.cases.inputs)]
         self.dice = Dice(seed, problem.task_id)
         signature = self._signature()
-        self.rules = self._rules(signature)
+        if problem.rules is None:
+            self.rules = likely_rules(signature, self.shown, problem.task.prompt, for_suite=True)
+        else:
+            self.rules = own_rules(problem, signature)
         constants = harvest([f"_ = {constants_in(reference, language)!a}"], problem.task.prompt)
         self.mutator = Mutator(signature, constants, self.dice)
         self.oddities = {kind for e in self.cases.expected for kind in self._oddities(e)}
@@ -83,25 +92,14 @@ class _Fuzzer:
             raise Unusable("neither its signature nor its tests show what its arguments are")
         return signature
 
-    def _rules(self, signature: Signature) -> list[Rule]:
-        problem = self.problem
-        try:
-            if problem.rules is not None:
-                return [parse_rule(text, signature) for text in problem.rules]
-        except InputError as error:
-            raise InputError(f"{problem.task_id}: {error}") from error
-        texts = infer_rules(signature, self.shown, problem.task.prompt, for_suite=True)
-        rules = [parse_rule(text, signature) for text in texts]
-        return [rule for rule in rules if all(map(rule.holds, self.shown))]
-
     def suite(self, tests: int) -> Suite:
         # Undefined behaviour ends a checked build, where a plain one would return something.
         checked = self.program._replace(checked=True)
         self._require_sound()
         roots = [with_exact_floats(arguments) for arguments in self.shown]
         seconds, crashes = self._try(checked, self._propose(roots, roots, _FIRST_BATCH))
-        share = min(_BATCH_SECONDS / max(seconds, 1e-3), _MOST_CRASHES / max(crashes, 1))
-        count = min(max(_LEAST_POOL, tests), _FIRST_BATCH * 2 ** int(math.log2(max(share, 1))))
+        by_time = _second_batch(_BATCH_SECONDS / max(seconds, 1e-3), tests)
+        count = min(by_time, by_crashes := _second_batch(_MOST_CRASHES / max(crashes, 1), tests))
         commonest = Counter(self.pool.values()).most_common(1)
         rare = [decode(d) for d, result in self.pool.items() if result != commonest[0][0]]
         self._try(checked, self._propose(roots, rare or roots, count))
@@ -109,7 +107,7 @@ class _Fuzzer:
         if len(self.pool) < 2:
             why = "".join(f"; {n} failed as: {text}" for text, n in self.rejections.most_common(1))
             raise Unusable(f"no valid input was found: {self.ran} were tried{why}")
-        return self._drawn(tests)
+        return self._drawn(tests, timed=by_time < by_crashes)
 
     def _require_sound(self) -> None:
         problem, cases, source = self.problem, self.cases, self.program.source
@@ -196,43 +194,28 @@ class _Fuzzer:
                 self.rejections[NOT_DETERMINISTIC] += 1
                 del self.pool[data]
 
-    def _drawn(self, count: int) -> Suite:
-        inputs, results = list(self.pool), list(self.pool.values())
+    def _drawn(self, count: int, *, timed: bool) -> Suite:
+        inputs, results = tuple(self.pool), tuple(self.pool.values())
         distribution = Distribution(inputs, balance([None] * len(inputs), results))
-        drawn = [
-            distribution.draw(self.seed, self.problem.task_id, block, size)
-            for block, size in blocks(count)._asdict().items()
-        ]
-        every = dict.fromkeys(position for block in drawn for position in block)
-        rest = sorted(set(range(len(inputs))) - every.keys(), key=lambda i: (len(inputs[i]), i))
-        place = {position: i for i, position in enumerate([*every, *rest[:_CORNERS]])}
-        tests = Tests(
-            inputs=tuple(inputs[i] for i in place), expected=tuple(results[i] for i in place)
-        )
-        scoring, labelling, evaluation = (tuple(place[i] for i in block) for block in drawn)
-        constant = constant_pass_rate(tests, [*scoring, *labelling, *evaluation])
-        warnings = weaknesses(constant, len(every))
-        if unsteady := self.rejections[NOT_DETERMINISTIC]:
-            warnings.append(
-                f"The reference is not deterministic on {unsteady} inputs, which are left out."
-            )
+        draw = distribution.draw_blocks(self.seed, self.problem.task_id, blocks(count))
+        held = draw.with_corners(sorted(range(len(inputs)), key=lambda i: len(inputs[i])), _CORNERS)
+        constant = draw.constant_pass_rate(results)
+        warnings = weaknesses(constant, draw.distinct) + disagreements(self.rejections)
+        warnings += [OVERRUNS] * (OVERRUNS in self.rejections) + [TIMED] * timed
         return Suite(
             distribution=distribution.digest,
             comparison=self.problem.comparison,
-            tests=tests,
-            scoring=scoring,
-            labelling=labelling,
-            evaluation=evaluation,
-            corners=tuple(range(len(every), len(place))),
+            tests=picked(Tests(inputs=inputs, expected=results), held),
+            **draw.among(held),
             shown=tuple(map(encode, self.shown)),
             step_limit=0,
             health=Health(
                 branch_coverage=None,
                 pool=len(inputs),
-                distinct=len(every),
+                distinct=draw.distinct,
                 rejected=self.rejections.total() / self.ran,
                 constant_pass_rate=constant,
                 rules=tuple(rule.text for rule in self.rules),
-                warnings=(*warnings, *[OVERRUNS] * (OVERRUNS in self.rejections)),
+                warnings=tuple(warnings),
             ),
         )

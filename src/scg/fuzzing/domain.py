@@ -9,7 +9,7 @@ from scg.fuzzing.oracle import Oracle, Trace, encoded
 from scg.inputs.constants import Constants
 from scg.inputs.constraints import with_constraints
 from scg.inputs.dice import Dice
-from scg.inputs.inference import infer_rules
+from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
 from scg.inputs.rules import Rule, parse_rule
 from scg.inputs.shapes import Arguments, Shape, Slot, update
@@ -98,18 +98,20 @@ def choose_rules(
 ) -> tuple[list[Rule], list[Rule]]:
     """The rules that bind, and the inferred ones that merely help to find valid inputs."""
     require_one_answer(problem, oracle.given, oracle.runner)
-    texts = infer_rules(signature, shown, problem.task.prompt, for_suite=True)
-    inferred = [parse_rule(text, signature) for text in texts]
-    inferred = [rule for rule in inferred if all(map(rule.holds, shown))]
+    inferred = likely_rules(signature, shown, problem.task.prompt, for_suite=True)
     stated, inferred = with_constraints(problem.task, signature, shown, inferred)
     if problem.rules is not None:
-        try:
-            return [parse_rule(text, signature) for text in problem.rules], inferred
-        except InputError as error:
-            raise InputError(f"{problem.task_id}: {error}") from error
+        return own_rules(problem, signature), inferred
     if problem.contract or problem.generator or oracle.exceptions:
         return [], stated + inferred
     return stated + [rule for rule in inferred if _matters(rule, signature, examples, oracle)], []
+
+
+def own_rules(problem: Problem, signature: Signature) -> list[Rule]:
+    try:
+        return [parse_rule(text, signature) for text in problem.rules or ()]
+    except InputError as error:
+        raise InputError(f"{problem.task_id}: {error}") from error
 
 
 def _matters(rule: Rule, signature: Signature, examples: list[Trace], oracle: Oracle) -> bool:

@@ -12,8 +12,9 @@ from typing import Any
 from scg.fuzzing.oracle import Oracle, Trace
 from scg.fuzzing.tracing_harness import RELATIONS
 from scg.inputs.dice import Dice
-from scg.inputs.mutation import Mutator, toward, with_exact_floats, with_leaf
+from scg.inputs.mutation import Mutator
 from scg.inputs.rules import Rule, enforce
+from scg.inputs.scalars import toward, with_exact_floats, with_leaf
 from scg.inputs.shapes import Arguments, leaves
 from scg.values.encoding import decode, encode
 

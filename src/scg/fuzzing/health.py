@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 
 from scg.fuzzing.oracle import DISPUTED, NOT_DETERMINISTIC, Oracle, Trace
 from scg.inputs.rules import Rule
@@ -13,6 +14,7 @@ OVERRUNS = (
     "Some inputs were left out for the reference's time or memory, "
     "so another machine may draw another suite."
 )
+TIMED = "A slow reference limited the inputs, so another machine may draw another suite."
 _FEW = 10
 
 
@@ -23,6 +25,18 @@ def weaknesses(constant: float, distinct: int) -> list[str]:
     if distinct < _FEW:
         warnings.append(f"Weak suite: the drawn tests have only {distinct} distinct inputs.")
     return warnings
+
+
+def disagreements(rejections: Counter[str]) -> list[str]:
+    causes = {
+        NOT_DETERMINISTIC: "The reference is not deterministic",
+        DISPUTED: "The references disagree",
+    }
+    return [
+        f"{words} on {rejections[cause]} inputs, which are left out."
+        for cause, words in causes.items()
+        if rejections[cause]
+    ]
 
 
 def _guessed_signs(problem: Problem, examples: int, rules: list[Rule]) -> list[str]:
@@ -48,12 +62,7 @@ def assess(
         warnings.append(ORDER_WARNING)
     warnings += weaknesses(constant, distinct)
     warnings += _guessed_signs(oracle.problem, len(oracle.given.seeds), rules)
-    if count := oracle.rejections[NOT_DETERMINISTIC]:
-        warnings.append(
-            f"The reference is not deterministic on {count} inputs, which are left out."
-        )
-    if count := oracle.rejections[DISPUTED]:
-        warnings.append(f"The references disagree on {count} inputs, which are left out.")
+    warnings += disagreements(oracle.rejections)
     if oracle.overruns:
         warnings.append(OVERRUNS)
     return Health(

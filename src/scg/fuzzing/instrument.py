@@ -26,7 +26,7 @@ def instrument(source: str, entry: str) -> Instrumented:
     for index, node in enumerate(tree.body):
         probes.counted = not entry or node in reachable  # a script has no entry point
         tree.body[index] = probes.visit(node)
-    text = ast.unparse(ast.fix_missing_locations(tree))
+    text = ast.unparse(tree)
     return Instrumented(text, frozenset(probes.branches), probes.comparisons)
 
 

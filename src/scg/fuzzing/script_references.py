@@ -9,7 +9,7 @@ from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.fuzzing.oracle import DISPUTED, NOT_DETERMINISTIC, Trace, as_tests
 from scg.fuzzing.script_budget import Witness
-from scg.judging.matching import Matcher
+from scg.judging.matching import Matcher, picked
 from scg.judging.scripts import DIFFERS, try_reference
 from scg.records import Given, Problem, Tests
 from scg.values.encoding import decode
@@ -55,11 +55,7 @@ class Panel:
                 raise Unusable(SEVERAL_ANSWERS.format("all differ from its tests' outputs"))
             return []
         smallest = sorted(range(len(cases.inputs)), key=lambda i: len(cases.inputs[i]))
-        chosen = sorted({0, *smallest[:_CHECKED_ON]})
-        some = Tests(
-            inputs=tuple(cases.inputs[i] for i in chosen),
-            expected=tuple(cases.expected[i] for i in chosen),
-        )
+        some = picked(cases, sorted({0, *smallest[:_CHECKED_ON]}))
         dissent = sum(DIFFERS in warning for warning in given.warnings)
         costed = []
         for source in problem.references[problem.references.index(given.reference) :]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -9,13 +10,14 @@ from scg.errors import Unusable
 from scg.execution.runner import Runner
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.generators import generated_inputs
-from scg.fuzzing.health import assess
+from scg.fuzzing.health import TIMED, assess
 from scg.fuzzing.oracle import Trace, as_tests
 from scg.fuzzing.script_references import Panel
 from scg.inputs.constants import harvest
 from scg.inputs.dice import Dice
 from scg.inputs.stdin.layout import Record
 from scg.inputs.stdin.writer import Writer, writers
+from scg.judging.matching import picked
 from scg.records import Given, Health, Problem, Suite, Tests
 from scg.values.encoding import decode
 
@@ -24,7 +26,6 @@ _LEAST_NEW = 10
 _CORNERS = 40
 _NOT_FUZZED = "Not fuzzed: {}. The tests are drawn from {} given ones, with replacement."
 _UNCHECKED = "No second reference checks that the inputs are valid."
-_TIMED = "A slow reference limited the inputs, so another machine may draw another suite."
 _MAY_BE_SEVERAL = (
     "The statement seems to allow several answers, and only the references' one passes. "
     "If others are right, give it a `checker`."
@@ -62,7 +63,7 @@ def script_suite(problem: Problem, given: Given, tests: int, seed: int, runner: 
         [],
     )
     warnings = [_UNCHECKED] * (len(panel.witnesses) < 2) + [_MAY_BE_SEVERAL] * panel.may_be_several
-    warnings += [_TIMED] * any(witness.timed for witness in panel.witnesses)
+    warnings += [TIMED] * any(witness.timed for witness in panel.witnesses)
     return replace(suite, health=replace(health, warnings=(*health.warnings, *warnings)))
 
 
@@ -77,7 +78,7 @@ def _explore(problem: Problem, panel: Panel, size: int, dice: Dice) -> list[Trac
     numbers = harvest([first.source], problem.task.prompt).coded
     for option in options:
         option.constants = [n for n in numbers if isinstance(n, int) and abs(n) <= 1000]
-    writer, records, traces = _best_layout(options, panel)
+    writer, records, traces, _ = _best_layout(options, panel)
     for _ in range(_ROUNDS):
         if (count := first.affordable(size // _ROUNDS)) < _LEAST_NEW:
             break
@@ -89,33 +90,40 @@ def _explore(problem: Problem, panel: Panel, size: int, dice: Dice) -> list[Trac
     return traces
 
 
-def _best_layout(
-    options: Sequence[Writer], panel: Panel
-) -> tuple[Writer, dict[str, Record], list[Trace]]:
+class _Trial(NamedTuple):
+    writer: Writer
+    records: dict[str, Record]
+    traces: list[Trace]
+    rejections: Counter[str]
+
+
+def _best_layout(options: Sequence[Writer], panel: Panel) -> _Trial:
     """The first layout whose inputs the reference reads to the end, or else the one nearest that.
 
     A reference that gives the same output without an input's last line has not read it.
     """
-    trials: list[tuple[float, Writer, dict[str, Record], list[Trace]]] = []
+    first = panel.witnesses[0]
+    oracle, trials = first.oracle, list[tuple[float, _Trial]]()
     for writer in options:
-        records = writer.write(_TRIAL)
+        before, records = oracle.rejections.copy(), writer.write(_TRIAL)
         traces = panel.trace(list(records))
-        if len(options) == 1 or not (trials or panel.witnesses[0].affordable(_TRIAL)):
-            return writer, records, traces
+        trial = _Trial(writer, records, traces, oracle.rejections - before)
+        if len(options) == 1 or not (trials or first.affordable(_TRIAL)):
+            return trial
         merit = len(traces) / _TRIAL
         if traces:
             cut = {t.arguments[0].rstrip("\n").rpartition("\n")[0] + "\n": t for t in traces}
             unread = [t for t in panel.trace(list(cut)) if t.outcome == cut[t.arguments[0]].outcome]
             merit -= len(unread) / _TRIAL
         # A dearer layout must do clearly better.
-        trials.append((merit - 0.15 * len(trials), writer, records, traces))
-        if merit > 0.8 or not panel.witnesses[0].affordable(_TRIAL):
+        trials.append((merit - 0.15 * len(trials), trial))
+        if merit > 0.8 or not first.affordable(_TRIAL):
             break
-    oracle = panel.witnesses[0].oracle
+    best = max(trials, key=lambda pair: pair[0])[1]
+    # The other layouts' inputs, and those that were cut, say nothing of the suite's health.
     oracle.forget_rejections()
-    _, writer, records, traces = max(trials, key=lambda trial: trial[0])
-    oracle.tried = max(1, len(traces))
-    return writer, records, traces
+    oracle.rejections, oracle.tried = best.rejections, max(1, len(best.records))
+    return best
 
 
 def _from_given(problem: Problem, why: str, tests: int, seed: int) -> Suite:
@@ -124,10 +132,7 @@ def _from_given(problem: Problem, why: str, tests: int, seed: int) -> Suite:
     hidden = [i for i, data in enumerate(given.inputs) if decode(data)[0].split() not in shown]
     if not hidden:
         raise Unusable(f"{why}, and it has no tests but its statement's examples; add some")
-    cases = Tests(
-        inputs=tuple(given.inputs[i] for i in hidden),
-        expected=tuple(given.expected[i] for i in hidden),
-    )
+    cases = picked(given, hidden)
     suite, _ = _drawn(problem, cases, [1] * len(cases.inputs), [], tests, seed)
     warnings = (_NOT_FUZZED.format(why, len(cases.inputs)),)
     return replace(suite, health=replace(suite.health, fuzzed=False, warnings=warnings))
@@ -138,33 +143,22 @@ def _drawn(
 ) -> tuple[Suite, list[int]]:
     """The suite, and the positions in the pool of the tests that it holds."""
     distribution = Distribution(pool.inputs, weights)
-    scoring, labelling, evaluation = (
-        distribution.draw(seed, problem.task_id, block, count)
-        for block, count in blocks(tests)._asdict().items()
-    )
-    drawn = scoring + labelling + evaluation
-    used = list(dict.fromkeys(drawn + corners))[: len(set(drawn)) + _CORNERS]
-    order = {position: i for i, position in enumerate(used)}
-    outputs = Counter(tuple(decode(pool.expected[position]).split()) for position in drawn)
+    draw = distribution.draw_blocks(seed, problem.task_id, blocks(tests))
+    held = draw.with_corners(corners, _CORNERS)
+    printed = [tuple(decode(outcome).split()) for outcome in pool.expected]
     suite = Suite(
         distribution=distribution.digest,
         comparison=problem.comparison,
-        tests=Tests(
-            inputs=tuple(pool.inputs[i] for i in used),
-            expected=tuple(pool.expected[i] for i in used),
-        ),
-        scoring=tuple(order[position] for position in scoring),
-        labelling=tuple(order[position] for position in labelling),
-        evaluation=tuple(order[position] for position in evaluation),
-        corners=tuple(range(len(set(drawn)), len(used))),
+        tests=picked(pool, held),
+        **draw.among(held),
         shown=(),
         step_limit=0,
         health=Health(
-            branch_coverage=0.0,
+            branch_coverage=None,
             pool=len(pool.inputs),
-            distinct=len(set(drawn)),
+            distinct=draw.distinct,
             rejected=0.0,
-            constant_pass_rate=max(outputs.values()) / len(drawn),
+            constant_pass_rate=draw.constant_pass_rate(printed),
         ),
     )
-    return suite, used
+    return suite, held

@@ -19,7 +19,7 @@ def with_steps(tree: ast.Module) -> str:
             node.body.insert(0, ast.Expr(step))
         elif isinstance(node, ast.comprehension):
             node.ifs.insert(0, step)
-    return ast.unparse(ast.fix_missing_locations(tree))
+    return ast.unparse(tree)
 
 
 class Allowance:

@@ -1,6 +1,5 @@
 """Problem -> suite."""
 
-from collections import Counter
 from collections.abc import Hashable
 from typing import Literal
 
@@ -10,14 +9,15 @@ from msgspec.structs import replace
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.runner import Runner
+from scg.fuzzing.atheris_engine import atheris_inputs
 from scg.fuzzing.blind import blind_suite
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.domain import choose_rules, expects_none, guess_shapes, widen
 from scg.fuzzing.exploration import Explorer, Pool
+from scg.fuzzing.generators import generated_inputs
 from scg.fuzzing.health import assess
 from scg.fuzzing.oracle import Oracle, Trace, as_tests
 from scg.fuzzing.scripts import script_suite
-from scg.fuzzing.sources import outside_inputs
 from scg.fuzzing.tracing_harness import CONTRACT_FAILED
 from scg.fuzzing.translation import require_agreement, translated_suite
 from scg.inputs.constants import harvest
@@ -64,13 +64,19 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
         return foreign_suite(problem, source, settings, runner)
     if problem.task.script:
         return script_suite(problem, given, settings.tests, settings.seed, runner)
+    return _function_suite(problem, given, settings, runner)
+
+
+def _function_suite(
+    problem: Problem, given: Given, settings: FuzzSettings, runner: Runner
+) -> Suite:
     oracle = Oracle(problem, given, runner, exceptions=settings.differential)
     dice = Dice(settings.seed, problem.task_id)
     size = max(_LEAST_POOL, 2 * settings.tests)
     seeds = [(data, decode(data)) for data in given.seeds]
     examples = oracle.fit_limits(seeds)
     if seeds and oracle.rejections[outcomes.message(CONTRACT_FAILED)] == len(seeds):
-        suite = build_suite(replace(problem, contract=None), given, settings, runner)
+        suite = _function_suite(replace(problem, contract=None), given, settings, runner)
         warnings = (_BROKEN_CONTRACT, *suite.health.warnings)
         return replace(suite, health=replace(suite.health, warnings=warnings))
     oracle.allows_none = expects_none(problem, examples)
@@ -85,21 +91,17 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
         widen(signature, problem, given.reference)
     examples = [t for t in examples if all(rule.holds(t.arguments) for rule in rules)]
     explorer = Explorer(oracle, Mutator(signature, constants, dice), rules, habits, dice)
-    supplied = outside_inputs(
-        problem,
-        given,
-        signature,
-        constants,
-        rules,
-        shown,
-        runner,
-        engine=settings.engine,
-        seed=settings.seed,
-        count=size,
-    )
-    pool = (
-        explorer.explore(examples, size) if supplied is None else explorer.adopt(examples, supplied)
-    )
+    seed = settings.seed
+    if settings.engine == "atheris":
+        found = atheris_inputs(
+            problem, given, signature, constants, rules, shown, runner, seed=seed, count=size
+        )
+        pool = explorer.adopt(examples, found)
+    elif problem.generator:
+        found = generated_inputs(problem, given, runner, seed=seed, count=size)
+        pool = explorer.adopt(examples, found)
+    else:
+        pool = explorer.explore(examples, size)
 
     traces = oracle.confirm(pool.affordable(), learn=True)
     if traces and not any(outcomes.returned(trace.outcome) for trace in traces):
@@ -111,31 +113,22 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
     outputs = [_output_class(trace, oracle.comparison) for trace in traces]
     weights = balance([trace.path for trace in traces], outputs)
     distribution = Distribution([trace.data for trace in traces], weights)
-    scoring, labelling, evaluation = (
-        distribution.draw(settings.seed, problem.task_id, block, count)
-        for block, count in blocks(settings.tests)._asdict().items()
-    )
-    drawn = scoring + labelling + evaluation
-    corners = _corners(traces, pool, set(drawn), dice)
-    corners = corners if settings.differential else corners[:_CORNERS]
-    order = {position: i for i, position in enumerate(dict.fromkeys(drawn + corners))}
-    chosen = [traces[position] for position in order]
-    constant = Counter(outputs[position] for position in drawn).most_common(1)[0][1] / len(drawn)
+    draw = distribution.draw_blocks(seed, problem.task_id, blocks(settings.tests))
+    most = len(traces) if settings.differential else _CORNERS
+    held = draw.with_corners(_corners(traces, pool, dice), most)
+    chosen, constant = [traces[position] for position in held], draw.constant_pass_rate(outputs)
     # Only a contract says that inputs far from the examples are valid.
     bounded = (problem.contract or settings.differential) and not problem.generator
     return Suite(
         distribution=distribution.digest,
         comparison=oracle.comparison,
         tests=as_tests(chosen),
-        scoring=tuple(order[position] for position in scoring),
-        labelling=tuple(order[position] for position in labelling),
-        evaluation=tuple(order[position] for position in evaluation),
-        corners=tuple(order[position] for position in corners),
+        **draw.among(held),
         large=as_tests(explorer.large() if bounded else []),
         contract=problem.contract,
         shown=tuple(map(encode, shown)),
         step_limit=oracle.step_limit,
-        health=assess(oracle, chosen, len(traces), len(set(drawn)), constant, rules),
+        health=assess(oracle, chosen, len(traces), draw.distinct, constant, rules),
     )
 
 
@@ -175,13 +168,12 @@ def _output_class(trace: Trace, comparison: Comparison) -> Hashable:
     return {b"true": b"1", b"false": b"0"}.get(outcome, outcome.removesuffix(b".0"))
 
 
-def _corners(traces: list[Trace], pool: Pool, drawn: set[int], dice: Dice) -> list[int]:
-    """Inputs that were not drawn: the smallest for each behaviour, the smallest of all, others."""
+def _corners(traces: list[Trace], pool: Pool, dice: Dice) -> list[int]:
+    """The inputs by merit: the smallest for each behaviour, the smallest of all, the others."""
     position = {trace.data: i for i, trace in enumerate(traces)}
     witnesses = [position[t.data] for t in pool.witnesses.values() if t.data in position]
     small = sorted(range(len(traces)), key=lambda i: len(traces[i].data))[: _CORNERS // 3]
-    ranked = dict.fromkeys(witnesses + small + dice.shuffled(range(len(traces))))
-    return [i for i in ranked if i not in drawn]
+    return witnesses + small + dice.shuffled(range(len(traces)))
 
 
 def _no_input(oracle: Oracle) -> Unusable:

@@ -1,6 +1,5 @@
 """A suite that was made from a Python reference, for a task in another language."""
 
-from collections import Counter
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,12 +9,12 @@ from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.formats.languages.declared import Unfit
-from scg.fuzzing.distribution import Distribution, balance
+from scg.fuzzing.distribution import Blocks, Distribution, Draw, balance
 from scg.fuzzing.health import weaknesses
 from scg.inputs.shapes import SEQUENCES, Slot, observe
 from scg.judging.foreign import Carrier, as_pairs, carried_comparison
 from scg.judging.matching import Matcher
-from scg.records import Given, Problem, Suite, Tests
+from scg.records import Given, Problem, Suite
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
 
@@ -96,23 +95,18 @@ def translated_suite(
     kept = carrying.carry(suite.tests)
     left_out = carrying.reasons.total()
     large = as_pairs(carrier(problem.task, comparison).carry(suite.large))
-    place = {position: i for i, position in enumerate(kept)}
-    tests = as_pairs(kept)
-    pool = [place[position] for position in suite.drawn if position in place]
-    drawn = {block: getattr(suite, block) for block in ("scoring", "labelling", "evaluation")}
+    pool = [position for position in suite.drawn if position in kept]
+    draw = Draw(suite.scoring, suite.labelling, suite.evaluation)
     health, digest = replace(suite.health, left_out=left_out), suite.distribution
-    if len(pool) == len(suite.drawn):
-        drawn = {block: tuple(map(place.get, positions)) for block, positions in drawn.items()}
-    elif len(set(pool)) < min(_LEAST_KEPT, len(set(suite.drawn))):
-        raise Unusable(f"nearly all of its tests are left out, as {carrying.why()}")
-    else:
-        weights = balance([None] * len(pool), [tests.expected[i] for i in pool])
-        distribution = Distribution([tests.inputs[i] for i in pool], weights)
-        for block, old in drawn.items():
-            new = distribution.draw(seed, problem.task_id, f"translated {block}", len(old))
-            drawn[block] = tuple(pool[i] for i in new)
-        every = [i for positions in drawn.values() for i in positions]
-        constant, distinct = constant_pass_rate(tests, every), len(set(every))
+    if len(pool) < len(suite.drawn):
+        if len(set(pool)) < min(_LEAST_KEPT, draw.distinct):
+            raise Unusable(f"nearly all of its tests are left out, as {carrying.why()}")
+        inputs, results = zip(*(kept[position] for position in pool), strict=True)
+        distribution = Distribution(inputs, balance([None] * len(pool), results))
+        sizes = Blocks(*map(len, draw))
+        new = distribution.draw_blocks(seed, problem.task_id, sizes, "translated ")
+        draw = Draw(*([pool[i] for i in block] for block in new))
+        constant, distinct = new.constant_pass_rate(results), draw.distinct
         warnings = [text for text in health.warnings if not text.startswith("Weak suite")]
         health = replace(
             health,
@@ -128,18 +122,12 @@ def translated_suite(
     if carrying.raised:
         note = f"{carrying.raised} inputs are left out, as the reference raises on them."
         health = replace(health, warnings=(*health.warnings, note))
-    used = {i for positions in drawn.values() for i in positions}
     return replace(
         suite,
         distribution=digest,
         comparison=comparison,
-        tests=tests,
-        corners=tuple(i for i in range(len(kept)) if i not in used),
+        tests=as_pairs(kept),
+        **draw.among(kept),
         large=large,
         health=health,
-        **drawn,
     )
-
-
-def constant_pass_rate(tests: Tests, drawn: list[int]) -> float:
-    return Counter(tests.expected[i] for i in drawn).most_common(1)[0][1] / len(drawn)

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from math import trunc  # as `int` here, and quicker
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -15,13 +16,13 @@ class Dice:
         return self.random() < probability
 
     def below(self, bound: int) -> int:
-        return int(self.random() * bound)
+        return trunc(self.random() * bound)
 
     def between(self, low: int, high: int) -> int:
-        return low + int(self.random() * (high - low + 1))
+        return low + trunc(self.random() * (high - low + 1))
 
     def pick(self, items: Sequence[T]) -> T:
-        return items[int(self.random() * len(items))]
+        return items[trunc(self.random() * len(items))]
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
         return sorted(items, key=lambda _: self.random())

@@ -12,17 +12,17 @@ import re
 import string
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise, permutations
+from itertools import pairwise
 from typing import Any
 
 from scg.inputs.promises import promises_distinct
-from scg.inputs.rules import BRACKETS, balance
-from scg.inputs.shapes import SEQUENCES, Shape, Slot, places
+from scg.inputs.relations import relations
+from scg.inputs.rules import BRACKETS, Rule, balance, parse_rule
+from scg.inputs.shapes import SEQUENCES, Shape, Slot, places, spelling
 from scg.inputs.signature import Signature
 from scg.inputs.text import TOKEN
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
-_SIZED = (str, list, tuple)
 _WORDS = {"zero": 0, "one": 1, "two": 2, "three": 3}
 _NUMBER = rf"(?<![\w^.])(-?\d{{1,18}}|{'|'.join(_WORDS)})(?![\w^*]|\.\d)"
 _PHRASES = {
@@ -33,6 +33,15 @@ _PHRASES = {
     "at least": ">=",
     "at most": "<=",
 }
+
+
+def likely_rules(
+    signature: Signature, examples: list[tuple[Any, ...]], prompt: str, *, for_suite: bool = False
+) -> list[Rule]:
+    """The inferred rules that every example keeps."""
+    texts = infer_rules(signature, examples, prompt, for_suite=for_suite)
+    rules = (parse_rule(text, signature) for text in texts)
+    return [rule for rule in rules if all(map(rule.holds, examples))]
 
 
 def infer_rules(
@@ -51,7 +60,7 @@ def infer_rules(
                 rules += [f"{label}: {text}" for text in _conditions(shape, words)]
         rules += [f"{k}: {text}" for k, seen in numbers.items() for text in _range(seen, words)]
         rules += _stated(name, slot, words)
-    rules += _relations(signature.names, examples, words)
+    rules += relations(signature.names, examples, words.says)
     return list(dict.fromkeys(rules))
 
 
@@ -74,16 +83,21 @@ def _stated(name: str, slot: Slot, prompt: _Prompt) -> Iterator[str]:
     kinds = {shape.kind for shape in slot}
     if kinds <= {int, float}:
         subject, what = rf"\(?\b{word}\b\)?", ""
-    elif kinds <= set(_SIZED):
+    elif kinds <= {str, list, tuple}:
         subject, what = rf"(?:len\({word}\)|\b{word}\.length|\blength(?: of {word})?)", "length "
     else:
         return
     for number, order in re.findall(rf"{_NUMBER} *(<=?) *{subject}", text):
-        yield f"{name}: {what}{order.replace('<', '>')} {_WORDS.get(number, number)}"
+        yield f"{name}: {what}{order.replace('<', '>')} {_integer(number)}"
     phrases = "|".join(_PHRASES)
     link = "(?: (?:is|are|be|will|must|always|numbers?|values?))*"
     for order, number in re.findall(rf"(?i){subject}{link} *({phrases}) *{_NUMBER}", text):
-        yield f"{name}: {what}{_PHRASES[order.lower()]} {_WORDS.get(number.lower(), number)}"
+        yield f"{name}: {what}{_PHRASES[order.lower()]} {_integer(number)}"
+
+
+def _integer(text: str) -> int:
+    """A prompt may write "two" or "00", and a rule may not."""
+    return _WORDS[text.lower()] if text.isalpha() else int(text)
 
 
 def _range(seen: list[Any], prompt: _Prompt) -> Iterator[str]:
@@ -118,7 +132,7 @@ def _conditions(shape: Shape, prompt: _Prompt) -> Iterator[str]:
 
 
 def _fixed_length(shape: Shape, lengths: set[int]) -> bool:
-    distinct = len({repr(value) for value in shape.seen})
+    distinct = len(set(map(spelling, shape.seen)))
     if len(lengths) > 1 or min(lengths) == 0:
         return False
     short = min(lengths) == 1 if shape.kind is str else shape.kind is tuple and min(lengths) == 2
@@ -222,55 +236,3 @@ def _token_shape(seen: list[str]) -> str | None:
         else:
             parts.append(re.escape(column[0]))
     return "".join(parts)
-
-
-def _relations(names: list[str], examples: list[tuple[Any, ...]], prompt: _Prompt) -> list[str]:
-    width = min(map(len, examples), default=0)
-    if len(examples) < 2:
-        return []
-    columns = {name: [e[i] for e in examples] for i, name in enumerate(names[:width])}
-    sizes = {n: [len(v) for v in c] for n, c in columns.items() if _all_of(c, _SIZED)}
-    numbers = {name: column for name, column in columns.items() if _all_of(column, (int,))}
-    rules, tied = [], set()
-    for a, b in permutations(sizes, 2):
-        if names.index(a) < names.index(b) and sizes[a] == sizes[b] and b not in tied:
-            texts = isinstance(columns[a][0], str)
-            if not texts or len(set(sizes[a])) > 1 or prompt.says(r"(same|equal).(length|size)"):
-                rules.append(f"{b}: same length as {a}")
-                tied.add(b)
-        elif len(set(sizes[a])) > 1 and len(examples) > 2 and [n + 1 for n in sizes[a]] == sizes[b]:
-            rules.append(f"{a}: length == length of {b} - 1")
-    for name, column in numbers.items():
-        # Of several lists that fit, the nearest one before the number is the likeliest.
-        near = sorted(sizes, key=lambda other: (names.index(name) - names.index(other)) % width)
-        bounds = [(fit, other) for other in near if (fit := _bound(column, sizes[other], prompt))]
-        if bounds:
-            bound, other = min(bounds, key=lambda found: found[0].startswith("<"))
-            rules.append(f"{name}: {bound.format(other)}")
-            if not bound.startswith("<"):
-                tied.add(name)
-    enough = len(examples) >= (2 if prompt.says(r"\brange\b|\bbetween\b") else 3)
-    for a, b in permutations(numbers, 2):
-        pairs = list(zip(numbers[a], numbers[b], strict=True))
-        beside = len(numbers) == 2 or len(examples) >= 6 or abs(names.index(a) - names.index(b)) < 2
-        ordered = all(x <= y for x, y in pairs) and any(x < y for x, y in pairs)
-        if enough and beside and ordered and not tied & {a, b}:
-            rules.append(f"{a}: <= {b}")
-    return rules
-
-
-def _bound(numbers: list[int], sizes: list[int], prompt: _Prompt) -> str | None:
-    gaps = {size - number for number, size in zip(numbers, sizes, strict=True)}
-    if gaps == {0}:
-        return "length of {}"
-    if gaps == {1} and (len(numbers) > 2 or len(set(sizes)) > 1):
-        return "length of {} - 1"
-    positional = prompt.says(r"index|indices|position|\b[kmn]\W?th\b|\b[kn]\b|column|rotat")
-    if min(gaps) < 0 or min(numbers) < 0 or len(numbers) < (2 if positional else 5):
-        return None
-    from_zero = min(numbers) == 0 or prompt.says("index")
-    return "< length of {}" if min(gaps) > 0 and from_zero else "<= length of {}"
-
-
-def _all_of(values: list[Any], kinds: tuple[type, ...]) -> bool:
-    return all(type(value) in kinds for value in values)

@@ -1,12 +1,12 @@
 """New inputs from old ones, keeping to the arguments' shapes. No input is changed in place."""
 
-import datetime
 from typing import Any
 
 from scg.inputs.constants import Constants
 from scg.inputs.dice import Dice
+from scg.inputs.library import library_value
 from scg.inputs.linked import KINDS, VALUES, is_linked, reformed, values_of, with_values
-from scg.inputs.numbers import Numbers, exact
+from scg.inputs.numbers import Numbers
 from scg.inputs.shapes import SEQUENCES, Arguments, Shape, Slot, leaves, listed
 from scg.inputs.signature import Signature
 from scg.inputs.text import Texts
@@ -105,7 +105,7 @@ class Mutator:
         if shape.kind is complex:
             return complex(dice.between(-20, 20) / 2, dice.between(-20, 20) / 2)
         if shape.kind is Object:
-            return _library_value(dice.pick(shape.seen) if old is None else old, shape, dice)
+            return library_value(dice.pick(shape.seen) if old is None else old, shape, dice)
         return None
 
     def _linked(self, old: Object | None, shape: Shape, depth: int) -> Object:
@@ -231,74 +231,3 @@ def _layout(slot: Slot) -> list[Any]:
     return [
         (s.kind, _layout(s.items), [_layout(f) for f in (s.fields or {}).values()]) for s in slot
     ]
-
-
-def _library_value(old: Object, shape: Shape, dice: Dice) -> Object:
-    amount = dice.pick((1, -1, dice.between(-40, 40), dice.between(-800, 800)))
-    if old.kind in ("datetime.date", "datetime.datetime"):
-        clock = old.kind.endswith("time")
-        shift = datetime.timedelta(days=amount, minutes=dice.below(1440) * clock)
-        try:
-            moved = datetime.datetime.fromisoformat(old.state) + shift
-            if dice.chance(0.3):  # the ends of months, in the years that leap-year rules turn on
-                year = dice.pick((moved.year, moved.year, 1900, 1970, 2000, 2100))
-                moved = moved.replace(year, dice.pick((1, 3, moved.month)), 1)
-                moved -= datetime.timedelta(days=dice.below(3))
-        except OverflowError:
-            return old
-        return Object(old.kind, (moved if clock else moved.date()).isoformat())
-    if old.kind == "datetime.timedelta":
-        return Object(old.kind, (amount // 10, dice.pick((0, dice.below(86400))), 0))
-    if old.kind == "decimal.Decimal":
-        return Object(old.kind, str(amount / dice.pick((1, 10, 100, 1000))))
-    if old.kind == "fractions.Fraction":
-        return Object(old.kind, f"{amount}/{dice.between(1, 12)}")
-    other: Object = dice.pick(shape.seen)
-    return other
-
-
-def map_leaves(value: Any, change: Any) -> Any:
-    """A copy of the value with `change` applied to each scalar, keys aside."""
-    kind = type(value)
-    if kind in SEQUENCES:
-        return kind([map_leaves(item, change) for item in listed(value)])
-    if kind is dict:
-        return {key: map_leaves(item, change) for key, item in value.items()}
-    if kind is Object and is_linked(value):
-        return with_values(value, map_leaves(values_of(value), change))
-    if kind is Object and type(value.state) is dict:
-        return Object(value.kind, map_leaves(value.state, change))
-    return change(value)
-
-
-def with_exact_floats(arguments: Arguments) -> Arguments:
-    snapped: Arguments = map_leaves(arguments, lambda v: exact(v) if type(v) is float else v)
-    return snapped
-
-
-def toward(arguments: Arguments, left: Any, right: Any, dice: Dice) -> Arguments:
-    """Change one scalar so that a comparison that met `left` and `right` may find them equal."""
-    if dice.chance(0.5):
-        left, right = right, left
-    kinds = (str,) if type(left) is str else (int, float)
-    options = [leaf for leaf in leaves(arguments) if type(leaf) in kinds]
-    direct = [leaf for leaf in options if (left in leaf if kinds == (str,) else leaf == left)]
-    if not options:
-        return arguments
-    chosen = dice.pick(direct or options)
-    if kinds == (str,):
-        new = chosen.replace(left, right, 1) if direct else right
-    else:
-        new = type(chosen)(chosen + right - left + dice.pick((0, 0, 0, 1, -1)))
-    return with_leaf(arguments, chosen, new)
-
-
-def with_leaf(arguments: Arguments, old: Any, new: Any) -> Arguments:
-    """The input with the first scalar that is `old` replaced."""
-    pending = [new]
-
-    def change(leaf: Any) -> Any:
-        return pending.pop() if pending and type(leaf) is type(old) and leaf == old else leaf
-
-    moved: Arguments = map_leaves(arguments, change)
-    return moved

@@ -7,11 +7,11 @@ same as any other that does.
 import datetime
 import re
 import string
-import warnings
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
 from scg.inputs.dice import Dice
+from scg.values.parsing import without_warnings
 
 _EACH = 4
 _LONGEST = 80
@@ -29,7 +29,7 @@ def matching(literal: str) -> list[str]:
             return [moment.strftime(literal) for moment in moments]
         if not re.search(r"\\[dws.]|\[.+\]|[\w.)][*+?{]", literal):
             return []
-        with warnings.catch_warnings(action="ignore"):
+        with without_warnings():
             tree = _parser.parse(literal)
     except (re.error, ValueError, OverflowError, RecursionError):
         return []

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from scg.errors import InputError
 from scg.inputs.dice import Dice
-from scg.inputs.shapes import SEQUENCES, Arguments, Path, listed, places, select, update
+from scg.inputs.shapes import SEQUENCES, Arguments, Path, listed, places, select, spelling, update
 from scg.inputs.signature import Signature
 
 BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -202,7 +202,7 @@ def _grid(square: bool) -> _Condition:
 
 
 def _without_repeats(items: Any, *_: object) -> Any:
-    kept = list({repr(item): item for item in items}.values())
+    kept = list({spelling(item): item for item in items}.values())
     return "".join(kept) if type(items) is str else type(items)(kept)
 
 
@@ -217,7 +217,7 @@ _FIXED = {
         lambda v, *_: type(v)(sorted(v, reverse=True)),
     ),
     "unique": _Condition(
-        (*_ROWS, str), lambda v, _: len(set(map(repr, v))) == len(v), _without_repeats
+        (*_ROWS, str), lambda v, _: len(set(map(spelling, v))) == len(v), _without_repeats
     ),
     "even length": _Condition(_SIZED, lambda v, _: len(v) % 2 == 0, lambda v, *_: v[:-1]),
     "rectangular": _grid(square=False),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from scg.inputs.linked import KINDS, VALUES, is_linked, values_of, with_values
+from scg.values.encoding import encode
 from scg.values.objects import ARRAY, KEYWORDS, Object
 
 Arguments = tuple[Any, ...]
@@ -12,6 +13,7 @@ Step = Any  # ITEMS, KEYS, or the position or key of a field
 Path = tuple[Step, ...]
 ITEMS, KEYS = ("items",), ("keys",)
 SEQUENCES = (list, tuple, set, frozenset)
+_COMMON_SCALARS = (int, str, float)
 
 
 @dataclass
@@ -91,7 +93,23 @@ def _is_row(kind: type, values: list[Any], nested: bool) -> bool:
 
 def listed(value: Any) -> list[Any]:
     """A collection's items, in an order that does not depend on hashing."""
-    return sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value)
+    return sorted(value, key=spelling) if isinstance(value, set | frozenset) else list(value)
+
+
+def spelling(value: Any) -> str:
+    """The `repr`, unless that differs from process to process, as a set of texts does."""
+    text = repr(value)
+    return repr(encode(value)) if "{" in text and _has_salted_order(value) else text
+
+
+def _has_salted_order(value: Any) -> bool:
+    kind = type(value)
+    if kind in (set, frozenset):
+        return any(type(leaf) not in (int, float, bool) for leaf in leaves(value))
+    if kind is Object:
+        return _has_salted_order(value.state)
+    parts = value.items() if kind is dict else value if kind in SEQUENCES else ()
+    return any(map(_has_salted_order, parts))
 
 
 def places(slot: Slot, path: Path, label: str) -> Iterator[tuple[Path, str, Shape]]:
@@ -108,6 +126,8 @@ def places(slot: Slot, path: Path, label: str) -> Iterator[tuple[Path, str, Shap
 def select(value: Any, path: Path) -> list[Any]:
     """The values at a path."""
     found = [value]
+    if path and type(value) is tuple and type(path[0]) is int:  # the usual start: an argument
+        found, path = [*value[path[0] : path[0] + 1]], path[1:]
     for step in path:
         inner: list[Any] = []
         for outer in found:
@@ -163,6 +183,9 @@ def leaves(value: Any) -> list[Any]:
     if kind not in SEQUENCES:
         return [value]
     found: list[Any] = []
-    for item in listed(value):
-        found += [item] if type(item) in (int, str, float) else leaves(item)
+    for item in value if kind is list or kind is tuple else listed(value):
+        if type(item) in _COMMON_SCALARS:
+            found.append(item)
+        else:
+            found += leaves(item)
     return found

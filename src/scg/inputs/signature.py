@@ -4,11 +4,13 @@ import ast
 from typing import Any, NamedTuple
 
 from scg.errors import Unusable
+from scg.inputs.library import LIBRARY_TYPES
 from scg.inputs.linked import KINDS, VALUES
 from scg.inputs.shapes import Shape, Slot, observe
 from scg.inputs.syntax import definition, method, parse
 from scg.values.nodes import LINKED_LIST, TREE
 from scg.values.objects import ARRAY, KEYWORDS, MEMBER, NAMED_TUPLE, Object
+from scg.values.parsing import REFUSALS, without_warnings
 
 _SCALARS = {t.__name__: t for t in (int, float, str, bool, bytes, complex)}
 _COLLECTIONS: dict[str, type] = {
@@ -17,13 +19,6 @@ _COLLECTIONS: dict[str, type] = {
     **dict.fromkeys(("dict", "mapping", "mutablemapping"), dict),
     "frozenset": frozenset,
     "tuple": tuple,
-}
-_LIBRARY = {
-    "date": Object("datetime.date", "2024-02-28"),
-    "datetime": Object("datetime.datetime", "2024-02-28T23:30:00"),
-    "timedelta": Object("datetime.timedelta", (1, 0, 0)),
-    "Decimal": Object("decimal.Decimal", "2.5"),
-    "Fraction": Object("fractions.Fraction", "1/2"),
 }
 _NODES = {"ListNode": LINKED_LIST, "TreeNode": TREE}
 _DEEPEST = 6
@@ -134,8 +129,8 @@ class _Annotations:
             return self.slot(self.aliases[name], depth + 1)
         if name in _SCALARS:
             return [Shape(_SCALARS[name])]
-        if name in _LIBRARY:
-            return observe([_LIBRARY[name]])
+        if name in LIBRARY_TYPES:
+            return observe([LIBRARY_TYPES[name]])
         if name in ("ndarray", "NDArray"):
             item = Shape(int if inner and "int" in ast.unparse(inner[0]) else float)
             return [Shape(Object, fields={0: [Shape(list, items=[item])]}, name=ARRAY)]
@@ -210,12 +205,13 @@ def _closed(values: list[Any]) -> Slot:
 def _literal(node: ast.expr) -> list[Any]:
     try:
         return [ast.literal_eval(node)]
-    except ValueError:
+    except (*REFUSALS, TypeError):
         return []
 
 
 def _expression(text: str) -> ast.expr | None:
     try:
-        return ast.parse(text, mode="eval").body
-    except (SyntaxError, ValueError):
+        with without_warnings():
+            return ast.parse(text, mode="eval").body
+    except REFUSALS:
         return None

@@ -3,18 +3,16 @@
 import ast
 import copy
 import re
-import warnings
 
 from scg.errors import Unusable
+from scg.values.parsing import parse_or_error
 
 
 def parse(source: str, what: str = "the reference") -> ast.Module:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise Unusable(f"{what} is not valid Python: {error}") from error
+    tree = parse_or_error(source)
+    if isinstance(tree, SyntaxError):
+        raise Unusable(f"{what} is not valid Python: {tree}") from tree
+    return tree
 
 
 def definition(tree: ast.Module, name: str) -> ast.FunctionDef | None:

@@ -40,7 +40,7 @@ class Asserts:
         self._program = asserts_program(problem, reference)
         self._sources, self._origins = problem.tests, origins
         self._runner, self._seconds = runner, seconds
-        self._replayed: dict[Case, bool] = {}
+        self._replayed: dict[tuple[Case, ...], list[Case]] = {(): []}
 
     def accepted(self, results: dict[int, bytes]) -> list[int]:
         """The given tests, among these, whose asserts look at the result and hold for it."""
@@ -57,8 +57,9 @@ class Asserts:
             if not all(((i, nonsense),) in blind for nonsense in _NONSENSE):
                 by_source.setdefault(self._origins[i][0], []).append((i, result))
         # `assert f(1) < f(2)` may hold for each result beside the reference's other, but not both.
-        together = self._holding([tuple(case) for case in by_source.values()])
-        return [i for case in together for i, _ in case]
+        cases = [tuple(case) for case in by_source.values()]
+        together = self._holding([case for case in cases if len(case) > 1])
+        return [i for case in cases if len(case) == 1 or case in together for i, _ in case]
 
     def refused(self, results: dict[int, bytes], expected: Sequence[bytes]) -> list[int]:
         """Of tests whose result equals the reference's, those whose asserts want another type."""
@@ -73,11 +74,13 @@ class Asserts:
         return [case[0][0] for case in cases if case not in holding]
 
     def _holding(self, cases: list[Case]) -> list[Case]:
-        if new := [case for case in cases if case not in self._replayed]:
-            asked = requests(map(self._request, new))
+        """Remembered only as a whole. Cases share a process and its time-outs, so an answer to one
+        program's case must not stand for another's: verdicts would depend on their company."""
+        if (key := tuple(cases)) not in self._replayed:
+            asked = requests(map(self._request, cases))
             answers = self._runner.run(self._program, asked, seconds=self._seconds).outcomes
-            self._replayed.update(zip(new, (answer == b"true" for answer in answers), strict=True))
-        return [case for case in cases if self._replayed[case]]
+            self._replayed[key] = [c for c, a in zip(cases, answers, strict=True) if a == b"true"]
+        return self._replayed[key]
 
     def _request(self, case: Case) -> tuple[str, str, dict[int, bytes]]:
         source = self._sources[self._origins[case[0][0]][0]]

@@ -9,7 +9,7 @@ from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.judging.asserts import Asserts
 from scg.judging.foreign import is_foreign, program_for
-from scg.judging.matching import Matcher
+from scg.judging.matching import Matcher, picked
 from scg.records import Counterexample, Given, Problem, Status, Suite, Tests, Verdict
 from scg.values.display import show, show_call
 from scg.values.encoding import decode
@@ -102,11 +102,7 @@ class Judge:
         """The outcomes of some of a script's tests, and whether each passed."""
         packed = [self._packed[i] for i in positions]
         got = self._runner.run(program, packed, seconds=self._seconds, strikes=strikes).outcomes
-        tests = Tests(
-            inputs=tuple(self._tests.inputs[i] for i in positions),
-            expected=tuple(self._tests.expected[i] for i in positions),
-        )
-        return got, self.matcher.passes(tests, got)
+        return got, self.matcher.passes(picked(self._tests, positions), got)
 
     def blame(self, verdict: Verdict, failed: dict[int, bytes]) -> tuple[Verdict, bytes]:
         """Give a verdict the status of its first failure, and the smallest input that has it."""

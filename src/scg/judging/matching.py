@@ -16,6 +16,13 @@ _LARGEST_CHECKED = 4 << 20
 _TRIED = 50
 
 
+def picked(tests: Tests, positions: Sequence[int]) -> Tests:
+    return Tests(
+        inputs=tuple(tests.inputs[i] for i in positions),
+        expected=tuple(tests.expected[i] for i in positions),
+    )
+
+
 def comparable(outcome: bytes, comparison: Comparison) -> bool:
     """Whether the outcome says enough about the value for it to be an expected one."""
     return comparison.mode == "truthy" or _OPAQUE not in outcome

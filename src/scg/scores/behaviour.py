@@ -18,11 +18,10 @@ from scg.judging.foreign import fitted_arguments, fitted_result, is_foreign, pro
 from scg.judging.given import recorded_calls
 from scg.judging.matching import same
 from scg.records import Example, Task
+from scg.scores.comparing import agreement_with, results_of
 from scg.scores.probes import annotated, stub, vary
 from scg.scores.scripts import observe_script
 from scg.values.encoding import decode, encode
-
-_LARGEST = 1 << 20  # bytes of a result that is still compared
 
 
 class Behaviour(msgspec.Struct, frozen=True, kw_only=True):
@@ -47,7 +46,7 @@ def observe(
     claims = [(data, claim) for data, claim in cases if outcomes.returned(claim)]
     examples = None
     if claims:
-        got = _run(_program(task, served, entry), pack(data for data, _ in claims), runner)
+        got = results_of(_program(task, served, entry), pack(data for data, _ in claims), runner)
         right = [same(a, b, task.comparison) for a, (_, b) in zip(got, claims, strict=True)]
         examples = sum(right) / len(right)
     if len(codes) < 2:
@@ -67,11 +66,6 @@ def entry_of(task: Task, code: str) -> str | None:
 
 def _program(task: Task, code: str, entry: str, *, watch: bool = False) -> Program:
     return program_for(task, code, entry)._replace(watch_arguments=watch)
-
-
-def _run(program: Program, inputs: list[bytes], runner: Runner) -> list[bytes]:
-    got = runner.run(program, inputs, strikes=1).outcomes
-    return [outcome if len(outcome) <= _LARGEST else outcomes.NOT_RUN for outcome in got]
 
 
 def read_examples(
@@ -138,16 +132,14 @@ def _agreement(
     runner: Runner,
 ) -> float:
     packed, comparison = pack(inputs), task.comparison
-    ours = _run(_program(task, served, entry), packed, runner)
+    ours = results_of(_program(task, served, entry), packed, runner)
     in_place = {outcome for outcome in ours if outcomes.returned(outcome)} == {b"null"}
     if in_place:
         comparison = msgspec.structs.replace(comparison, mode="arguments")
-        ours = _run(_program(task, served, entry, watch=True), packed, runner)
-    agreed = {None: 0, served: sum(outcomes.returned(a) and same(a, a, comparison) for a in ours)}
-    for code in others:
-        if code is not None and code not in agreed:
-            name = entry_of(task, code) or entry
-            theirs = _run(_program(task, code, name, watch=in_place), packed, runner)
-            pairs = zip(theirs, ours, strict=True)
-            agreed[code] = sum(outcomes.returned(b) and same(a, b, comparison) for a, b in pairs)
-    return sum(agreed[code] for code in others) / (len(others) * len(inputs))
+        ours = results_of(_program(task, served, entry, watch=True), packed, runner)
+
+    def run(code: str) -> list[bytes]:
+        name = entry_of(task, code) or entry
+        return results_of(_program(task, code, name, watch=in_place), packed, runner)
+
+    return agreement_with(served, ours, others, run, comparison)

@@ -11,9 +11,10 @@ from scg.errors import Unusable
 from scg.inputs.constants import harvest
 from scg.inputs.constraints import with_constraints
 from scg.inputs.dice import Dice
-from scg.inputs.inference import infer_rules
-from scg.inputs.mutation import Mutator, with_exact_floats
-from scg.inputs.rules import enforce, parse_rule
+from scg.inputs.inference import likely_rules
+from scg.inputs.mutation import Mutator
+from scg.inputs.rules import enforce
+from scg.inputs.scalars import with_exact_floats
 from scg.inputs.signature import NODES_IMPORT, Signature, read_signature
 from scg.inputs.syntax import function_in, parse
 from scg.records import Task
@@ -51,8 +52,7 @@ def vary(task: Task, signature: Signature, examples: Sequence[bytes]) -> list[by
     """The examples and inputs like them, smallest first, so that a slow one costs the least."""
     dice = Dice("probes", task.prompt.strip())
     shown: list[tuple[Any, ...]] = [decode(data) for data in examples]
-    rules = [parse_rule(text, signature) for text in infer_rules(signature, shown, task.prompt)]
-    rules = [rule for rule in rules if all(map(rule.holds, shown))]
+    rules = likely_rules(signature, shown, task.prompt)
     stated, rules = with_constraints(task, signature, shown, rules)
     rules = stated + rules
     mutator = Mutator(signature, harvest([], task.prompt), dice)

@@ -6,13 +6,13 @@ changes `agreement`: it needs a new `recipe.VERSION`, with the old behaviour kep
 
 from collections.abc import Sequence
 
-from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.inputs.dice import Dice
 from scg.inputs.stdin.writer import writers
 from scg.judging.matching import same
 from scg.records import Task
+from scg.scores.comparing import agreement_with
 from scg.values.encoding import encode
 
 _PROBES = 24  # each costs a process for each sample
@@ -38,6 +38,7 @@ def observe_script(
     packed = pack(inputs)
 
     def run(code: str) -> list[bytes]:
+        # Not `results_of`: stored gates rest on comparing printed text of any length.
         return runner.run(Program.for_task(task, code, ""), packed, strikes=1).outcomes
 
     ours = run(served)
@@ -46,14 +47,5 @@ def observe_script(
         same(ours[inputs.index(data)], claim, task.comparison)
         for data, claim in zip(shown, claims, strict=True)
     ]
-    agreed: dict[str | None, int] = {None: 0}
-    for code in others:
-        if code is not None and code not in agreed:
-            pairs = zip(ours if code == served else run(code), ours, strict=True)
-            agreed[code] = sum(
-                outcomes.returned(b) and same(a, b, task.comparison) for a, b in pairs
-            )
-    agreement = (
-        sum(agreed[code] for code in others) / (len(others) * len(inputs)) if others else None
-    )
+    agreement = agreement_with(served, ours, others, run, task.comparison) if others else None
     return sum(right) / len(right), agreement

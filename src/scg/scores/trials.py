@@ -18,10 +18,10 @@ from scg.records import Example, Task
 from scg.scores import scripts
 from scg.scores.asserts import read_assert, tested_name
 from scg.scores.behaviour import entry_of, probe_inputs_for, read_examples
+from scg.scores.comparing import results_of
 from scg.values.comparison import Comparison
 from scg.values.encoding import encode
 
-_LARGEST_RESULT = 1 << 20
 _LARGEST_TEST = 1 << 16
 
 
@@ -49,8 +49,7 @@ class Trials:
         if not inputs:
             return []
         program = self.program(code)._replace(watch_arguments=watch)
-        got = self.runner.run(program, pack(inputs), strikes=1).outcomes
-        return [one if len(one) <= _LARGEST_RESULT else outcomes.NOT_RUN for one in got]
+        return results_of(program, pack(inputs), self.runner)
 
     def passes(self, got: Sequence[bytes], cases: Sequence[Case]) -> tuple[bool, ...]:
         pairs = zip(got, cases, strict=True)

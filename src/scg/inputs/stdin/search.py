@@ -9,40 +9,15 @@ from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from statistics import fmean
-from typing import NamedTuple
 
-from scg.inputs.stdin.layout import (
-    Choice,
-    Layout,
-    Line,
-    Misfit,
-    Node,
-    Repeat,
-    Row,
-    Text,
-    Token,
-    read,
-    read_from,
-)
-from scg.inputs.stdin.terms import Known, Term, counts, value
+from scg.inputs.stdin.layout import Layout, Misfit, Node, Repeat, Row, read, read_from
+from scg.inputs.stdin.options import UNEXPLAINED, Option, Place, counters, options_at
 
 _EXAMPLES = 10  # that guide the search; all of them check its result
-_ROWS = 200  # of a table, that suggest its row's layout
 _STEPS, _CASE_STEPS, _VISITS = 60, 40, 3
 _MARGIN = 3.0  # a layout this much dearer than the best is not worth a trial
-_MOST_LAYOUTS, _MOST_OPTIONS, _MOST_TABLES = 5, 4, 7
-_MOST_FIELDS, _MOST_COUNTING, _CASE_LINES, _MOST_CHOICES = 8, 6, 5, 6
-_UNEXPLAINED = 7.0
+_MOST_LAYOUTS, _CASE_LINES = 5, 5
 _MOST_MISFITS, _MISFIT_COST = 0.34, 16  # some published tests are cut off
-
-
-class _Place(NamedTuple):
-    rows: Sequence[Row]
-    at: int
-    known: Known
-
-
-_Option = tuple[Node, float, int]  # the node, its cost, and the next free key
 
 
 def find_layouts(
@@ -55,7 +30,7 @@ def find_layouts(
     # Small ones alone would leave most counts at 1, which explains anything.
     step = max(1, len(texts) // _EXAMPLES)
     found = _search([*shown, *texts[: max(_EXAMPLES, len(texts) * 9 // 10) : step]], texts)
-    if len(texts) > 2 and (not found or found[0][0] > _UNEXPLAINED):
+    if len(texts) > 2 and (not found or found[0][0] > UNEXPLAINED):
         # One guide that is cut off or malformed hides the true layout.
         others = _search(texts[: (len(texts) + 1) // 2 : max(1, step // 2)], texts)
         found = min(found, others, key=lambda ranked: ranked[0][0] if ranked else float("inf"))
@@ -67,8 +42,8 @@ def _search(
 ) -> list[tuple[float, Layout]]:
     """Extend the cheapest layout that fits the start of every guide, until some fit them whole."""
     order, visits = count(), Counter[tuple[int, ...]]()
-    start = [_Place(rows, 0, {}) for rows in guides]
-    pending: list[tuple[float, int, Layout, int, list[_Place]]] = [(0.0, -1, (), 0, start)]
+    start = [Place(rows, 0, {}) for rows in guides]
+    pending: list[tuple[float, int, Layout, int, list[Place]]] = [(0.0, -1, (), 0, start)]
     found: list[tuple[float, Layout]] = []
     best = float("inf")
     while guides and pending and visits.total() < _STEPS:
@@ -78,7 +53,7 @@ def _search(
             continue
         visits[where] += 1
         cases = _cases(places, key) if 0 < len(layout) < 3 and visits.total() < 5 else ()
-        for node, price, free in [*_options(places, key), *cases]:
+        for node, price, free in [*options_at(places, key), *cases]:
             cost, longer = spent + price, (*layout, node)
             if cost > best + _MARGIN or not (after := _advance(node, places)):
                 continue
@@ -90,9 +65,9 @@ def _search(
     return sorted(found, key=lambda pair: pair[0])
 
 
-def _cases(places: list[_Place], key: int) -> Iterator[_Option]:
+def _cases(places: list[Place], key: int) -> Iterator[Option]:
     """Repeats of several lines. They are guessed from their first round, and end the input."""
-    for counter in _counters(places)[:3]:
+    for counter in counters(places)[:3]:
         firsts = [p for p in places if p.known[counter] > 0]
         sizes = [(len(p.rows) - p.at, p.known[counter]) for p in firsts]
         if any(left < n for left, n in sizes) or not any(n > 1 and left > n for left, n in sizes):
@@ -108,10 +83,10 @@ def _cases(places: list[_Place], key: int) -> Iterator[_Option]:
                 yield node, cost + 1.5, free
 
 
-def _bodies(key: int, places: list[_Place]) -> Iterator[tuple[Layout, float, int]]:
+def _bodies(key: int, places: list[Place]) -> Iterator[tuple[Layout, float, int]]:
     """Layouts of two or more lines that fit at these places, the cheapest first."""
     order = count()
-    pending: list[tuple[float, int, Layout, int, list[_Place]]] = [(0.0, -1, (), key, places)]
+    pending: list[tuple[float, int, Layout, int, list[Place]]] = [(0.0, -1, (), key, places)]
     for _ in range(_CASE_STEPS):
         if not pending:
             return
@@ -120,109 +95,17 @@ def _bodies(key: int, places: list[_Place]) -> Iterator[tuple[Layout, float, int
             yield body, cost, key
         if len(body) == _CASE_LINES:
             continue
-        for node, price, free in _options(places, key, few=True):
+        for node, price, free in options_at(places, key, few=True):
             is_counted = not isinstance(node, Repeat) or isinstance(node.length, tuple)
             if is_counted and (after := _advance(node, places)):
                 heappush(pending, (cost + price, next(order), (*body, node), free, after))
 
 
-def _advance(node: Node, places: list[_Place]) -> list[_Place] | None:
+def _advance(node: Node, places: list[Place]) -> list[Place] | None:
     after = []
     for rows, at, known in places:
         try:
-            after.append(_Place(rows, read_from((node,), rows, at, known := dict(known))[1], known))
+            after.append(Place(rows, read_from((node,), rows, at, known := dict(known))[1], known))
         except (Misfit, KeyError):
             return None
     return after
-
-
-def _counters(places: Sequence[_Place]) -> list[int]:
-    """The latest fields that could count something in every example."""
-    keys = [k for k in places[0].known if all(p.known.get(k, -1) >= 0 for p in places)]
-    return keys[-_MOST_COUNTING:]
-
-
-def _options(places: list[_Place], key: int, *, few: bool = False) -> list[_Option]:
-    return [*_cheapest(_lines(places, key, few=few)), *_tables(places, key)]
-
-
-def _cheapest(options: Iterator[_Option]) -> list[_Option]:
-    """In a single example, many counts fit by chance."""
-    return sorted(options, key=lambda option: option[1])[:_MOST_OPTIONS]
-
-
-def _lines(places: list[_Place], key: int, *, few: bool = False) -> Iterator[_Option]:
-    """With `few`, the places are too few for a count of 1 in all of them to be suspect."""
-    rows = [p.rows[p.at].tokens if p.at < len(p.rows) else () for p in places]
-    widths = {len(row) for row in rows}
-    widest, numeric = max(widths), all(isinstance(t, int) for row in rows for t in row)
-    if not widest:
-        return
-    if len(widths) == 1 and widest <= _MOST_FIELDS:
-        mixed = sum(len(set(map(type, column))) > 1 for column in zip(*rows, strict=True))
-        yield Line(tuple(range(key, key + widest))), widest + 1.5 * mixed, key + widest
-    # Where all the rows are as long, plain fields explain them better than a count among them.
-    for ahead in range(min(4, widest) if len(widths) > 1 or widest > _MOST_FIELDS else 1):
-        fields, items = tuple(range(key, key + ahead)), key + ahead
-        seen = [
-            p._replace(
-                known=p.known
-                | {k: t for k, t in zip(fields, row, strict=False) if isinstance(t, int)}
-            )
-            for p, row in zip(places, rows, strict=True)
-        ]
-        lengths = [len(row) - ahead for row in rows]
-        if max(lengths) < (1 if few else 2):
-            break
-        price = 1.5 * ahead + 0.9 + (widest == 1)
-        for term, cost in counts(_counters(seen)):
-            # A list of none has no line, so the row at hand is then the next one.
-            if all(
-                (n := value(term, p.known)) == length or (n == 0 and not ahead)
-                for p, length in zip(seen, lengths, strict=True)
-            ) and any(value(term, p.known) for p in seen):
-                yield Line(fields, items, term), price + cost, items + 1
-    if len(widths) == 1 and widest > _MOST_FIELDS and numeric:
-        yield Line((), key, widest), _UNEXPLAINED - 2, key + 1
-    elif min(widths) and (len(widths) > 1 or widest > 1):
-        if numeric and len(widths) > 1:
-            yield Line((), key), _UNEXPLAINED, key + 1
-        elif not numeric:
-            yield Text(key), _UNEXPLAINED, key + 1
-
-
-def _tables(places: list[_Place], key: int) -> Iterator[_Option]:
-    """Repeats of one line."""
-    left = [len(place.rows) - place.at for place in places]
-    guesses: list[tuple[Term | None, float]] = [*counts(_counters(places)), (None, _UNEXPLAINED)]
-    if len(set(left)) == 1 and left[0] > 2:
-        guesses.append((left[0], 3.0))
-    tried = 0
-    for term, cost in sorted(guesses, key=lambda guess: guess[1]):
-        sizes = left if term is None else [value(term, place.known) for place in places]
-        if max(sizes) < 2 or any(not 0 <= n <= most for n, most in zip(sizes, left, strict=True)):
-            continue
-        tried += 1
-        if tried > _MOST_TABLES and sizes != left:  # one that ends the input is always worth a try
-            continue
-        rows = [
-            place._replace(at=place.at + i)
-            for place, size in zip(places, sizes, strict=True)
-            for i in range(min(size, _ROWS // len(places) + 1))
-        ]
-        for node, price, free in [*_cheapest(_lines(rows, key + 1)), *_choices(rows, key + 1)]:
-            yield Repeat(key, term, (node,)), 0.5 + cost + price, free
-
-
-def _choices(places: list[_Place], key: int) -> Iterator[_Option]:
-    widths: dict[Token, set[int]] = {}
-    for place in places:
-        first, *rest = place.rows[place.at].tokens
-        widths.setdefault(first, set()).add(len(rest))
-    shapes = [width for each in widths.values() for width in each]
-    repeated = len(widths) == len(shapes) <= min(_MOST_CHOICES, len(places) - 2)
-    if repeated and len(set(shapes)) > 1 and max(shapes) <= _MOST_FIELDS:
-        lines, free = {}, key + 1
-        for first, width in zip(widths, shapes, strict=True):
-            lines[first], free = Line(tuple(range(free, free + width))), free + width
-        yield Choice(key, lines), 3.0 + max(shapes), free
