@@ -7,6 +7,7 @@ from scg.formats.asserts import BUILTINS
 from scg.formats.examples import find_examples
 from scg.formats.names import bound, used
 from scg.formats.syntax import expression, literal, parse, unparse
+from scg.models.questions import after_thinking
 from scg.records import Example, Task
 
 ASKED = 5  # tests a call
@@ -35,7 +36,7 @@ def ask_for_asserts(task: Task) -> str:
 
 def stated_asserts(task: Task, answer: str) -> tuple[str, ...]:
     """The distinct tests in an answer, each as `assert call == result`."""
-    found = _examples(task, answer.rpartition("</think>")[2].partition("<think>")[0])
+    found = _examples(task, after_thinking(answer))
     return tuple(f"assert {example.call} == {example.expected}" for example in found[:_MOST])
 
 
