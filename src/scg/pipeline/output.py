@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from scg.errors import DiskFault, InputError
-from scg.store.locks import claim, locked, remove, remove_unclaimed
+from scg.store.locks import claim_new, locked, remove, remove_unclaimed
 
 _SUMMARY = "summary.json"
 _PARTIAL = re.compile(r"\..+\.\d+\.partial")
@@ -37,6 +37,9 @@ def together(out: Path) -> Iterator[Path]:
     Until then `out` is untouched. Its old summary.json goes first and the new one comes last, so
     even after a kill in between, a summary stands only beside the files that were made with it.
     """
+    if _PARTIAL.fullmatch(out.name):  # a set within a set is part of it
+        yield out
+        return
     with _partial(out / "scg", folder=True) as staged:
         yield staged
         names = [path.relative_to(staged) for path in staged.rglob("*") if path.is_file()]
@@ -83,27 +86,28 @@ def write_lines(path: Path, records: Iterable[object]) -> None:
 @contextmanager
 def _partial(path: Path, *, folder: bool) -> Iterator[Path]:
     """A hidden file or folder beside `path`. It is claimed, so that no other run sweeps it away."""
-    partial = path.with_name(f".{path.name[:50]}.{secrets.randbits(40)}.partial")
+
+    def make() -> Path:
+        made = path.with_name(f".{path.name[:50]}.{secrets.randbits(40)}.partial")
+        stack.callback(_discard, made)
+        (made.mkdir if folder else made.touch)()
+        return made
+
     with ExitStack() as stack:
-        stack.enter_context(_removing(partial))
-        with _writing(path.parent if folder else path), locked(path.parent):
-            (partial.mkdir if folder else partial.touch)()
-            stack.callback(os.close, claim(partial))
+        with _writing(path.parent if folder else path):
+            partial, claimed = claim_new(make)
+        stack.callback(os.close, claimed)
         yield partial
 
 
-@contextmanager
-def _removing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            remove(path)
+def _discard(path: Path) -> None:
+    with suppress(OSError):
+        remove(path)
 
 
 def _sweep(out: Path) -> None:
     """Remove what a killed run was writing."""
-    with suppress(OSError), locked(out):
+    with suppress(OSError):
         for path in out.glob(".*.partial"):
             if _PARTIAL.fullmatch(path.name):
                 remove_unclaimed(path)

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -13,14 +13,17 @@ _QUIET_SECONDS = 60
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """One holder at a time, among threads and processes. A holder must not ask again."""
-    descriptor = os.open(folder, os.O_RDONLY)
+def locked(path: Path, *, create: bool = False) -> Iterator[None]:
+    """One holder at a time, among threads and processes, of a folder or a lock file.
+
+    It would wait for ever on a path that this process holds, or that any process claims.
+    """
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o666)
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            _wait(descriptor, folder)
+            _wait(descriptor, path)
         except OSError:
             pass  # some network file systems have no locks, and one run at a time works there
         yield
@@ -28,9 +31,9 @@ def locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _wait(descriptor: int, folder: Path) -> None:
+def _wait(descriptor: int, path: Path) -> None:
     text = "Waiting for another scg, which holds %s. If it is suspended, resume it or end it."
-    notice = threading.Timer(_QUIET_SECONDS, logging.getLogger(__name__).warning, (text, folder))
+    notice = threading.Timer(_QUIET_SECONDS, logging.getLogger(__name__).warning, (text, path))
     notice.daemon = True
     notice.start()
     try:
@@ -45,6 +48,17 @@ def claim(path: Path) -> int:
     with suppress(OSError):
         fcntl.flock(descriptor, fcntl.LOCK_SH)
     return descriptor
+
+
+def claim_new(make: Callable[[], Path]) -> tuple[Path, int]:
+    """Make a path and claim it, and again if a sweep removes it in between."""
+    while True:
+        path = make()
+        with suppress(FileNotFoundError):
+            descriptor = claim(path)
+            if path.exists():
+                return path, descriptor
+            os.close(descriptor)
 
 
 @contextmanager

@@ -15,14 +15,14 @@ from scg.execution.languages import NAMES, fingerprint, load
 from scg.execution.languages.protocol import Files
 from scg.store import bodies, cache_dir, key
 from scg.store.database import guarded
-from scg.store.locks import claim, locked, remove, remove_unclaimed
+from scg.store.locks import claim, locked, remove, remove_unclaimed, unclaimed
 
 FORMAT = 2  # part of a kit's name
 MOST_BYTES = 512 << 20
 _SHELVES = 256  # each is pruned by itself, so that no write has to list the whole cache
 _UNUSED_KIT_SECONDS = 24 * 3600
 _CHECKSUMS = "checksums.json"
-_KIT = re.compile(rf"({'|'.join(NAMES)})-[0-9a-f]{{16}}(\.lock|\.unfinished)?")
+_KIT = re.compile(rf"({'|'.join(NAMES)})-[0-9a-f]{{16}}(\.unfinished)?")
 _BUILD = re.compile(r"[0-9a-f]{62}|\.partial")
 
 _log = logging.getLogger(__name__)
@@ -37,10 +37,10 @@ def kit(language: str) -> Path:
             kits = cache_dir().resolve() / "kits"
             folder = kits / f"{language}-{key(FORMAT, fingerprint(language))[:16]}"
             _kits[language] = make_once(folder, load(language).make_kit)
-            with suppress(OSError), locked(kits):
-                for old in filter(_is_kit, kits.glob(f"{language}-*")):
+            for old in _kit_folders(f"{language}-*"):
+                with suppress(OSError):
                     if time.time() - old.stat().st_mtime > _UNUSED_KIT_SECONDS:
-                        remove_unclaimed(old)
+                        _remove_kit(old)
         with suppress(OSError):
             os.utime(_kits[language])
     return _kits[language]
@@ -56,12 +56,12 @@ def make_once(folder: Path, make: Callable[[Path], None]) -> Path:
             return folder
     with guarded(cache_dir()):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with locked(folder.parent):
+        with locked(_lock(folder), create=True):
             if not folder.is_dir():
                 _make(folder, make)
             claimed = claim(folder)
         if not _is_whole(folder):
-            with locked(folder.parent):
+            with locked(_lock(folder), create=True):
                 if not _is_whole(folder):
                     _log.warning("The cache's %s was damaged. It is made again.", folder)
                     _make(folder, make)
@@ -152,11 +152,11 @@ def _prune(shelf: Path) -> None:
 
 def everything() -> list[Path]:
     """The builds and the kits, and no file of the user's that lies among them."""
-    return [*_builds(), *filter(_is_kit, cache_dir().glob("kits/*"))]
+    return [*_builds(), *_kit_folders()]
 
 
 def clear() -> None:
-    """Remove them, but for the kits of running processes. `kits` stays, as it is their lock."""
+    """Remove them, but for the kits of running processes."""
     if (cache_dir() / "builds").is_dir():
         with locked(cache_dir()):
             for path in _builds():
@@ -164,10 +164,8 @@ def clear() -> None:
             for folder in (*_shelves(), cache_dir() / "builds"):
                 with suppress(OSError):
                     folder.rmdir()
-    if (kits := cache_dir() / "kits").is_dir():
-        with locked(kits):
-            for path in filter(_is_kit, kits.iterdir()):
-                remove_unclaimed(path)
+    for folder in _kit_folders():
+        _remove_kit(folder)
 
 
 def _shelves() -> list[Path]:
@@ -178,5 +176,16 @@ def _builds() -> list[Path]:
     return [path for shelf in _shelves() for path in shelf.glob("*") if _BUILD.fullmatch(path.name)]
 
 
-def _is_kit(path: Path) -> bool:
-    return bool(_KIT.fullmatch(path.name))
+def _kit_folders(pattern: str = "*") -> list[Path]:
+    return [path for path in cache_dir().glob(f"kits/{pattern}") if _KIT.fullmatch(path.name)]
+
+
+def _lock(folder: Path) -> Path:
+    return folder.with_suffix(".lock")
+
+
+def _remove_kit(folder: Path) -> None:
+    """Its empty lock file stays, since another process may be about to lock it."""
+    with unclaimed(_lock(folder)) as free:
+        if free or not _lock(folder).exists():
+            remove_unclaimed(folder)

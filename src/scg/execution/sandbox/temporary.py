@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from scg.errors import DiskFault
-from scg.store.locks import claim, unclaimed
+from scg.store.locks import claim_new, unclaimed
 
 _PREFIX = "scg-box-"
 _LEAST_ROOM = 16 << 20  # the largest file that a program may write
@@ -18,10 +18,11 @@ _LEAST_ROOM = 16 << 20  # the largest file that a program may write
 
 def temporary_folder(resources: ExitStack) -> str:
     """Not a generator, which a forked process would finalise, and so remove its parent's folder."""
-    folder, claimed = _claimed_folder()
+    _sweep(tempfile.gettempdir())
+    folder, claimed = claim_new(_make)
     resources.callback(os.close, claimed)
-    resources.callback(_remove, folder)
-    return folder
+    resources.callback(_remove, str(folder))
+    return str(folder)
 
 
 def require_room(folder: str) -> None:
@@ -42,20 +43,13 @@ def _full() -> DiskFault:
     )
 
 
-def _claimed_folder() -> tuple[str, int]:
-    _sweep(tempfile.gettempdir())
-    while True:  # until no other run has swept it away before the claim
-        try:
-            folder = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
-                raise _full() from error
-            raise
-        with suppress(FileNotFoundError):
-            claimed = claim(Path(folder))
-            if os.path.isdir(folder):
-                return folder, claimed
-            os.close(claimed)
+def _make() -> Path:
+    try:
+        return Path(tempfile.mkdtemp(prefix=_PREFIX)).resolve()
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise _full() from error
+        raise
 
 
 @cache
