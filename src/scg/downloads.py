@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import EnvironmentFault, InputError, install_command
 from scg.store import cache_dir
 
 Progress = Callable[[str, int, int], None]
@@ -75,6 +75,7 @@ _BENCHMARKS = {
         columns=("slug_name", "solutions"),
     ),
 }
+FILES = tuple(benchmark.file for benchmark in _BENCHMARKS.values())
 
 
 class _Failed(Exception):
@@ -118,7 +119,7 @@ def _require_pyarrow(name: str) -> None:
     except ImportError:
         raise EnvironmentFault(
             f"{name} is published as Parquet, and pyarrow is not installed. "
-            'Run: pip install "selective-codegen[parquet]"'
+            f"Run: {install_command('parquet')}"
         ) from None
 
 
@@ -168,6 +169,8 @@ def _locked(path: Path, waiting: Callable[[], None]) -> Iterator[None]:
             except BlockingIOError:
                 waiting()
                 time.sleep(0.2)
+            except OSError:
+                break  # some network file systems have no locks, and one run at a time works there
         yield
 
 
