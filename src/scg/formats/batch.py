@@ -1,6 +1,6 @@
 """One line of OpenAI Batch output."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -44,7 +44,7 @@ class _Body(msgspec.Struct):
 
 
 class _Response(msgspec.Struct):
-    status_code: int = 200
+    status_code: Annotated[int, msgspec.Meta(ge=-999, le=9999)] = 200
     body: Any = None
 
 

@@ -68,6 +68,11 @@ def _only_split(folder: Path) -> list[Path]:
         splits.setdefault(file.with_name(name), []).append(file)
     if not splits:
         raise InputError(f"{folder} is a folder with no Parquet or JSON Lines file. Name a file.")
+    # Some repositories keep a split twice: `test.jsonl` beside `data/test-*.parquet`.
+    converted = {name.stem for name in splits if name.suffix == ".parquet"}
+    for name in [name for name in splits if name.parent == folder and name.suffix == ".jsonl"]:
+        if f"{name.stem}-*" in converted:
+            del splits[name]
     if len(splits) > 1:
         names = [f"'{files[0] if len(files) == 1 else name}'" for name, files in splits.items()]
         raise InputError(

@@ -17,9 +17,9 @@ _AHEAD = 2**16  # characters in hand before a value is tried, so that no number 
 class TornLine(InputError):
     """The last line of JSON Lines stops part way, as it does when its writer is killed."""
 
-    def __init__(self, where: str) -> None:
+    def __init__(self, path: FilePath, where: str) -> None:
         super().__init__(f"{where}: not valid JSON, for the line is cut off. Mend or remove it.")
-        self.where = where
+        self.path, self.where = path, where
 
 
 def json_values(path: FilePath, pieces: Iterable[str]) -> Iterator[tuple[str, Any]]:
@@ -111,7 +111,7 @@ class _Cursor:
                 value, end = value_at(self._text, self._at, where)
         except json.JSONDecodeError as error:
             if may_be_torn and self._is_torn(where):
-                raise TornLine(where) from None
+                raise TornLine(self.path, where) from None
             raise self._explained(error) from None
         self._move(end)
         return value

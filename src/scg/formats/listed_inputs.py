@@ -5,11 +5,15 @@ The program sets `inputs` to a list, and calls `assertion(result, expected, atol
 
 import ast
 import math
+import re
+from contextlib import suppress
 from typing import Any
 
+from scg.errors import Unusable
 from scg.formats.asserts import calls
 from scg.formats.syntax import literal
 
+_WANTED = re.compile(r"^(?:inputs = .*| +assertion\(.*\))$", re.MULTILINE)
 _NAMED = {"inf": math.inf, "nan": math.nan}
 
 
@@ -18,15 +22,23 @@ class _Constants(ast.NodeTransformer):
         return ast.Constant(_NAMED[node.id]) if node.id in _NAMED else node
 
 
-def listed_inputs(test: ast.Module) -> list[tuple[Any, ...]] | None:
-    """The arguments of each call, or None if the program is of another shape."""
-    for node in test.body if any(calls(test, ["assertion"])) else ():
+def without_results(test: object) -> str:
+    """Just the inputs and the assertions. A result may be a longer number than Python parses."""
+    lines = _WANTED.findall(test) if isinstance(test, str) else []
+    return "\n".join(map(str.strip, lines))
+
+
+def listed_inputs(test: ast.Module) -> list[tuple[Any, ...]]:
+    """The arguments of each call."""
+    for node in test.body:
         match node:
-            case ast.Assign(targets=[ast.Name(id="inputs")], value=ast.List() as value):
-                rows = literal(_Constants().visit(value))
-                if isinstance(rows, list) and all(isinstance(row, list | tuple) for row in rows):
-                    return [tuple(row) for row in rows]
-    return None
+            case ast.Assign(targets=[ast.Name(id="inputs")], value=value):
+                with suppress(RecursionError):
+                    rows = literal(_Constants().visit(value))
+                    if isinstance(rows, list) and all(type(row) in (list, tuple) for row in rows):
+                        return [tuple(row) for row in rows]
+                raise Unusable("the `inputs` in its `test` cannot be read as lists of values")
+    return []
 
 
 def listed_tolerance(test: ast.Module) -> float:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import EnvironmentFault, InputError, install_command
 from scg.formats import limits
 from scg.formats.text import FilePath, check_unpacked
 
@@ -30,7 +30,7 @@ def records(path: FilePath) -> Iterator[tuple[str, Any]]:
     except ImportError:
         raise EnvironmentFault(
             f"{path} is a Parquet file, and pyarrow is not installed. "
-            'In the project\'s folder, run: pip install ".[parquet]"'
+            f"Run: {install_command('parquet')}"
         ) from None
     try:
         # Python opens it, because pyarrow takes only paths that are valid UTF-8.

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scg.errors import Unusable
 from scg.formats import limits, method_tests, methods
 from scg.formats.asserts import callee, calls, comparison_of
-from scg.formats.listed_inputs import listed_inputs, listed_tolerance
+from scg.formats.listed_inputs import listed_inputs, listed_tolerance, without_results
 from scg.formats.names import bound
 from scg.formats.programs import INDENTED, continuations, with_preamble
 from scg.formats.row import Row
@@ -35,11 +35,7 @@ def from_mbpp(row: Row, task_id: str) -> Problem:
     if name is None:
         raise Unusable("the tests call no function of the reference")
     setup = [*(row.get("test_imports", list[str]) or []), row.get("test_setup_code", str)]
-    program = _parsed(textwrap.dedent(_test_program(row)), "the test")
-    try:
-        extra = tuple(map(encode, listed_inputs(program) or ()))
-    except RecursionError:
-        raise Unusable("an input is nested too deeply") from None
+    program = _parsed(without_results(row.get("test")), "the test")
     return Problem(
         task_id=task_id,
         task=parse_task(f"{text}\n{tests[0]}"),
@@ -47,7 +43,7 @@ def from_mbpp(row: Row, task_id: str) -> Problem:
         references=(code,),
         tests=tests,
         setup="\n".join(filter(None, setup)),
-        extra_inputs=extra,
+        extra_inputs=tuple(map(encode, listed_inputs(program))),
         comparison=stated_comparison(row, _compared(trees, {name}, program)),
     )
 
@@ -70,9 +66,12 @@ def from_native(row: Row, task_id: str) -> Problem:
             test += "\n\ncheck(__candidate__)\n"
     setup = _missing_imports(tree)
     if task.owner:
-        tree = method_tests.as_function_calls(tree, task.owner, name)
         setup += method_tests.setup_for(task.owner, name)
-        test = method_tests.comparing_content(test) if "Node" in task.prompt else test
+        try:
+            tree = method_tests.as_function_calls(tree, task.owner, name)
+            test = method_tests.comparing_content(test) if "Node" in task.prompt else test
+        except (RecursionError, ValueError):
+            raise Unusable("the test is nested too deeply, or has too long a number") from None
     base = row.get("base_input", list[list[Any]]) or []
     # MBPP+ writes an empty list of inputs as {}.
     plus = row.get("plus_input", list[list[Any]]) if row.get("plus_input") else []
@@ -97,12 +96,6 @@ def from_native(row: Row, task_id: str) -> Problem:
         generator=source_field(row, "generator"),
         rules=row.get("rules", tuple[str, ...]),
     )
-
-
-def _test_program(row: Row) -> str:
-    """MBPP+ on the hub has MBPP's columns, and its further inputs in this one."""
-    test = row.get("test")
-    return test if isinstance(test, str) and "assertion(" in test else ""
 
 
 def _compared(asserts: list[ast.Module], names: set[str], program: ast.Module) -> Comparison:

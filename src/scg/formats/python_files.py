@@ -89,7 +89,9 @@ def _label(file: Path) -> str:
 
 
 def _is_source(file: Path) -> bool:
-    return file.suffix.lower() == ".py" and not _TEST_FILE.fullmatch(file.stem)
+    is_named = file.suffix.lower() == ".py" and not _TEST_FILE.fullmatch(file.stem)
+    # Opening a pipe would wait for ever. A broken link stays in, to be reported.
+    return is_named and (os.path.isfile(file) or not os.path.exists(file))
 
 
 def _read(file: Path) -> tuple[str, ast.Module]:

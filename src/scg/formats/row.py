@@ -58,7 +58,8 @@ class Row:
     def identifier(self, key: str) -> str:
         # Data frames turn a column of integers into floats, and `int` takes 7.0 back.
         value = self.require(key)
-        name = value.strip() if isinstance(value, str) else str(self.require(key, int))
+        is_plain = isinstance(value, str | int) and not isinstance(value, bool)
+        name = str(value if is_plain else self.require(key, int)).strip()
         if not name or not name.isprintable():
             raise self.error(f"`{key}` is {value!r:.40}. Give the task a printable name.")
         return name
