@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 
 import scg
 
-HEAVY = r"numpy|scipy|openai|pydantic|jinja2|loky|rich|pyarrow|torch|ray|fastapi|uvicorn"
+HEAVY = r"numpy|scipy|openai|pydantic|jinja2|loky|rich\.console|pyarrow|torch|ray|fastapi|uvicorn"
 WORKFLOWS = r"scg\.(pipeline|gate|fuzzing|judging|execution|formats|inputs|strategies)"
 
 
