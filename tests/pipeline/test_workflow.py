@@ -113,11 +113,11 @@ def test_torn_records_are_made_again(evaluate, cache, which):
     assert evaluate([WRONG]) == first
 
 
-def test_a_cache_that_is_no_database_is_named(evaluate, cache):
-    evaluate([RIGHT], suite="given")
+def test_a_cache_that_is_no_database_is_set_aside(evaluate, cache, caplog):
+    first = evaluate([RIGHT], suite="given")
     next(cache.glob("*.sqlite")).write_text("not a database" * 100)
-    with pytest.raises(scg.EnvironmentFault, match="SCG_CACHE_DIR"):
-        evaluate([RIGHT], suite="given")
+    assert evaluate([RIGHT], suite="given") == first
+    assert "set aside" in caplog.text
 
 
 def test_a_killed_worker_is_a_fault_of_the_environment():

@@ -63,6 +63,8 @@ def _say_cleared(left: "Contents") -> None:
             f"Kept {_size(left.bytes.replies)} of model replies, since they cost money. "
             "`scg cache clear --all` removes them too."
         )
+    if left.bytes.results:
+        say(f"{_size(left.bytes.results)} of results are left: a run is on, or the disk is full.")
     if busy := left.bytes.builds + left.bytes.downloads:
         say(f"Kept {_size(busy)} of builds and downloads that a running scg is using.")
 

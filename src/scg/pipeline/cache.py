@@ -74,7 +74,7 @@ def clear(*, replies: bool = False) -> Contents:
         if replies:
             _remove_database(REPLIES)
         elif (cache_dir() / REPLIES).exists():
-            with Store.open(paid=True) as store:
+            with suppress(DiskFault), Store.open(paid=True) as store:  # it may lack the room
                 if store.census().dead:
                     store.compact()
     left = survey()
@@ -105,12 +105,8 @@ def _remove_database(name: str) -> None:
 
 
 def _downloads() -> list[Path]:
-    names = (name + end for name in _download_names() for end in ("", ".part"))
+    names = (name + end for name in downloads.FILES for end in ("", ".part"))
     return [path for name in names if (path := cache_dir() / "downloads" / name).is_file()]
-
-
-def _download_names() -> list[str]:
-    return [benchmark.file for benchmark in downloads._BENCHMARKS.values()]
 
 
 def _clear_downloads() -> None:
