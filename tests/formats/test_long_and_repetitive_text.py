@@ -79,6 +79,12 @@ def test_numbers_too_long_for_int():
     assert plain_text(f"<p>a&#{'9' * 5000};b</p>") == "a\ufffdb"
 
 
+@pytest.mark.parametrize("value", ["(int) (1e300 * 1e300)", "(double) " + "9" * 400], ids=len)
+def test_a_cast_that_overflows_is_no_example(value):
+    task = parse_task(f"// f({value}) == 1\n// f(2) == 3\nint f(int x) {{", "cpp")
+    assert [example.call for example in task.examples] == ["f(2)"]
+
+
 def test_deep_nesting():
     (parameter,) = parse_task("int f(int" + "..." * 2000 + " a) {", "java").parameters
     assert parameter.name == "a"

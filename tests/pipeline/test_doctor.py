@@ -27,7 +27,7 @@ def test_missing_toolchains_are_no_fault(tmp_path):
     assert bool(report["ray"]) == bool(find_spec("ray"))
 
 
-@pytest.mark.parametrize("script", ["echo v5.36.0; echo /bin/false"])
+@pytest.mark.parametrize("script", ["echo v5.36.0; echo /bin/false", "exit 1"])
 def test_a_broken_toolchain_is_a_fault(tmp_path, script):
     (tmp_path / "perl").write_text(f"#!/bin/sh\n{script}\n")
     (tmp_path / "perl").chmod(0o755)

@@ -87,14 +87,15 @@ def controls(runner: Runner) -> Iterator[Control]:
 
 def toolchains(runner: Runner) -> Iterator[Toolchain]:
     """Each language besides Python, and whether a right program passes in it."""
+    from scg.execution.languages.protocol import NotInstalled
+
     for name in languages.NAMES:
-        installed = False
         try:
-            found, installed = languages.load(name), True
+            found = languages.load(name)
             # A run proves the toolchain first, and raises if it fails.
             runner.run(Program(found.controls.function, "f", language=name), [])
         except EnvironmentFault as fault:
-            yield Toolchain(name, installed, False, str(fault))
+            yield Toolchain(name, not isinstance(fault, NotInstalled), False, str(fault))
         else:
             yield Toolchain(name, True, True, ", ".join([found.version, *found.libraries]))
 

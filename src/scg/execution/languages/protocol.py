@@ -20,6 +20,10 @@ class NotCompiled(Exception):
     """The compiler refused the program. The text is its first errors."""
 
 
+class NotInstalled(EnvironmentFault):
+    """A tool is not on the PATH. Any other fault means that the toolchain is broken."""
+
+
 class Controls(NamedTuple):
     """Programs that are known to be right. Each adds one to an integer."""
 
@@ -48,7 +52,7 @@ class Language(Protocol):
 def tool(name: str, language: str, package: str) -> str:
     path = shutil.which(name)
     if path is None:
-        raise EnvironmentFault(
+        raise NotInstalled(
             f"{language} needs `{name}`, which is not on the PATH. Install the package {package} "
             f"(on Debian or Ubuntu: apt-get install {package})."
         )

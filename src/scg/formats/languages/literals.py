@@ -203,7 +203,10 @@ class Reader:
             cast, self.at = self.peek(1), self.at + len(inside) + 2
             value = self.unary()
             convert = {"int": int, "long": int, "double": float, "float": float}.get(cast)
-            return convert(value) if convert and type(value) in (int, float) else value
+            try:
+                return convert(value) if convert and type(value) in (int, float) else value
+            except OverflowError:
+                return UNKNOWN
         if token.text in ("(", "[", "{"):
             items = self.items()
             if token.text == "(":
