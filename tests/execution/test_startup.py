@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -76,3 +77,11 @@ def test_a_sandbox_that_starts_but_guards_nothing_is_refused(monkeypatch):
     monkeypatch.setattr(runner_module, "Session", lambda _, *rest: session("none", *rest))
     with pytest.raises(EnvironmentFault, match="the control 'files cannot be read'"):
         open_runner()
+
+
+def test_the_sandbox_starts_with_standard_streams_closed():
+    source = (
+        "import os; from scg.execution.startup import open_runner\n"
+        "os.close(0); os.close(2); open_runner()"
+    )
+    assert subprocess.run([sys.executable, "-c", source], check=False).returncode == 0

@@ -1,6 +1,7 @@
 """Program + inputs -> outcomes, with a restart after each crash or time-out."""
 
 import os
+import signal
 import threading
 from collections.abc import Callable
 from typing import NamedTuple
@@ -20,6 +21,11 @@ _JOB_IN_TESTS = 60  # all the tests of one run together may take as long as this
 _JOB_BYTES = 32 << 20
 _RUN_BYTES = 256 << 20
 _TOO_MUCH = outcomes.OVER_LIMIT + encode("was not run, after earlier tests had returned too much")
+_OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_SIGNALLED = (
+    *(outcomes.CRASHED + encode(watching.how_it_ended(-n))[:-1] for n in _OUTSIDE_SIGNALS),
+    outcomes.RAISED + b'"KeyboardInterrupt',
+)
 
 _local = threading.local()
 # Runs inputs until a restart is needed. The limits are CPU seconds: to load, a test, and in all.
@@ -66,6 +72,8 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
         while True:
             batch = _batch(inputs, len(done))
             ending = attempt(batch, load, per_test, left)
+            if _signalled(ending, len(batch)):
+                ending = attempt(batch, load, per_test, left)
             spent, idle = spent + ending.seconds, idle + ending.idle
             left = budget - max(spent, idle / watching.IDLE_SLACK)
             head, *lines = ending.lines or [_sudden_end(ending, load)]
@@ -114,6 +122,13 @@ def _batch(inputs: list[bytes], start: int) -> list[bytes]:
     while len(batch) > 1 and sum(map(len, batch)) > _JOB_BYTES:
         batch = batch[: len(batch) // 2]
     return batch
+
+
+def _signalled(ending: Ending, tests: int) -> bool:
+    """Perhaps by a user, or a kernel short of memory. If it recurs, the program is to blame."""
+    if ending.how == zygote.ENDED and -ending.exit_code in _OUTSIDE_SIGNALS:
+        return len(ending.lines) <= tests
+    return any(line.startswith(_SIGNALLED) for line in ending.lines)
 
 
 def _ends_with(lines: list[bytes], *failures: bytes) -> bool:

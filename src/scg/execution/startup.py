@@ -2,16 +2,18 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
 from typing import NamedTuple, get_args
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import DiskFault, EnvironmentFault, InputError
 from scg.execution import languages, outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.execution.sandbox import backends
 from scg.execution.sandbox.backends import Backend
+from scg.execution.sandbox.temporary import temporary_folder
 from scg.values.encoding import encode
 
 _LEAST_MEMORY = 64
@@ -48,6 +50,8 @@ def open_runner(
         runner = Runner(backend=backend, time_limit=time_limit, memory_limit=memory_limit)
         try:
             failed = next((control for control in controls(runner) if not control.ok), None)
+        except DiskFault:
+            raise
         except (EnvironmentFault, OSError) as fault:
             reasons.append(f"{backend}: {fault}")
             continue
@@ -75,8 +79,9 @@ def controls(runner: Runner) -> Iterator[Control]:
     yield control("looping code is stopped", looping.startswith(outcomes.TIMED_OUT), looping)
     if runner.backend == "none":
         return
-    with tempfile.NamedTemporaryFile(prefix="scg-control-") as outside:
-        reading = outcome_of(f"open({outside.name!r}).close()")
+    with ExitStack() as resources:
+        (outside := Path(temporary_folder(resources), "control")).touch()
+        reading = outcome_of(f"open({str(outside)!r}).close()")
     for name, guarded in (
         ("files cannot be read", reading),
         ("sockets cannot be opened", outcome_of("socket.socket().close()")),

@@ -204,3 +204,10 @@ def test_the_doctor_lists_the_toolchains(cli, need):
     assert [(tool["language"], tool["ok"]) for tool in found] == [
         (n, True) for n in languages.NAMES
     ]
+
+
+def test_javas_kit_is_made_in_a_folder_with_accents(need, tmp_path):
+    need("java")
+    (folder := tmp_path / "café").mkdir()
+    languages.load("java").make_kit(folder)
+    assert (folder / "harness.jar").is_file()

@@ -62,6 +62,8 @@ def tool(name: str, language: str, package: str) -> str:
 def ask(*arguments: str | Path, folder: Path | None = None) -> str:
     """Run a tool outside the sandbox, for what it prints. Never give it a user's text."""
     variables = {name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ}
+    if folder is not None:  # so that a tool that is killed leaves nothing elsewhere
+        variables["TMPDIR"] = str(folder)
     try:
         done = subprocess.run(
             arguments,
@@ -69,7 +71,7 @@ def ask(*arguments: str | Path, folder: Path | None = None) -> str:
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             cwd=folder,
-            env=variables | {"LC_ALL": "C"},
+            env=variables | {"LC_ALL": "C.UTF-8"},  # with "C", Java cannot open a path with accents
             timeout=600,
             check=False,
         )

@@ -5,7 +5,6 @@ import shutil
 import tempfile
 import threading
 from collections.abc import Callable
-from pathlib import Path
 
 from scg.errors import EnvironmentFault
 from scg.execution import outcomes
@@ -99,10 +98,12 @@ class _Bench:
         return Built(self._launcher("run"), command, files, program, self._language.out_of_memory)
 
     def _launcher(self, role: str) -> Launcher:
-        launchers: dict[object, tuple[Path, Launcher]] = vars(_local).setdefault("launchers", {})
+        launchers: dict[object, tuple[object, Launcher]] = vars(_local).setdefault("launchers", {})
         # A forked process must not talk to the launchers of its parent.
         place = (os.getpid(), self._name, self._backend, role)
-        if place not in launchers or launchers[place][0] != self._kit:
+        # A launcher may read the folder that it started with, not a new one of the same name.
+        kit = self._kit, self._kit.stat().st_ino
+        if place not in launchers or launchers[place][0] != kit:
             readable = [*self._language.readable, str(self._kit)]
-            launchers[place] = self._kit, Launcher(self._backend, readable)
+            launchers[place] = kit, Launcher(self._backend, readable)
         return launchers[place][1]

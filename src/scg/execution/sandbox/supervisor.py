@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import shutil
 import signal
 import socket
 import subprocess
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple
 from scg.errors import EnvironmentFault
 from scg.execution.sandbox import backends, zygote
 from scg.execution.sandbox.backends import Backend
+from scg.execution.sandbox.temporary import require_room, temporary_folder
 
 _START_SECONDS = 60
 _END_SECONDS = 10
@@ -52,7 +52,10 @@ class Supervisor(ABC):
         if not self.close.alive:
             self._start()
         try:
+            require_room(self._scratch)
             yield
+            if is_empty(self._scratch):  # or the program itself may have filled the disk
+                require_room(self._scratch)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -76,8 +79,8 @@ class Supervisor(ABC):
     def _launch(self, resources: ExitStack) -> None:
         if self._backend != "none" and sys.platform != "linux":
             raise EnvironmentFault("it needs Linux")
-        folder = os.path.realpath(tempfile.mkdtemp(prefix="scg-"))
-        resources.callback(_remove, folder)
+        _fill_closed_streams()
+        folder = temporary_folder(resources)
         plan = self._plan(folder, resources)
         self._scratch = plan.scratch
         self._control, theirs = socket.socketpair()
@@ -111,6 +114,13 @@ class Supervisor(ABC):
             raise EnvironmentFault(f"the sandbox did not start: {said or 'it gave no reason'}")
 
 
+def _fill_closed_streams() -> None:
+    """A descriptor that took a closed stream's number would be replaced in the new process."""
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
+
+
 def is_empty(folder: str) -> bool:
     try:
         return not os.listdir(folder)
@@ -133,11 +143,3 @@ def _end(process: subprocess.Popen[bytes], control: socket.socket) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-
-
-def _remove(folder: str) -> None:
-    with suppress(OSError, RecursionError):
-        shutil.rmtree(folder)
-    if os.path.exists(folder):  # a program made folders that are locked, or nested very deep
-        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            subprocess.run([*command, folder], check=False, capture_output=True)

@@ -89,7 +89,8 @@ class Gcc:
             return [*flags, "-include", str(kit / HARNESS)] if recipe.header else flags
 
         def precompile(folder: Path) -> None:
-            ask(self._driver, *flags, kit / recipe.header, "-o", folder / f"{recipe.header}.gch")
+            target = folder / f"{recipe.header}.gch"
+            ask(self._driver, *flags, kit / recipe.header, "-o", target, folder=folder)
             (folder / "bits").mkdir()
             (folder / "bits/stdc++.h").touch()  # found before the real one
 
