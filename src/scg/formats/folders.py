@@ -64,8 +64,8 @@ def _only_split(folder: Path) -> list[Path]:
     for file in data_files(folder):
         stem, dot, suffix = file.name.partition(".")
         shard = _SHARD.fullmatch(stem)
-        name = f"{shard['split'] or ''}*{dot}{suffix}" if shard else file.name
-        splits.setdefault(file.with_name(name), []).append(file)
+        pattern = f"{shard['split'] or ''}*{dot}{suffix}" if shard else file.name
+        splits.setdefault(file.with_name(pattern), []).append(file)
     if not splits:
         raise InputError(f"{folder} is a folder with no Parquet or JSON Lines file. Name a file.")
     # Some repositories keep a split twice: `test.jsonl` beside `data/test-*.parquet`.
