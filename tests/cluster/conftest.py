@@ -48,13 +48,15 @@ class Machine:
     """The processes that carry one mark in their environment, and their descendants."""
 
     def __init__(self, folder):
-        self.variables = {"SCG_TEST_MACHINE": str(folder)}
+        self.folder, self.variables = folder, {"SCG_TEST_MACHINE": str(folder)}
         self._mark = f"SCG_TEST_MACHINE={folder}\0".encode()
         self._seen = set()
+        self._older = set(os.listdir("/proc"))
 
     def processes(self):
         every = {}
-        for home in Path("/proc").glob("[0-9]*"):
+        for name in filter(str.isdigit, set(os.listdir("/proc")) - self._older):
+            home = Path("/proc", name)
             with suppress(OSError):
                 status = (home / "stat").read_bytes().rpartition(b")")[2].split()
                 command = (home / "cmdline").read_bytes().decode(errors="replace")
@@ -97,7 +99,8 @@ class Nodes:
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         self.address = f"127.0.0.1:{self.port}"
-        self.variables = local_cluster.variables(folder)
+        variables = local_cluster.variables(folder).items()
+        self.variables = dict(variables - local_cluster.SPARE_SANDBOXES.items())
 
     def add(self, cpus, **variables):
         """The first is the head. Each has a cache folder of its own, as if on its own disk."""

@@ -19,10 +19,10 @@ from scg.workers import Workers
 
 
 def test_two_nodes_give_the_local_result_though_one_is_killed(
-    nodes, job, tmp_path, monkeypatch, capfd
+    nodes, job, eventually, tmp_path, monkeypatch, capfd
 ):
-    problems, samples = job(24, seconds=0.3)
-    nodes.add(cpus=1)
+    problems, samples = job(14, seconds=0.5)
+    head = nodes.add(cpus=1)
     doomed = nodes.add(cpus=1)
     killed = {}
 
@@ -39,15 +39,16 @@ def test_two_nodes_give_the_local_result_though_one_is_killed(
     assert killed["programs"] and killed["left"] > 0
     assert not doomed.processes()
     assert capfd.readouterr() == ("", "")
+    eventually(lambda: not list(head.folder.glob("scg-*")))  # no sandbox is left on a node
 
     monkeypatch.setenv("SCG_CACHE_DIR", str(tmp_path / "another cache"))
     local = scg.evaluate(problems, out=tmp_path / "local", workers=1, **options)
-    assert [row.status for row in local.results] == ["pass", "wrong_answer"] * 24
+    assert [row.status for row in local.results] == ["pass", "wrong_answer"] * 14
     for name in ("results.jsonl", "summary.json"):
         assert (tmp_path / "ray" / name).read_bytes() == (tmp_path / "local" / name).read_bytes()
 
 
-def test_faults_on_a_node_and_the_loss_of_the_head(nodes, eventually, runner):
+def test_faults_on_a_node_and_the_loss_of_the_head(nodes, eventually, runner, monkeypatch):
     head = nodes.add(cpus=1)
     with Workers(ray=nodes.address) as workers:
         with pytest.raises(scg.InputError, match=r"^There is no sandbox 'moat'") as raised:
@@ -72,6 +73,8 @@ def test_faults_on_a_node_and_the_loss_of_the_head(nodes, eventually, runner):
         next(workers.map(abs, calls))
         assert next(calls)[0] == 4
 
+        monkeypatch.setattr("scg.workers.cluster._SILENT_SECONDS", 5)
+        list(workers.map(abs, [(None, (1,))]))
         head.lose_power()
         with pytest.raises(scg.EnvironmentFault, match=f"cluster at {nodes.address} failed"):
             list(workers.map(time.sleep, [(None, (1,))]))

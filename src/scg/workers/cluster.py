@@ -152,13 +152,13 @@ def _host_and_port(address: str) -> tuple[str, int]:
     )
 
 
-def _target(address: str) -> tuple[str, dict[str, Any] | None]:
+def _target(address: str) -> tuple[str, dict[str, Any]]:
     """The address and the runtime environment. "auto" prefers the cluster that the caller is on."""
     ray = sys.modules.get("ray")
     if address == "auto" and ray is not None and ray.is_initialized():
         context = ray.get_runtime_context()
         return context.gcs_address, dict(context.runtime_env)
-    return address, None
+    return address, {}
 
 
 def _hang_up(relay: Connection) -> None:

@@ -8,6 +8,9 @@ from typing import Any
 
 from scg.store import cache_dir
 
+# A sandbox ends with its worker, and removes its scratch folder unless Ray kills it first.
+SPARE_SANDBOXES = {"RAY_kill_child_processes_on_worker_exit": "0"}
+
 
 def seclude(folder: str) -> dict[str, str]:
     """Set the variables, before Ray is imported. Returns those that a worker restores."""
@@ -34,8 +37,7 @@ def variables(folder: str) -> dict[str, str]:
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_enable_metrics_collection": "0",
         "RAY_worker_niceness": "0",
-        # A sandbox ends with its worker, and removes its scratch folder unless it is killed.
-        "RAY_kill_child_processes_on_worker_exit": "0",
+        **SPARE_SANDBOXES,
     }
 
 

@@ -24,17 +24,16 @@ _EMPTY_SECONDS = 10  # for which a cluster may have no CPU
 _SETTINGS = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # or `uv run scg` would upload the working folder
-    # Two tries of five seconds, for a port that is open and is not Ray's.
-    "RAY_NUM_REDIS_GET_RETRIES": "2",
-    "RAY_py_gcs_connect_timeout_s": "5",
 }
+# Ray would wait minutes for a port that is open and is not its own.
+_IMPATIENT = {"RAY_NUM_REDIS_GET_RETRIES": "1", "RAY_py_gcs_connect_timeout_s": "5"}
 
 
 def serve(
     caller: Connection,
     folder: str,
     address: str,
-    runtime: dict[str, Any] | None,
+    runtime: dict[str, Any],
     most: int | None,
     digest: str,
 ) -> None:
@@ -62,14 +61,16 @@ def serve(
 
 
 def _connect(
-    address: str, runtime: dict[str, Any] | None, most: int | None, folder: str
+    address: str, runtime: dict[str, Any], most: int | None, folder: str
 ) -> tuple[Any, dict[str, str]]:
     """Ray, and the variables that a worker must set."""
-    options: dict[str, Any] = {"runtime_env": runtime}
-    environment: dict[str, str] = {}
     if address == "local":
         environment = local_cluster.seclude(folder)
         options = local_cluster.options(folder, most)
+    else:
+        variables = runtime.get("env_vars", {}) | local_cluster.SPARE_SANDBOXES
+        environment, options = {}, {"runtime_env": runtime | {"env_vars": variables}}
+        os.environ.update(_IMPATIENT | os.environ)
     os.environ.update(_SETTINGS)
     os.chdir(folder)  # Ray puts the working folder on the workers' import path
     import ray
@@ -88,8 +89,7 @@ def _task() -> Callable[[str, dict[str, str], bytes], bytes | str]:
     """Ray sends a nested function whole, so that this one runs on a node without scg too."""
 
     def scg_call(digest: str, environment: dict[str, str], call: bytes) -> bytes | str:
-        import ray
-
+        ray = sys.modules["ray"]
         os.environ.update(environment)
         here = ray.get_runtime_context().get_node_id()[:8]
         name = f"{os.uname().nodename} ({ray.util.get_node_ip_address()}, id {here})"
