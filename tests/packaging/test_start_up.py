@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import tomllib
 from importlib.metadata import requires
 from pathlib import Path
 
@@ -34,13 +35,18 @@ def test_help_loads_no_heavy_package_and_no_workflow():
 
 
 def test_the_base_install_brings_no_torch_ray_or_web_framework():
-    seen, pending = set(), [("selective-codegen", "")]
+    # Not the installed metadata, which in a checkout can be older than this file.
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+    seen, pending = set(), [(text, "") for text in project["project"]["dependencies"]]
     while pending:
-        seen.add(wanted := pending.pop())
-        for needed in map(Requirement, requires(wanted[0]) or ()):
-            if not needed.marker or needed.marker.evaluate({"extra": wanted[1]}):
-                name = canonicalize_name(needed.name)
-                pending += {(name, extra) for extra in ("", *needed.extras)} - seen
+        text, chosen = pending.pop()
+        needed = Requirement(text)
+        if not needed.marker or needed.marker.evaluate({"extra": chosen}):
+            name = canonicalize_name(needed.name)
+            for extra in ("", *needed.extras):
+                if (name, extra) not in seen:
+                    seen.add((name, extra))
+                    pending += [(text, extra) for text in requires(name) or ()]
     names = {name for name, _ in seen}
     assert "markupsafe" in names, "the walk must reach the dependencies of dependencies"
     assert not names & {"torch", "ray", "fastapi", "starlette", "uvicorn", "flask", "django"}
