@@ -29,6 +29,7 @@ Results go to stdout, and progress and warnings to stderr. Every command takes `
 | 1 | not certified, abstained, a difference, or under `--fail-under` |
 | 2 | bad input or usage |
 | 3 | a fault of the sandbox, the disk, a package, a toolchain or a model server |
+| 130, 143, 129 | [stopped](cache.md#after-a-fault) by Ctrl-C, SIGTERM or a closed terminal |
 """
 _VALUES = {int: "N", float: "X", Path: "PATH"}
 _COLUMNS = ["| Argument or flag | Default | Meaning |", "|---|---|---|"]

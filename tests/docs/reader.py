@@ -18,6 +18,8 @@ from tests.docs.pages import PYTHON, SHELL, Block, Command, matches, programs, w
 
 # The Python programs are confined by sitecustomize, and the others open no connection.
 _PROGRAMS = {"scg", "python", "pytest", "cat", "cp", "echo", "grep", "gzip", "head", "ls", "mkdir"}
+_RAY = re.compile(r"\bray\b")  # it connects from C++, where sitecustomize does not see it
+_UNCONFINED = "This cannot be kept to loopback. Mark it `not run`."
 _MODEL_URL, _GATE_URL = "http://localhost:8080/v1", "http://127.0.0.1:8000/v1"
 _SETTINGS = re.compile(r"(?i)(openai|gemini|google|hf|ray)_.*|.*_proxy|scg_(api_key|mirror)")
 _PROGRESS = re.compile(r"(?m)^[A-Z].*: [\d,]+/[\d,]+\n")  # printed only if the machine is slow
@@ -56,10 +58,8 @@ class Reader(ExitStack):
 
     def _type(self, command: Command, block: Block) -> None:
         where = f"{block.place}: {command.line}"
-        for name, *arguments in programs(command.line):
-            # Ray connects from C++, where sitecustomize does not see it.
-            confined = name in _PROGRAMS and not any(a.startswith("--ray") for a in arguments)
-            assert confined, f"{where}\nThis cannot be kept to loopback. Mark it `not run`."
+        known = all(name in _PROGRAMS for name, *_ in programs(command.line))
+        assert known and not _RAY.search(command.line), f"{where}\n{_UNCONFINED}"
         status, printed = self._shell(self._translated(command.line))
         if status == 3 and _NOT_INSTALLED.search(printed) and not os.environ.get("SCG_TEST_ALL"):
             pytest.skip(printed)
@@ -123,6 +123,7 @@ class Reader(ExitStack):
         return 0, screen.read_text()
 
     def _python(self, block: Block) -> None:
+        assert not _RAY.search(block.text), f"{block.place}\n{_UNCONFINED}"
         source = self._translated(block.text)
         if block.language == "python":
             exec(compile(source, block.place, "exec"), self._names)

@@ -80,6 +80,8 @@ def test_page(page, follow):
         ("```pycon\n>>> 1 + 1\n3\n```", "Expected"),
         ("```python\nassert False, 'ran'\n```", "ran"),
         ("```sh\necho a && true\n```", "cannot be kept to loopback"),
+        ("```sh\necho --ray\n```", "cannot be kept to loopback"),
+        ("```python\nray = None\n```", "cannot be kept to loopback"),
         ("```bash\necho a\n```", "known language"),
         ("    echo a", "known language"),
         ("```text\n$ echo a\n```", "never runs"),
