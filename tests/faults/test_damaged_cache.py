@@ -85,6 +85,7 @@ def test_flipped_bytes_never_give_a_wrong_reply_or_an_error(path):
         for _ in range(3):  # the start of a page holds its structure
             page = dice.choice([0, 1, 2, dice.randrange(len(data) // PAGE)])
             data[page * PAGE + dice.randrange(dice.choice([12, 120, PAGE]))] ^= dice.randint(1, 255)
+        data[60:64] = whole[60:64]  # the format: a higher one is refused, and that is right
         for old in path.parent.iterdir():
             old.unlink()
         path.write_bytes(data)

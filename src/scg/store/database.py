@@ -222,7 +222,7 @@ def check_format(path: Path) -> None:
 
 
 def _require_known(path: Path, version: int) -> None:
-    if FORMAT < version < 1000:  # a larger number is a damaged one
+    if FORMAT < version < 1_000_000:  # a larger number is a damaged one
         raise InputError(
             f"The cache {path} has format {version}, and this scg reads up to {FORMAT}. "
             "Upgrade scg, or set SCG_CACHE_DIR to another folder."
