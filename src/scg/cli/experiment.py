@@ -8,7 +8,7 @@ from typer import Option
 
 from scg.cli import options as o
 from scg.cli.run import IgnoreGiven
-from scg.cli.terminal import count, emit_json, progress_bar, say
+from scg.cli.terminal import count, emit_json, progress_bar, say, warn_some
 from scg.errors import InputError
 
 if TYPE_CHECKING:
@@ -82,6 +82,8 @@ def experiment(
             suite=suite.value,
             **shared,
         )
+    warnings = (f"warning: {said}" for said in result.sample_warnings)
+    warn_some(warnings, rest=str(out / "experiment.json"))
     if json:
         emit_json(result)
         return

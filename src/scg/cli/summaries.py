@@ -64,6 +64,7 @@ def warn_of_samples(summary: "Summary", out: Path) -> None:
     warn_some(
         (f"no sample for {task}, so it is left out: {why}" for task, why in failed), rest=rest
     )
+    warn_some((f"warning: {said}" for said in summary.sample_warnings), rest=rest)
     unknown = summary.unknown_tasks
     warn_some((f"warning: no problem for the samples of {task}" for task in unknown), rest=rest)
 

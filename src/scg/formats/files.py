@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from scg.formats import limits, parquet
+from scg.formats import parquet
 from scg.formats.folders import shards
 from scg.formats.json_stream import json_document, json_values
 from scg.formats.row import Row
-from scg.formats.text import FilePath, read_pieces, read_text, reading, split_lines
+from scg.formats.text import FilePath, read_pieces, read_text, reading
 
 __all__ = [
     "FilePath",
     "Row",
-    "json_values",
     "read_json",
-    "read_lines",
     "read_records",
     "read_text",
     "reading",
@@ -33,7 +31,3 @@ def read_records(path: FilePath) -> Iterator[tuple[str, Any]]:
 def read_json(path: FilePath) -> Any:
     """Read a file that is one JSON value, such as a gate or a set of rules."""
     return json_document(path, read_pieces(path))
-
-
-def read_lines(path: FilePath) -> Iterator[str]:
-    return split_lines(path, read_pieces(path), limits.SOURCE)

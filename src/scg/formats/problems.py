@@ -1,7 +1,6 @@
 """Reading a set of problems, whatever its format."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,13 +8,15 @@ from typing import Any
 
 import msgspec
 
-from scg.errors import InputError
-from scg.formats import apps, mercury
+from scg.errors import InputError, Unusable
+from scg.formats import apps, limits, mercury
 from scg.formats.files import FilePath, Row, read_records
+from scg.formats.folders import data_files
 from scg.formats.languages.names import language_of_task
 from scg.formats.languages.rows import from_foreign
-from scg.formats.problem_rows import Unusable, from_mbpp, from_native
+from scg.formats.problem_rows import from_mbpp, from_native
 from scg.formats.python_files import python_problems
+from scg.formats.task_ids import task_key
 from scg.records import Problem
 
 _SAMPLE_KEYS = ("solution", "completion", "generation", "response", "eval")
@@ -32,16 +33,10 @@ class ProblemSet(msgspec.Struct, frozen=True):
     language_is_stated: bool = False  # by the user, and not taken from the problems
 
 
-def task_key(task_id: str) -> str:
-    """Reduce the spellings of one task to one: `Mbpp/7`, `APPS/0007` and `7` all give "7"."""
-    number = re.fullmatch(r"(?:mbpp/|apps/)?0*(\d+)", task_id, re.IGNORECASE)
-    return number[1] if number else task_id
-
-
 def read_problems(path: FilePath) -> ProblemSet:
     """Read a problem file, a Python file, or a folder of Python files."""
     folders = apps.problem_folders(Path(path))
-    is_python = not folders and (os.path.isdir(path) or Path(path).suffix.lower() == ".py")
+    is_python = not folders and _is_python(Path(path))
     records = map(apps.folder_record, folders) if folders else read_records(path)
     found = dict(python_problems(Path(path)) if is_python else _from_rows(path, records))
     problems = tuple(item for item in found.values() if isinstance(item, Problem))
@@ -60,13 +55,20 @@ def read_problems(path: FilePath) -> ProblemSet:
     raise InputError(f"{path} holds no problems. {_EXPECTED}")
 
 
+def _is_python(path: Path) -> bool:
+    """A data set's folder may hold a script that loads it, and a package may hold data."""
+    if not os.path.isdir(path):
+        return path.suffix.lower() == ".py"
+    return not data_files(path) or any(isinstance(x, Problem) for _, x in python_problems(path))
+
+
 def _format_of(row: Row) -> tuple[str, Callable[[Row, str], Problem]]:
     """The row's task, and the function that reads it."""
-    if "input_output" in row and "question" in row:
+    if "input_output" in row and row.has("question"):
         return apps.task_id(row), apps.from_apps
-    if "slug_name" in row and "solutions" in row:
+    if row.has("slug_name") and "solutions" in row:
         return row.identifier("slug_name"), mercury.from_mercury
-    is_mbpp = "test_list" in row and "code" in row
+    is_mbpp = row.has("test_list") and "code" in row
     # Outside Python, tests are data that needs no reference.
     is_tested = "prompt" in row and "test" in row and row.language() not in (None, "python")
     if not (is_mbpp or is_tested or "canonical_solution" in row or "references" in row):
@@ -94,10 +96,13 @@ def _from_rows(
                 f"{task_id} is already at {first}. Give each problem its own `task_id`."
             )
         seen[key] = where
+        limits.PROBLEMS.check(len(seen), path)
         try:
             yield task_id, read(row, task_id)
         except Unusable as reason:
             yield task_id, str(reason)
+        except InputError as error:  # the parser of prompts does not know the place
+            raise error if str(error).startswith(where) else row.error(str(error)) from None
 
 
 def _not_a_problem(row: Row) -> str:

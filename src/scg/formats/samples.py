@@ -4,22 +4,25 @@ import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
 from scg.errors import InputError
-from scg.formats import mercury, tokens
+from scg.formats import limits, mercury, tokens
 from scg.formats.batch import Reply, batch_replies
 from scg.formats.files import FilePath, Row, read_records
+from scg.formats.folders import shards
+from scg.formats.json_stream import TornLine
 from scg.formats.languages.fences import fences
 from scg.formats.languages.names import LANGUAGES, title
 from scg.formats.names import bound, used
-from scg.formats.problems import ProblemSet, task_key
-from scg.formats.replies import candidate_from_reply
+from scg.formats.problems import ProblemSet
+from scg.formats.replies import REPLY, candidate_from_reply
 from scg.formats.syntax import parse
+from scg.formats.task_ids import task_key
 from scg.records import Candidate, ModelSetup, Task
 
 _TEXT_KEYS = ("solution", "completion", "generation", "response")
@@ -30,6 +33,15 @@ class SampleSet(msgspec.Struct, frozen=True):
     candidates: tuple[Candidate, ...]  # in the file's order; those of skipped problems too
     failed: dict[str, str] = {}  # task -> why its request failed; only tasks left with no sample
     unknown: tuple[str, ...] = ()  # tasks that have samples and are not among the problems
+    warnings: tuple[str, ...] = ()  # about the file itself
+
+    def left_out(self, path: FilePath) -> tuple[str, ...]:
+        """Everything in the file that is not judged, in words."""
+        return (
+            *self.warnings,
+            *(f"{path}: no problem for the samples of {task}" for task in self.unknown),
+            *(f"{path}: no sample for {task}: {why}" for task, why in self.failed.items()),
+        )
 
 
 def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = False) -> SampleSet:
@@ -43,9 +55,10 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
     failed: dict[str, str] = {}
     unknown: dict[str, Row] = {}
     foreign: Counter[str] = Counter()
-    for row in _rows(path, problems):
+    warnings: list[str] = []
+    for row in _counted(path, _rows(path, problems), warnings):
         is_batch = _is_batch(row)
-        written = row.identifier("custom_id" if is_batch else "task_id")
+        written = _task_of(row)
         task_id = spellings.get(task_key(written))
         if task_id is None:
             unknown.setdefault(written, row)
@@ -72,12 +85,12 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
         )
     for candidate in candidates:
         failed.pop(candidate.task_id, None)
-    return SampleSet(tuple(candidates), failed, tuple(unknown))
+    return SampleSet(tuple(candidates), failed, tuple(unknown), tuple(warnings))
 
 
 def language_of_samples(path: FilePath) -> str | None:
     """What the first sample says. A pipe can be read only once, so it says nothing."""
-    if not os.path.isfile(path):
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
         return None
     first = next(read_records(path), None)
     return Row(*first).language() if first and isinstance(first[1], dict) else None
@@ -99,7 +112,27 @@ def _fenced_as(reply: str, candidate: Candidate) -> list[str]:
 
 
 def _is_batch(row: Row) -> bool:
-    return "custom_id" in row and "task_id" not in row and ("response" in row or "error" in row)
+    return "custom_id" in row and not row.has("task_id") and ("response" in row or "error" in row)
+
+
+def _task_of(row: Row) -> str:
+    return row.identifier("custom_id" if _is_batch(row) else "task_id")
+
+
+def _counted(path: FilePath, rows: Iterator[Row], warnings: list[str]) -> Iterator[Row]:
+    """The rows within the limits. A torn last line after whole ones becomes a warning."""
+    counts: Counter[str] = Counter()
+    try:
+        for number, row in enumerate(rows, 1):
+            counts[task := task_key(_task_of(row))] += 1
+            limits.SAMPLES.check(number, path)
+            limits.SAMPLES_OF_TASK.check(counts[task], path)
+            limits.PROBLEMS.check(len(counts), path)
+            yield row
+    except TornLine as torn:
+        if not counts or torn.path != shards(path)[-1]:
+            raise
+        warnings.append(f"{torn.where} is cut off, so that sample is left out.")
 
 
 def _nothing_usable(
@@ -123,7 +156,9 @@ def _rows(path: FilePath, problems: ProblemSet) -> Iterator[Row]:
     if first is None:
         return
     if isinstance(first[1], list):
-        yield from _bigcode_rows(path, [first, *values], problems)
+        # One more than there are problems is enough to refuse it.
+        most = len(problems.problems) + len(problems.skipped)
+        yield from _bigcode_rows(path, [first, *islice(values, most)], problems)
         return
     for where, value in chain([first], values):
         row = Row(where, value)
@@ -166,8 +201,9 @@ def _bigcode_rows(
     scores = [matches(start) for start in range(len(order) - len(groups) + 1)]
     best = max(scores, default=0)
     if len(scores) != 1 and (2 * best <= len(groups) or scores.count(best) > 1):
+        amount = len(groups) if scores else f"over {len(order)}"
         raise InputError(
-            f"{path} has generations for {len(groups)} unnamed tasks, which cannot be lined up "
+            f"{path} has generations for {amount} unnamed tasks, which cannot be lined up "
             f"with the {len(order)} problems. Give the problems that they were made from."
         )
     for task_id, (where, _), group in zip(order[scores.index(best) :], items, groups, strict=False):
@@ -221,6 +257,7 @@ def _candidate(
     row: Row, task_id: str, task: Task, entry: str | None, reply: Reply, *, is_program: bool = False
 ) -> Candidate:
     try:
+        REPLY.check(len(reply.text), "the reply")
         if is_program and reply.text.strip() and _stands_alone(reply.text, task):
             spans = [(0, len(reply.text))]
             logprobs = tokens.of_code(reply.text, spans, reply.logprobs, reply.token_lengths)

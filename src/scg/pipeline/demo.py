@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import msgspec
 
 from scg.formats import read_problems, read_samples
-from scg.formats.files import json_values, read_lines
+from scg.formats.files import read_records
 from scg.gate.live import Decision, Gate
 from scg.pipeline.run import Run, RunSummary, run
 from scg.pipeline.workbench import Options
@@ -75,7 +75,7 @@ def _length(bug: MissedBug) -> int:
 
 def _ask_unseen(gate: Gate) -> Iterator[Asked]:
     recording = STARTER / "unseen_replies.jsonl.gz"
-    rows: list[Any] = [row for _, row in json_values(recording, read_lines(recording))]
+    rows: list[Any] = [row for _, row in read_records(recording)]
     for problem in read_problems(STARTER / "unseen").problems:
         replies = [row for row in rows if row["task_id"] == problem.task_id]
         yield Asked(prompt=problem.task.prompt, decision=gate.decide(problem.task.prompt, replies))

@@ -13,7 +13,7 @@ from scg.errors import InputError
 from scg.formats import ProblemSet, SampleSet, read_samples
 from scg.pipeline.fuzz import nothing_usable
 from scg.pipeline.labelling import Labeller
-from scg.pipeline.output import make_folder, write_json, write_lines
+from scg.pipeline.output import make_folder, together, write_json, write_lines
 from scg.pipeline.report import details_of, write_report
 from scg.pipeline.suites import load_problems, prepare
 from scg.pipeline.verdicts import Judged, doubts, judge_all
@@ -61,6 +61,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     not_fuzzed: tuple[str, ...] = ()  # judged on tests that were drawn from the given ones
     failed_requests: dict[str, str]
     unknown_tasks: tuple[str, ...]
+    sample_warnings: tuple[str, ...] = ()
     statuses: dict[str, int]
     slow: int
     pass_at_k: dict[str, float]  # on every test
@@ -107,11 +108,16 @@ def evaluate(
             theirs = judge_all(bench, ready, others.candidates)
             if not theirs:
                 raise InputError(f"{baseline} and {samples} have no judged problem in common.")
-            summary = msgspec.structs.replace(summary, baseline=_compare(judgement.judged, theirs))
+            summary = msgspec.structs.replace(
+                summary,
+                baseline=_compare(judgement.judged, theirs),
+                sample_warnings=summary.sample_warnings + others.left_out(baseline or ""),
+            )
     results = tuple(rows(answers, judgement))
     if out is not None:
-        write_results(Path(out), summary, results)
-        write_report(Path(out), details_of(problems, samples, judgement.judged, {}))
+        with together(Path(out)) as staged:
+            write_results(staged, summary, results)
+            write_report(staged, details_of(problems, samples, judgement.judged, {}))
     return Evaluation(summary=summary, results=results)
 
 
@@ -193,6 +199,7 @@ def summarise(
         not_fuzzed=tuple(t for t, one in judgement.judged.items() if one.prepared.not_fuzzed),
         failed_requests=samples.failed,
         unknown_tasks=samples.unknown,
+        sample_warnings=samples.warnings,
         statuses=dict(Counter[str](v.status for group in groups for v in group).most_common()),
         slow=sum(verdict.slow for group in groups for verdict in group),
         pass_at_k={k: found.value for k, found in every.items()},

@@ -14,7 +14,7 @@ from scg.pipeline import sweeps as sweeping
 from scg.pipeline.baselines import Observed, Protocol, compare, estimates
 from scg.pipeline.evaluate import write_results
 from scg.pipeline.labelling import Labeller, labeller_for
-from scg.pipeline.output import make_folder, write_file, write_json
+from scg.pipeline.output import make_folder, together, write_file, write_json
 from scg.pipeline.report import name_of, write_report, written
 from scg.pipeline.run import conclude
 from scg.pipeline.served import (
@@ -127,12 +127,18 @@ def experiment(
             Ladder.of(finite_numbers("scores", scored.scores), labels), labeller.target
         ),
         notes=tuple(_notes(cases, labeller)),
+        sample_warnings=tuple(
+            said
+            for name, answers in zip(_names(paths), files, strict=True)
+            for said in answers.samples.left_out(name)
+        ),
     )
     if out is not None:
-        write_results(Path(out), summary, results)
-        result = replace(result, belongs_to=written(Path(out)))
-        _write_tables(Path(out), result)
-        write_report(Path(out), details)
+        with together(Path(out)) as staged:
+            write_results(staged, summary, results)
+            result = replace(result, belongs_to=written(staged))
+            _write_tables(staged, result)
+            write_report(staged, details)
     return result
 
 

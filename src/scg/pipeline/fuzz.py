@@ -13,7 +13,7 @@ from scg.fuzzing.health import WEAK
 from scg.models import open_model
 from scg.pipeline.export import Export, exporter
 from scg.pipeline.harnesses import Harnesses, write_generators
-from scg.pipeline.output import make_folder, write_json, write_lines
+from scg.pipeline.output import make_folder, together, write_json, write_lines
 from scg.pipeline.suites import Preparation, lean, load_problems, prepare
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
 from scg.records import Health
@@ -95,13 +95,16 @@ def fuzz(
             warnings=warnings,
             not_fuzzed=tuple(task for task, one in health.items() if not one.fuzzed),
             harnesses=harnesses,
-            export=write_export(bench, prepared) if write_export else None,
         )
         if out is not None:
-            write_lines(Path(out, "suites.jsonl"), _suite_rows(bench, prepared))
-            write_json(Path(out, "health.json"), health)
-            write_json(Path(out, "summary.json"), summary)
-            _write_rules(Path(out, "rules.json"), prepared, options.get("rules"))
+            with together(Path(out)) as staged:
+                if write_export:
+                    exported = write_export(bench, prepared, staged)
+                    summary = msgspec.structs.replace(summary, export=exported)
+                write_lines(Path(staged, "suites.jsonl"), _suite_rows(bench, prepared))
+                write_json(Path(staged, "health.json"), health)
+                write_json(Path(staged, "summary.json"), summary)
+                _write_rules(Path(out, "rules.json"), staged, prepared, options.get("rules"))
     return Fuzzing(summary=summary, health=health)
 
 
@@ -118,11 +121,11 @@ def nothing_usable(problems: FilePath, skipped: dict[str, str]) -> InputError:
     return InputError(f"{problems}: no problem can be used. Mend these, and run again:{reasons}")
 
 
-def _write_rules(path: Path, prepared: Preparation, source: FilePath | None) -> None:
+def _write_rules(path: Path, staged: Path, prepared: Preparation, source: FilePath | None) -> None:
     """The user's own file of rules is never replaced."""
     if source is None or not (path.exists() and path.samefile(source)):
         rules = {task: one.health.rules for task, one in prepared.ready.items() if one.health}
-        write_json(path, rules)
+        write_json(staged / path.name, rules)
 
 
 def _suite_rows(bench: Workbench, prepared: Preparation) -> Iterator[dict[str, object]]:

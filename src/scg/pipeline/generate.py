@@ -2,14 +2,15 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import msgspec
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import DiskFault, EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.startup import open_runner
 from scg.models import (
@@ -38,6 +39,7 @@ CONCURRENCY = 8
 # How many tasks may fail in a row before the rest are left for another run.
 _FAILED_PROBES = 3
 _FAILURES = 8
+_GRACE = 1.0  # seconds after Ctrl-C, for replies that have arrived to reach the cache
 
 
 class Generation(msgspec.Struct, frozen=True, kw_only=True):
@@ -109,12 +111,13 @@ def generate(
         runner = open_runner(sandbox, time_limit=time_limit, memory_limit=memory_limit)
     meter = _Meter(open_model(model, base_url=base_url, timeout=timeout))
     make_folder(Path(out))
-    with Store.open() as store:
+    with Store.open(paid=True) as store:
         ask = partial(get_replies, runner=runner, seed=seed, verbal=verbal, asserts=asserts)
         run = _Run(meter, setup, store, ask)
-        for _ in run.steps(tasks, concurrency):
-            if progress:
-                progress("generate", len(run.done) + len(run.failed), len(tasks))
+        with closing(run.steps(tasks, concurrency)) as steps:  # while the store is still open
+            for _ in steps:
+                if progress:
+                    progress("generate", len(run.done) + len(run.failed), len(tasks))
     if not run.done:
         raise EnvironmentFault(meter.stopped or next(iter(run.failed.values())))
 
@@ -175,27 +178,35 @@ class _Run:
         self._refused: tuple[str, ...] = store.get(self._refusals, tuple[str, ...]) or ()
         self.setup = msgspec.structs.replace(setup, **dict.fromkeys(self._refused))
 
-    def steps(self, tasks: Sequence[Task], concurrency: int) -> Iterator[None]:
+    def steps(self, tasks: Sequence[Task], concurrency: int) -> Generator[None, None, None]:
         """Settle every task, yielding after each change."""
         self._read_cache(tasks)
         yield
-        # The probe is a real task, so it costs nothing extra. The shortest is the least likely to
-        # fail for a reason of its own.
-        for task in sorted(self._pending(tasks), key=lambda task: len(task.prompt)):
-            self._settle(task, self._probe(task), probing=True)
-            yield
-            if task in self.done or self._meter.stopped:
-                break
         if not (pending := self._pending(tasks)):
             return
-        # Its threads are daemons, so Ctrl-C does not wait for a server that hangs.
+        # Its threads are daemons, so Ctrl-C does not wait for a server that hangs. The probe runs
+        # there too, where Ctrl-C cannot come between a reply and the cache; but not one that loads
+        # PyTorch, which is safe to interrupt only here.
+        here = self.setup.model.startswith("hf:")
         with ThreadPool(min(concurrency, len(pending))) as pool:
             try:
-                for task, result in pool.imap_unordered(lambda t: (t, self._try(t)), pending):
+                # The probe is a real task, so it costs nothing extra. The shortest is the least
+                # likely to fail for a reason of its own.
+                for task in sorted(pending, key=lambda task: len(task.prompt)):
+                    result = self._probe(task) if here else pool.apply(self._probe, (task,))
+                    self._settle(task, result, probing=True)
+                    yield
+                    if task in self.done or self._meter.stopped:
+                        break
+                rest = self._pending(pending)
+                for task, result in pool.imap_unordered(lambda t: (t, self._try(t)), rest):
                     self._settle(task, result, probing=False)
                     yield
             except BaseException:
                 self._meter.stopped = "The run was interrupted."
+                pool.close()
+                (joining := threading.Thread(target=pool.join, daemon=True)).start()
+                joining.join(_GRACE)
                 raise
 
     def _pending(self, tasks: Sequence[Task]) -> list[Task]:
@@ -223,6 +234,8 @@ class _Run:
         try:
             propose = needs_proposals(task)
             return self._ask(self._meter, self.setup, task, propose=propose, store=self._store)
+        except DiskFault:
+            raise
         except EnvironmentFault as fault:
             return fault
 

@@ -21,7 +21,7 @@ from scg.pipeline.output import write_file
 from scg.pipeline.suites import lean
 from scg.pipeline.workbench import Workbench
 from scg.records import Given, Problem, Tests
-from scg.store import key
+from scg.store import Store, key
 
 REPAIRS = 3
 _CONCURRENCY = 8
@@ -185,17 +185,18 @@ def _replies(
             logprobs=False,
         )
         address = key("generator", model.identity, request)
-        if (stored := bench.store.get(address, Reply)) is not None:
+        if (stored := store.get(address, Reply)) is not None:
             return talk, stored, Usage()
         try:
             response = model.complete(request)
         except BadPrompt as refusal:
             return talk, refusal, Usage()
-        bench.store.put(address, response.replies[0])
+        store.put(address, response.replies[0])
         return talk, response.replies[0], response.usage
 
-    # The first goes alone, so that a bad key or address costs one request.
-    yield from map(ask, talks[:1])
-    if talks[1:]:
-        with ThreadPool(_CONCURRENCY) as pool:
-            yield from pool.imap_unordered(ask, talks[1:])
+    with Store.open(paid=True) as store:
+        # The first goes alone, so that a bad key or address costs one request.
+        yield from map(ask, talks[:1])
+        if talks[1:]:
+            with ThreadPool(_CONCURRENCY) as pool:
+                yield from pool.imap_unordered(ask, talks[1:])

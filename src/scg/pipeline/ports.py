@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from scg.errors import InputError
-from scg.formats.files import read_lines
+from scg.formats.files import read_text
 from scg.formats.languages.declared import OutOfRange, Unfit
 from scg.formats.languages.definitions import Definition, definitions
 from scg.formats.languages.names import plain_name, title
@@ -22,7 +22,7 @@ _SEEDS = 12
 class Port:
     def __init__(self, path: Path, language: str) -> None:
         self.path, self.language = path, language
-        self.source = "".join(read_lines(path))
+        self.source = read_text(path)
         found = (each for each in definitions(self.source, language) if each.name != "main")
         self.functions = {each.name: each for each in found}
 

@@ -4,16 +4,17 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 import msgspec
+from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from scg import stats
 from scg.errors import EnvironmentFault, InputError
 from scg.formats import EXTRACTION_VERSION, ProblemSet, parse_task
-from scg.gate.file import GateFile, Meaning, Scope
+from scg.gate.file import GateFile, Meaning, Scope, python_release
 from scg.pipeline.evaluate import Result, Summary, rows, summarise, write_results
 from scg.pipeline.generate import Generation, generate
 from scg.pipeline.labelling import Labeller, labeller_for
-from scg.pipeline.output import make_folder, write_json
+from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import details_of, write_report
 from scg.pipeline.served import Scored, Served, read_answers, require_score, score_served, serve
 from scg.pipeline.suites import load_problems
@@ -126,6 +127,7 @@ def run(
     summary, results, details = conclude(served, scored, labeller, suite, settings.seed)
     if out is not None:
         unused = summary.problems_in_file - len(scored.tasks)
+        language = answers.groups[scored.tasks[0]][0].language
         gate = GateFile(
             certificate=summary.certificate,
             score=scored.recipe,
@@ -141,14 +143,16 @@ def run(
                 skipped_share=unused / summary.problems_in_file,
                 not_fuzzed=len(set(summary.not_fuzzed) & set(scored.tasks)),
             ),
-            language=answers.groups[scored.tasks[0]][0].language,
+            language=language,
             scripts=scripts,
             scores=tuple(sorted(scored.scores)),
             strategy=choice,
+            python=python_release() if language == "python" else UNSET,
         )
-        write_results(Path(out), summary, results)
-        write_json(Path(out, "gate.json"), gate)
-        write_report(Path(out), details)
+        with together(Path(out)) as staged:
+            write_results(staged, summary, results)
+            write_json(Path(staged, "gate.json"), gate)
+            write_report(staged, details)
     return Run(summary=summary, results=results, generation=generation)
 
 

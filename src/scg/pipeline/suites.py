@@ -15,6 +15,7 @@ from scg.formats import ProblemSet, read_problems
 from scg.formats.generator_files import with_generators
 from scg.formats.languages.names import language_named
 from scg.formats.languages.pairing import in_language, with_originals
+from scg.formats.rule_files import read_rules
 from scg.formats.samples import language_of_samples
 from scg.fuzzing.suite import FuzzSettings, Source, build_suite, foreign_suite
 from scg.judging.foreign import is_foreign
@@ -87,17 +88,7 @@ def load_problems(
     problems = with_generators(problems, options.get("generators"))
     if (source := options.get("rules")) is None:
         return problems
-    try:
-        text = Path(source).read_text("utf-8-sig")
-        rules = msgspec.json.decode(text, type=dict[str, tuple[str, ...]])
-    except (OSError, ValueError, msgspec.DecodeError) as error:
-        raise InputError(
-            f"{source}: {error}. Rules are a JSON object from task ids to lists of rules, "
-            "as in the rules.json that `scg fuzz` writes."
-        ) from error
-    known = {problem.task_id for problem in problems.problems} | problems.skipped.keys()
-    if unknown := rules.keys() - known:
-        raise InputError(f"{source}: {path} has no task {min(unknown)!r}. Remove it, or rename it.")
+    rules = read_rules(source, [*(p.task_id for p in problems.problems), *problems.skipped])
     amended = (_ruled(p, rules[p.task_id]) if p.task_id in rules else p for p in problems.problems)
     return replace(problems, problems=tuple(amended))
 

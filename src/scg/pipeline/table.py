@@ -7,7 +7,7 @@ import msgspec
 from scg import stats
 from scg.formats import read_table
 from scg.gate.file import GateFile
-from scg.pipeline.output import make_folder, write_json
+from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import name_of, write_report
 from scg.reporting.stored import Details, Labels
 from scg.stats.search import Target
@@ -41,10 +41,14 @@ def calibrate_table(table: Path, target: Target, *, seed: int, out: Path | None)
     )
     if out is not None:
         make_folder(out)
-        write_json(out / "summary.json", summary)
-        write_json(
-            out / "gate.json", GateFile(certificate=certificate, scores=tuple(sorted(scores)))
-        )
-        labels = Labels(scores=(*scores,), correct=(*correct,), evaluated=(*correct,), seed=seed)
-        write_report(out, Details(source=name_of(table), labels=labels), has_results=False)
+        with together(out) as staged:
+            write_json(staged / "summary.json", summary)
+            write_json(
+                staged / "gate.json",
+                GateFile(certificate=certificate, scores=tuple(sorted(scores))),
+            )
+            labels = Labels(
+                scores=(*scores,), correct=(*correct,), evaluated=(*correct,), seed=seed
+            )
+            write_report(staged, Details(source=name_of(table), labels=labels), has_results=False)
     return summary

@@ -115,3 +115,4 @@ class Experiment(msgspec.Struct, frozen=True, kw_only=True):
     sweeps: dict[str, tuple[Point, ...]]
     size: Size
     notes: tuple[str, ...]
+    sample_warnings: tuple[str, ...] = ()

@@ -188,7 +188,7 @@ class Reader:
         return UNKNOWN
 
     def _primary(self) -> Any:
-        token = self.tokens[self.at]
+        token = self.tokens[min(self.at, len(self.tokens) - 1)]  # an unclosed cast ends past it
         if token.kind in ("number", "string", "other"):
             self.at += 1
             if token.kind == "number":
