@@ -7,7 +7,7 @@ PYTEST_ARGS ?= -n auto --dist loadfile
 BIN := $(VENV)/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
 
-.PHONY: test lint demo venv
+.PHONY: test lint demo docs venv
 
 test: $(VENV)/.installed-$(EXTRAS)
 	"$(BIN)/python" -m pytest $(PYTEST_ARGS)
@@ -20,6 +20,9 @@ lint: $(VENV)/.installed-lint
 
 demo: $(VENV)/.installed
 	"$(BIN)/scg" demo
+
+docs: $(VENV)/.installed
+	"$(BIN)/python" tools/cli_reference.py
 
 venv: $(BIN)/pip
 

@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from scg.formats import read_problems, read_samples
 from scg.pipeline.suites import prepare
-from scg.pipeline.verdicts import judge_all
+from scg.pipeline.verdicts import by_task, judge_all
 from scg.pipeline.workbench import open_workbench
 from scg.records import Candidate
 
@@ -59,7 +59,7 @@ def judged_here(bench, data, benchmark):
 def verdicts(bench, problems, candidates, *, fuzzed):
     wanted = {candidate.task_id for candidate in candidates}
     prepared = prepare(bench, [p for p in problems if p.task_id in wanted], fuzzed=fuzzed)
-    for one in judge_all(bench, prepared.ready, candidates).values():
+    for one in judge_all(bench, prepared.ready, by_task(candidates)).values():
         yield from zip(one.candidates, one.verdicts, strict=True)
 
 

@@ -20,7 +20,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import scg
-from scg.pipeline.suites import load_problems, prepare
+from scg.pipeline.loading import load_problems
+from scg.pipeline.suites import prepare
 from scg.pipeline.workbench import Options, open_workbench
 
 

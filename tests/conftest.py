@@ -19,6 +19,7 @@ def _cache_of_wider_fixtures(tmp_path_factory):
     """Module and session fixtures are set up before `cache`, and must not use the user's."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SCG_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("SCG_MIRROR", "none")  # so that no test can ask a publisher for a file
         yield
 
 

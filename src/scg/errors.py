@@ -34,6 +34,13 @@ class DiskFault(EnvironmentFault):
     """Finished work cannot be kept, so the run stops: to go on would only lose more."""
 
 
+def require_format(where: object, found: int, newest: int) -> None:
+    if found > newest:
+        raise InputError(
+            f"{where} has format {found}, and this scg reads up to {newest}. Upgrade scg."
+        )
+
+
 def install_command(extra: str) -> str:
     """Names this interpreter, since any other pip would look for scg itself in a registry."""
     return f'{shlex.quote(sys.executable)} -m pip install "selective-codegen[{extra}]"'

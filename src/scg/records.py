@@ -137,7 +137,7 @@ class Given(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Health(msgspec.Struct, frozen=True, kw_only=True):
-    branch_coverage: float | None  # None: the reference is not Python, so it was not measured
+    branch_coverage: float | None  # None: the reference is not Python, or nothing was fuzzed
     pool: int  # inputs in the frozen distribution
     distinct: int  # among the drawn tests
     rejected: float  # share of the inputs tried

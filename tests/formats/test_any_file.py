@@ -56,7 +56,13 @@ def test_any_value_in_any_field(folder, field, value):
 
 @pytest.mark.parametrize(
     "odd",
-    ["9" * 5000, f'"{"1+" * 400}1"', f'"assert f(0x{"f" * 5000}) == 1"', '"\\ud800"', '"((-(((((((?"'],
+    [
+        "9" * 5000,
+        f'"{"1+" * 400}1"',
+        f'"assert f(0x{"f" * 5000}) == 1"',
+        '"\\ud800"',
+        '"((-(((((((?"',
+    ],
     ids=["long integer", "deep sum", "long literal", "half a character", "open cast"],
 )
 def test_values_that_once_raised_something_else(folder, odd):

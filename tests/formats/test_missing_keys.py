@@ -2,7 +2,7 @@ import pytest
 
 from scg.errors import InputError
 from scg.formats import read_problems, read_samples
-from scg.pipeline.suites import load_problems
+from scg.pipeline.loading import load_problems
 
 PROBLEM = {"task_id": "t", "prompt": "def f(x):\n", "canonical_solution": "    return x\n"}
 SCRIPT = {"task_id": "t", "response": "```js\nfunction f(x) { return x }\n```"}

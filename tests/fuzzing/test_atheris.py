@@ -102,5 +102,5 @@ def test_its_finds_become_a_suite_that_obeys_the_contract(runner):
 
 def test_without_the_extra_the_install_command_is_named(runner, monkeypatch):
     monkeypatch.setattr(atheris_engine, "find_spec", lambda _: None)
-    with pytest.raises(EnvironmentFault, match=r'pip install "\.\[atheris\]"'):
+    with pytest.raises(EnvironmentFault, match=r'pip install "selective-codegen\[atheris\]"'):
         explore(runner, "def f(n: int): return n")

@@ -106,13 +106,14 @@ def test_a_gate_that_cannot_be_followed_is_refused_before_any_call(save, part, e
         scg.Gate.load(save(GATE | {part: GATE[part] | edit})).check()
 
 
-def test_a_gate_that_runs_code_refuses_another_release_of_python(save):
+def test_a_gate_that_runs_code_warns_on_another_release_of_python(save, caplog):
     """`(3).is_integer()` raises on 3.11 and not on 3.12, so scores do not carry over."""
     scg.Gate.load(save(GATE | {"python": python_release()})).check()
     likelihood = {"name": "norm", "parts": ["norm"]}
     scg.Gate.load(save(GATE | {"python": "3.10", "score": likelihood})).check()
-    with pytest.raises(scg.InputError, match=r"calibrated on Python 3\.10"):
-        scg.Gate.load(save(GATE | {"python": "3.10"})).check()
+    assert not caplog.text
+    scg.Gate.load(save(GATE | {"python": "3.10"})).check()
+    assert caplog.text.count("calibrated on Python 3.10") == 1
 
 
 def test_a_setting_that_the_gate_could_not_repeat_is_not_dropped_in_silence(save, caplog):

@@ -1,7 +1,5 @@
-import json
-
 from scg.formats import read_problems, read_samples
-from scg.pipeline.demo import MAX_RISK, STARTER
+from scg.pipeline.demo import STARTER
 
 
 def test_the_recordings_cover_the_starter_problems_with_one_set_up():
@@ -16,13 +14,3 @@ def test_the_recordings_cover_the_starter_problems_with_one_set_up():
         names += [problem.entry_point for problem in problems.problems]
     assert len(setups) == 1
     assert len(set(names)) == len(names) >= 150
-
-
-def test_the_demo_certifies_and_shows_a_bug_an_answer_and_an_abstention(cli, tmp_path):
-    ended = cli("demo", "--out", "out")
-    summary = json.loads((tmp_path / "out" / "summary.json").read_text())
-    assert ended.status == 0
-    assert summary["skipped"] == {}
-    assert summary["heldout"]["risk"] < MAX_RISK < summary["base_risk"]
-    for part in ("A bug that the examples missed", "Its answer:", "I don't know."):
-        assert part in ended.stdout

@@ -46,7 +46,13 @@ def evaluate(
     with progress_bar() as progress:
         shared["progress"] = progress
         summary = workflow.evaluate(
-            problems, samples=samples, out=out, suite=suite, baseline=baseline, **shared
+            problems,
+            samples=samples,
+            out=out,
+            suite=suite,
+            baseline=baseline,
+            keep_results=False,
+            **shared,
         ).summary
     warn_of_samples(summary, out)
     if json:

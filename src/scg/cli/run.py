@@ -77,6 +77,7 @@ def run(
             problems,
             samples=samples,
             model=model,
+            keep_results=False,
             sampling=workflow.Sampling(**sampling),  # type: ignore[typeddict-item]
             out=out,
             score=score,

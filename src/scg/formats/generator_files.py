@@ -11,6 +11,7 @@ from scg.formats.files import FilePath, read_text
 from scg.formats.problems import ProblemSet
 from scg.formats.syntax import describe, parse_or_error
 from scg.records import Problem
+from scg.store.shelf import Shelf
 
 _LONGEST_NAME = 150
 
@@ -32,7 +33,7 @@ def with_generators(problems: ProblemSet, folder: FilePath | None) -> ProblemSet
             f"{folder} is not a folder. Give --generators the one that "
             "`scg fuzz --harness-model` wrote."
         )
-    return replace(problems, problems=tuple(_amended(each, folder) for each in problems.problems))
+    return replace(problems, problems=Shelf(_amended(each, folder) for each in problems.problems))
 
 
 def _amended(problem: Problem, folder: FilePath) -> Problem:

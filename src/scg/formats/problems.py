@@ -1,7 +1,7 @@
 """Reading a set of problems, whatever its format."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from scg.formats.problem_rows import from_mbpp, from_native
 from scg.formats.python_files import python_problems
 from scg.formats.task_ids import task_key
 from scg.records import Problem
+from scg.store.shelf import Shelf
 
 _SAMPLE_KEYS = ("solution", "completion", "generation", "response", "eval")
 _EXPECTED = (
@@ -27,7 +28,7 @@ _EXPECTED = (
 
 
 class ProblemSet(msgspec.Struct, frozen=True):
-    problems: tuple[Problem, ...]
+    problems: Sequence[Problem]
     skipped: dict[str, str] = {}  # task -> why it cannot be used
     order: tuple[str, ...] = ()  # every task, skipped or not, as in the file
     language_is_stated: bool = False  # by the user, and not taken from the problems
@@ -38,11 +39,15 @@ def read_problems(path: FilePath) -> ProblemSet:
     folders = apps.problem_folders(Path(path))
     is_python = not folders and _is_python(Path(path))
     records = map(apps.folder_record, folders) if folders else read_records(path)
-    found = dict(python_problems(Path(path)) if is_python else _from_rows(path, records))
-    problems = tuple(item for item in found.values() if isinstance(item, Problem))
-    skipped = {task_id: item for task_id, item in found.items() if isinstance(item, str)}
+    problems, skipped, order = Shelf[Problem](), {}, []
+    for task_id, found in python_problems(Path(path)) if is_python else _from_rows(path, records):
+        order.append(task_id)
+        if isinstance(found, str):
+            skipped[task_id] = found
+        else:
+            problems.add(found)
     if problems:
-        return ProblemSet(problems, skipped, tuple(found))
+        return ProblemSet(problems, skipped, tuple(order))
     for task_id, reason in skipped.items():
         raise InputError(
             f"{path} has no problem that can be used. {task_id}: {reason}. {_EXPECTED}"

@@ -4,16 +4,21 @@ from collections.abc import Iterable
 
 import msgspec
 
-from scg.errors import InputError
+from scg.errors import InputError, require_format
 from scg.formats.files import read_json
 from scg.formats.task_ids import task_key
 from scg.formats.text import FilePath
 
+FORMAT = 1  # It is left unstated, so that every key of the file is a task.
+
 
 def read_rules(path: FilePath, tasks: Iterable[str]) -> dict[str, tuple[str, ...]]:
     """Each task's rules, under its name as `tasks` spells it."""
+    written = read_json(path)
+    if isinstance(written, dict) and isinstance(written.get("format"), int):
+        require_format(path, written.pop("format"), FORMAT)
     try:
-        written = msgspec.convert(read_json(path), dict[str, tuple[str, ...]])
+        written = msgspec.convert(written, dict[str, tuple[str, ...]])
     except (msgspec.ValidationError, UnicodeError) as error:
         raise InputError(
             f"{path}: {error}. Rules are a JSON object from task ids to lists of rules, "

@@ -4,7 +4,7 @@ import pickle
 from importlib.util import find_spec
 from typing import Any
 
-from scg.errors import EnvironmentFault, Unusable
+from scg.errors import EnvironmentFault, Unusable, install_command
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
@@ -31,7 +31,7 @@ _RUNS_AN_INPUT = 4
 _RESTARTS = 4
 _MOST_RESUMED = 500  # corpus entries that a restart begins from; the scratch folder is small
 _BATCH_SECONDS = 2  # times the time limit
-_EXTRA = 'Run `pip install ".[atheris]"` in the scg folder, or use --engine builtin.'
+_EXTRA = f"Run `{install_command('atheris')}`, or use --engine builtin."
 
 
 def atheris_inputs(

@@ -34,7 +34,7 @@ from scg.values.encoding import decode, encode
 
 Engine = Literal["builtin", "atheris"]
 # What `Problem.original` came to: its tests, or why it has none. None if there is no original.
-Source = tuple[Given, Suite] | str | None
+Source = tuple[Given, Suite | None] | str | None
 
 _LEAST_POOL = 2400
 _CORNERS = 150
@@ -137,9 +137,11 @@ def foreign_suite(
 ) -> Suite:
     """From the Python reference if there is one that fits, and else from the problem's own."""
     if isinstance(source, tuple):
+        given, suite = source
+        assert suite is not None  # an original is fuzzed whenever its translation is
         try:
-            require_agreement(problem, *source, runner)
-            return translated_suite(problem, source[1], settings.seed)
+            require_agreement(problem, given, suite, runner)
+            return translated_suite(problem, suite, settings.seed)
         except Unusable as fault:
             source = str(fault)
     if source is None:

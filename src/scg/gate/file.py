@@ -11,7 +11,7 @@ import msgspec
 from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict, replace
 
-from scg.errors import InputError
+from scg.errors import InputError, require_format
 from scg.formats.files import read_json
 from scg.models import default_setup
 from scg.records import ModelSetup, Strategy
@@ -128,10 +128,7 @@ def _read(
         fields = {key.strip().lower(): value for key, value in written.items()}
         # Before the other fields, which a newer format may have changed.
         version = fields["format"] = _format(fields.get("format", 1))
-        if version > newest:
-            raise InputError(
-                f"{path} has format {version}, and this scg reads up to {newest}. Upgrade scg."
-            )
+        require_format(path, version, newest)
         # Not strict, because scripts write 180.0 or "180" for 180.
         record = msgspec.convert(fields, kind, strict=False)
         msgspec.json.encode(record)  # half of a surrogate pair is read, and cannot be written

@@ -47,6 +47,7 @@ class Gate:
         self._file, self._base_url, self._function, self._sandbox = file, base_url, score, sandbox
         self._opened_model, self._opened_runner = model, runner
         self._opening = threading.Lock()
+        terms.warn_of_another_python(file)
 
     @classmethod
     def load(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import EnvironmentFault, InputError, require_format
 from scg.stats.drift import Wealth
 
 # Step n takes a log from format n - 1 to n. Add steps at the end, and never edit one.
@@ -119,10 +119,7 @@ class Log:
             raise InputError(
                 f"{self.path} is a database, but not a decision log. Name another file with --log."
             )
-        if version > FORMAT:
-            raise InputError(
-                f"{self.path} has format {version}, and this scg reads up to {FORMAT}. Upgrade scg."
-            )
+        require_format(self.path, version, FORMAT)
         # The tests would go on in silence from whatever rows can still be read.
         if (finding := db.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise InputError(self._damaged(finding.splitlines()[-1]))

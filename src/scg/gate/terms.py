@@ -1,5 +1,6 @@
-"""The terms on which a certificate holds. Any other use of its gate is refused."""
+"""The terms on which a certificate holds. Any other use of its gate is refused or warned of."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,16 @@ from scg.records import ModelSetup, Task
 from scg.scores import recipe
 from scg.scores.recipe import Recipe, UserScore
 from scg.strategies import settings as strategies
+
+
+def warn_of_another_python(file: GateFile) -> None:
+    """Nearly all code behaves alike, and a refusal would stop a service at each upgrade."""
+    if file.runs_code and file.python and file.python != python_release():
+        logging.getLogger(__name__).warning(
+            "This gate was calibrated on Python %s, and this is %s. The bound does not cover code "
+            "that behaves differently here. Use %s, or calibrate again.",
+            *(file.python, python_release(), file.python),
+        )
 
 
 def recipe_of(file: GateFile, function: UserScore | None) -> Recipe:
@@ -42,11 +53,6 @@ def recipe_of(file: GateFile, function: UserScore | None) -> Recipe:
         )
     if file.strategy:
         strategies.require_current(file.strategy)
-    if file.runs_code and file.python and file.python != python_release():
-        raise InputError(
-            f"This gate was calibrated on Python {file.python}, and this is {python_release()}, "
-            f"where the same code can score differently. Use {file.python}, or calibrate again."
-        )
     given = function and recipe.function_name(function)
     if given != score.function:
         wanted = f"the function {score.function}" if score.function else score.name

@@ -2,9 +2,9 @@
 
 import ast
 import re
-import warnings
 
 from scg.records import Task
+from scg.values.parsing import without_warnings
 
 CONFIDENCE = (
     "How likely is it that your solution is correct for every valid input? "
@@ -69,7 +69,7 @@ def stated_calls(answer: str, names: tuple[str, ...]) -> tuple[str, ...]:
 def _leading_call(text: str) -> str | None:
     for closing in re.finditer(r"\)", text):
         try:
-            with warnings.catch_warnings(action="ignore"):  # of odd escapes in strings
+            with without_warnings():  # of odd escapes in strings
                 call = ast.parse(text[: closing.end()], mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue

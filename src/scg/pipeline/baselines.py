@@ -95,13 +95,13 @@ def estimates(verdicts: Sequence[Verdict], labeller: Labeller) -> Estimates | No
 
     A program that spent its time-outs is left out, as its pass rate is not known.
     """
-    usable = [v for v in verdicts if v.given and v.drawn and not v.cut_short]
+    usable = [(v.given, v.drawn) for v in verdicts if v.given and v.drawn and not v.cut_short]
     if not usable:
         return None
     sizes = labeller.sizes
-    truths = [fmean(verdict.drawn[-sizes.evaluation :]) for verdict in usable]
-    own = [verdict.given for verdict in usable]
-    fuzzed = [verdict.drawn[sizes.scoring : -sizes.evaluation] for verdict in usable]
+    truths = [fmean(drawn[-sizes.evaluation :]) for _, drawn in usable]
+    own = [given for given, _ in usable]
+    fuzzed = [drawn[sizes.scoring : -sizes.evaluation] for _, drawn in usable]
 
     def error(outcomes: Sequence[bytes]) -> stats.Interval:
         pairs = zip(outcomes, truths, strict=True)

@@ -11,7 +11,7 @@ from scg.execution.languages import fingerprint
 from scg.pipeline.workbench import Workbench
 from scg.records import Candidate, ModelSetup, Strategy, Task
 from scg.strategies import settings
-from scg.strategies.choice import ballot, served_first, served_index
+from scg.strategies.choice import ballot, served_index
 
 Groups = Sequence[tuple[Task, Sequence[Candidate]]]
 
@@ -72,14 +72,6 @@ def served_indices(bench: Workbench, strategy_name: str, groups: Groups) -> list
         found[at] = index
         bench.progress("Choosing", len(found), len(groups))
     return [found[at] for at in range(len(groups))]
-
-
-def choose_served(
-    bench: Workbench, strategy_name: str, groups: Groups
-) -> list[tuple[Task, list[Candidate]]]:
-    """Each task's samples with the one to serve first, and the others in their order."""
-    pairs = zip(groups, served_indices(bench, strategy_name, groups), strict=True)
-    return [(task, served_first(candidates, index)) for (task, candidates), index in pairs]
 
 
 def _usual(groups: Groups) -> int:

@@ -13,7 +13,7 @@ from scg.pipeline.run import Run, RunSummary, run
 from scg.pipeline.workbench import Options
 from scg.records import Counterexample
 
-MAX_RISK = 0.3  # about as strict as so few problems, and so weak a model, can certify
+MAX_RISK = 0.3  # the paper's usual target
 _CLEARLY_WRONG = 0.9
 STARTER = Path(__file__).parent.parent / "starter"
 

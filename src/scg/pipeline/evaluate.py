@@ -1,7 +1,8 @@
 """The workflow `evaluate`: a verdict for each sample, and pass@k."""
 
+import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -13,13 +14,15 @@ from scg.errors import InputError
 from scg.formats import ProblemSet, SampleSet, read_samples
 from scg.pipeline.fuzz import nothing_usable
 from scg.pipeline.labelling import Labeller
+from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_json, write_lines
 from scg.pipeline.report import details_of, write_report
-from scg.pipeline.suites import load_problems, prepare
-from scg.pipeline.verdicts import Judged, doubts, judge_all
+from scg.pipeline.suites import prepare
+from scg.pipeline.verdicts import Judged, by_task, doubts, judge_all
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
 from scg.records import UNRUN, Counterexample, Status, Verdict
-from scg.reporting.stored import ServedRate
+from scg.reporting.stored import FORMAT, ServedRate
+from scg.store.shelf import Lazy
 
 _KS = (1, 5, 10, 100)
 
@@ -40,6 +43,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     slow: bool = False  # it passed, but did not finish the suite's large inputs
     score: float | UnsetType = UNSET
     entailed: bool | UnsetType = UNSET
+    format: int = FORMAT
 
 
 class Baseline(msgspec.Struct, frozen=True, kw_only=True):
@@ -52,7 +56,7 @@ class Baseline(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = 1
+    format: int = FORMAT
     problems: int  # that were judged
     problems_in_file: int
     samples: int
@@ -84,6 +88,9 @@ class Judgement(NamedTuple):
     strategy: str | None = None
     served: Mapping[str, int] = {}  # a task's served sample, if it is not the first
 
+    def served_verdicts(self, tasks: Sequence[str]) -> Sequence[Verdict]:
+        return Lazy(lambda task: self.judged[task].verdicts[self.served.get(task, 0)], tasks)
+
 
 def evaluate(
     problems: FilePath,
@@ -92,9 +99,13 @@ def evaluate(
     out: FilePath | None = None,
     suite: str = "fuzzed",
     baseline: FilePath | None = None,
+    keep_results: bool = True,
     **options: Unpack[Options],
 ) -> Evaluation:
-    """Judge every sample on every test. With `out`, write the results, summary and report."""
+    """Judge every sample on every test. With `out`, write the results, summary and report.
+
+    Without `keep_results`, `results` is left empty, which saves the memory of a large run.
+    """
     every = load_problems(problems, options, samples)
     answers = read_samples(Path(samples), every)
     others = None if baseline is None else read_samples(Path(baseline), every)
@@ -105,7 +116,7 @@ def evaluate(
         summary = summarise(every, answers, judgement, suite)
         if others is not None:
             ready = {task: one.prepared for task, one in judgement.judged.items()}
-            theirs = judge_all(bench, ready, others.candidates)
+            theirs = judge_all(bench, ready, by_task(others.candidates))
             if not theirs:
                 raise InputError(f"{baseline} and {samples} have no judged problem in common.")
             summary = msgspec.structs.replace(
@@ -113,15 +124,15 @@ def evaluate(
                 baseline=_compare(judgement.judged, theirs),
                 sample_warnings=summary.sample_warnings + others.left_out(baseline or ""),
             )
-    results = tuple(rows(answers, judgement))
     if out is not None:
         with together(Path(out)) as staged:
-            write_results(staged, summary, results)
+            write_results(staged, summary, rows(answers, judgement))
             write_report(staged, details_of(problems, samples, judgement.judged, {}))
+    results = tuple(rows(answers, judgement)) if keep_results else ()
     return Evaluation(summary=summary, results=results)
 
 
-def write_results(out: Path, summary: Summary, results: Sequence[Result]) -> None:
+def write_results(out: Path, summary: Summary, results: Iterable[Result]) -> None:
     write_lines(out / "results.jsonl", results)
     write_json(out / "summary.json", summary)
 
@@ -133,29 +144,27 @@ def judge_samples(
     samples: SampleSet,
     suite: str,
     *,
-    served_only: bool = False,
+    served: Mapping[str, int] | None = None,
     labeller: Labeller | None = None,
 ) -> Judgement:
     """The last two options are those of `judge_all`."""
     if suite not in ("fuzzed", "given"):
         raise InputError(f"There is no suite {suite!r}. Use fuzzed or given.")
-    sampled = {candidate.task_id for candidate in samples.candidates}
-    wanted = [problem for problem in problems.problems if problem.task_id in sampled]
-    prepared = prepare(bench, wanted, fuzzed=suite == "fuzzed")
+    sampled = by_task(samples.candidates)
+    wanted = [at for at, problem in enumerate(problems.problems) if problem.task_id in sampled]
+    prepared = prepare(bench, Lazy(problems.problems.__getitem__, wanted), fuzzed=suite == "fuzzed")
     skipped = {task: why for task, why in problems.skipped.items() if task in sampled}
     skipped |= prepared.skipped
     if not prepared.ready:
         raise nothing_usable(source, skipped)
-    judged = judge_all(
-        bench, prepared.ready, samples.candidates, served_only=served_only, labeller=labeller
-    )
+    judged = judge_all(bench, prepared.ready, sampled, served=served, labeller=labeller)
     return Judgement(judged, skipped, _made_with(judged))
 
 
 def rows(samples: SampleSet, judgement: Judgement) -> Iterator[Result]:
     seen: Counter[str] = Counter()
     for candidate in samples.candidates:
-        task, index = candidate.task_id, seen[candidate.task_id]
+        task, index = sys.intern(candidate.task_id), seen[candidate.task_id]
         seen[task] += 1
         if task in judgement.skipped:
             yield Result(
@@ -183,39 +192,45 @@ def rows(samples: SampleSet, judgement: Judgement) -> Iterator[Result]:
 def summarise(
     problems: ProblemSet, samples: SampleSet, judgement: Judgement, suite: str
 ) -> Summary:
-    groups = [one.verdicts for one in judgement.judged.values()]
+    statuses, slow, complete = Counter[str](), 0, True
+    on_all: list[tuple[int, int]] = []  # a problem's samples, and how many of them pass
+    on_given: list[tuple[int, int]] = []
+    warnings = {}
+    for task, one in judgement.judged.items():
+        verdicts = list(one.verdicts)
+        statuses.update(verdict.status for verdict in verdicts)
+        slow += sum(verdict.slow for verdict in verdicts)
+        complete = complete and all(verdict.complete for verdict in verdicts)
+        on_all.append((len(verdicts), sum(verdict.status == "pass" for verdict in verdicts)))
+        if verdicts[0].given:
+            on_given.append((len(verdicts), sum(0 not in verdict.given for verdict in verdicts)))
+        if said := [*one.prepared.warnings, *doubts(one._replace(verdicts=verdicts))]:
+            warnings[task] = said
     # Which verdicts are complete can depend on the code, so it is all of the problems or none.
-    full = groups if all(verdict.complete for group in groups for verdict in group) else []
-    every = _pass_at_k(full, lambda verdict: verdict.status == "pass")
-    tested = [verdicts for verdicts in full if verdicts[0].given]
-    given = _pass_at_k(tested, lambda verdict: 0 not in verdict.given)
-    warnings = {t: [*one.prepared.warnings, *doubts(one)] for t, one in judgement.judged.items()}
+    every, given = (_pass_at_k(counts if complete else []) for counts in (on_all, on_given))
     return Summary(
-        problems=len(groups),
+        problems=len(on_all),
         problems_in_file=len(problems.problems) + len(problems.skipped),
-        samples=sum(map(len, groups)),
+        samples=statuses.total(),
         suite=suite,
         skipped=judgement.skipped,
         not_fuzzed=tuple(t for t, one in judgement.judged.items() if one.prepared.not_fuzzed),
         failed_requests=samples.failed,
         unknown_tasks=samples.unknown,
         sample_warnings=samples.warnings,
-        statuses=dict(Counter[str](v.status for group in groups for v in group).most_common()),
-        slow=sum(verdict.slow for group in groups for verdict in group),
+        statuses=dict(statuses.most_common()),
+        slow=slow,
         pass_at_k={k: found.value for k, found in every.items()},
         pass_at_k_interval={k: (found.low, found.high) for k, found in every.items()},
         given_pass_at_k={k: found.value for k, found in given.items()},
         given_pass_at_k_interval={k: (found.low, found.high) for k, found in given.items()},
         served=_served_rate(judgement),
-        warnings={task: said for task, said in warnings.items() if said},
+        warnings=warnings,
     )
 
 
-def _pass_at_k(
-    groups: list[list[Verdict]], passes: Callable[[Verdict], bool]
-) -> dict[str, stats.Interval]:
+def _pass_at_k(counts: Sequence[tuple[int, int]]) -> dict[str, stats.Interval]:
     """For each k up to the fewest samples that a problem has."""
-    counts = [(len(group), sum(map(passes, group))) for group in groups]
     fewest = min((n for n, _ in counts), default=0)
     return {
         str(k): stats.mean_interval([stats.pass_at_k(n, right, k) for n, right in counts])
@@ -230,7 +245,7 @@ def _made_with(judged: dict[str, Judged]) -> str | None:
 
 
 def _served_rate(judgement: Judgement) -> ServedRate | None:
-    served = [one.verdicts[judgement.served.get(t, 0)] for t, one in judgement.judged.items()]
+    served = judgement.served_verdicts(list(judgement.judged))
     if judgement.strategy is None or not all(verdict.complete for verdict in served):
         return None
     given = [float(0 not in verdict.given) for verdict in served if verdict.given]

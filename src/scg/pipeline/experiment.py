@@ -14,6 +14,7 @@ from scg.pipeline import sweeps as sweeping
 from scg.pipeline.baselines import Observed, Protocol, compare, estimates
 from scg.pipeline.evaluate import write_results
 from scg.pipeline.labelling import Labeller, labeller_for
+from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_file, write_json
 from scg.pipeline.report import name_of, write_report, written
 from scg.pipeline.run import conclude
@@ -26,7 +27,6 @@ from scg.pipeline.served import (
     score_served,
     serve,
 )
-from scg.pipeline.suites import load_problems
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.records import Strategy
 from scg.reporting import findings, tables
@@ -91,7 +91,7 @@ def experiment(
         for one in scores:
             answers.recipe_for(one)
     choices = _choices(files, [strategy] if isinstance(strategy, str) else list(strategy))
-    sweeping.plan(sweeps or {}, protocol, max(2, len(files[0].groups)))  # mistakes, before work
+    sweeping.plan(sweeps or {}, protocol, max(2, len(files[0].tasks)))  # mistakes, before work
     if out is not None:
         make_folder(Path(out))
     cases = []
@@ -184,8 +184,9 @@ def _study(name: str, served: Served, scored: Scored, protocol: Protocol) -> Stu
             "calibrate on and one to hold out. Give samples for more problems."
         )
     judged, labeller = served.judgement.judged, protocol.meaning
-    pairs = zip(scored.tasks, scored.verdicts, strict=True)
-    fuzzed = [verdict for task, verdict in pairs if not judged[task].prepared.not_fuzzed]
+    fuzzed = served.judgement.served_verdicts(
+        [task for task in scored.tasks if not judged[task].prepared.not_fuzzed]
+    )
     return Study(
         samples=name,
         strategy=served.strategy or FIRST,

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Unpack
 
 import msgspec
+from msgspec.structs import asdict
 
 from scg.errors import InputError
 from scg.formats.generator_files import with_generators
@@ -13,16 +14,18 @@ from scg.fuzzing.health import WEAK
 from scg.models import open_model
 from scg.pipeline.export import Export, exporter
 from scg.pipeline.harnesses import Harnesses, write_generators
+from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_json, write_lines
-from scg.pipeline.suites import Preparation, lean, load_problems, prepare
+from scg.pipeline.suites import Preparation, lean, prepare
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
 from scg.records import Health
+from scg.store.shelf import Lazy
 
-SUITE_FORMAT = 1
+FORMAT = 1  # of the summary, the suites and their health
 
 
 class FuzzSummary(msgspec.Struct, frozen=True, kw_only=True):
-    format: int = 1
+    format: int = FORMAT
     problems: int  # that got a suite
     skipped: dict[str, str]
     tests: int
@@ -72,7 +75,7 @@ def fuzz(
             # A file that is there already is the user's, even if it is empty.
             harnesses = write_generators(bench, with_generators(every, folder), model, folder)
             every = with_generators(every, folder)
-        prepared = prepare(bench, [lean(problem) for problem in every.problems], fuzzed=True)
+        prepared = prepare(bench, Lazy(lean, every.problems), fuzzed=True)
         skipped = every.skipped | prepared.skipped
         health = {task: one.health for task, one in prepared.ready.items() if one.health}
         if not health:
@@ -102,7 +105,7 @@ def fuzz(
                     exported = write_export(bench, prepared, staged)
                     summary = msgspec.structs.replace(summary, export=exported)
                 write_lines(Path(staged, "suites.jsonl"), _suite_rows(bench, prepared))
-                write_json(Path(staged, "health.json"), health)
+                _write_health(staged / "health.json", health)
                 write_json(Path(staged, "summary.json"), summary)
                 _write_rules(Path(out, "rules.json"), staged, prepared, options.get("rules"))
     return Fuzzing(summary=summary, health=health)
@@ -121,6 +124,11 @@ def nothing_usable(problems: FilePath, skipped: dict[str, str]) -> InputError:
     return InputError(f"{problems}: no problem can be used. Mend these, and run again:{reasons}")
 
 
+def _write_health(path: Path, health: dict[str, Health]) -> None:
+    """Each entry states the format, since every key of the file is a task."""
+    write_json(path, {task: {"format": FORMAT, **asdict(one)} for task, one in health.items()})
+
+
 def _write_rules(path: Path, staged: Path, prepared: Preparation, source: FilePath | None) -> None:
     """The user's own file of rules is never replaced."""
     if source is None or not (path.exists() and path.samefile(source)):
@@ -133,7 +141,7 @@ def _suite_rows(bench: Workbench, prepared: Preparation) -> Iterator[dict[str, o
         _, suite = one.load(bench)
         assert suite is not None
         yield {
-            "format": SUITE_FORMAT,
+            "format": FORMAT,
             "task_id": task,
             "entry_point": one.problem.entry_point,
             "distribution": suite.distribution,

@@ -13,6 +13,7 @@ import msgspec
 from scg.errors import DiskFault, EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.startup import open_runner
+from scg.formats.sample_files import FORMAT
 from scg.models import (
     BadPrompt,
     Model,
@@ -28,10 +29,12 @@ from scg.models import (
     specs,
     template_for,
 )
+from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, write_lines
-from scg.pipeline.suites import load_problems
+from scg.pipeline.workbench import Options
 from scg.records import ModelSetup, Task
 from scg.store import Store, key
+from scg.store.shelf import Lazy, ShelfMap
 from scg.strategies.replies import get_replies
 from scg.strategies.settings import require_suited, strategy_with
 
@@ -91,7 +94,8 @@ def generate(
         raise InputError(f"--concurrency must be 1 or more, not {concurrency}.")
     if budget is not None and strategy is None:
         raise InputError("--budget is what a strategy may spend. Give --strategy too, or drop it.")
-    found = load_problems(problems, {"language": language, "reference": reference}, runs_code=False)
+    reading = Options(language=language, reference=reference, progress=progress)
+    found = load_problems(problems, reading, runs_code=False)
     if not (every := found.problems):
         raise InputError(f"{problems} holds no problem that can be used.")
     tasks = list(dict.fromkeys(problem.task for problem in every))
@@ -122,10 +126,11 @@ def generate(
         raise EnvironmentFault(meter.stopped or next(iter(run.failed.values())))
 
     path = Path(out) / "samples.jsonl"
-    done = [(problem, run.done[problem.task]) for problem in every if problem.task in run.done]
-    rows = ((problem, row) for problem, sampled in done for row in sampled.rows())
-    write_lines(path, ({"task_id": p.task_id, **row, "setup": run.setup} for p, row in rows))
-    replies = [reply for _, sampled in done for reply in sampled.replies]
+    answered = [at for at, problem in enumerate(every) if problem.task in run.done]
+    done = Lazy(lambda p: (p.task_id, run.done[p.task]), Lazy(every.__getitem__, answered))
+    stamp = {"setup": run.setup, "format": FORMAT}
+    write_lines(path, ({"task_id": t, **row, **stamp} for t, one in done for row in one.rows()))
+    replies = [(r.truncated, r.logprobs is not None) for _, one in done for r in one.replies]
     return Generation(
         path=str(path),
         setup=run.setup,
@@ -134,8 +139,8 @@ def generate(
         skipped=found.skipped,
         replies=len(replies),
         cached=sum(sampled.cached for _, sampled in done),
-        truncated=sum(reply.truncated for reply in replies),
-        with_logprobs=sum(reply.logprobs is not None for reply in replies),
+        truncated=sum(truncated for truncated, _ in replies),
+        with_logprobs=sum(has for _, has in replies),
         usage=meter.usage,
         calls=sum(sampled.calls or 0 for sampled in run.done.values()) or None,
     )
@@ -168,7 +173,7 @@ class _Run:
     def __init__(
         self, meter: _Meter, setup: ModelSetup, store: Store, ask: Callable[..., Sampled]
     ) -> None:
-        self.done: dict[Task, Sampled] = {}
+        self.done = ShelfMap[Task, Sampled]()
         self.failed: dict[Task, str] = {}
         self._meter, self._store, self._ask = meter, store, ask
         self._in_a_row = 0

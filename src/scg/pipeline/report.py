@@ -1,49 +1,66 @@
 """Writing report.html and report.csv, and the details that let them be written again."""
 
 import os
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from scg.errors import InputError
-from scg.pipeline.output import write_file, write_json
+from scg.pipeline.output import together, write_file
 from scg.pipeline.verdicts import Judged
 from scg.pipeline.workbench import FilePath
 from scg.records import Verdict
+from scg.reporting.folder import Folder, lines_of, read_folder
 from scg.reporting.stored import Details, Shown, digest
+from scg.store.shelf import Shelf
 
 _LONGEST = 20_000  # characters of a prompt or a program: a spreadsheet's cell holds 32,767
 
 
 def report(folder: FilePath) -> Path:
     """Write the page from the files in the folder, and beside it the problems as CSV."""
-    from scg.reporting import page, problems, tables
-    from scg.reporting.folder import read_folder
-
     out = Path(folder)
-    found = read_folder(out)
-    try:
-        listed = problems.listed(found)
-    except KeyError as error:
-        raise InputError(f"{out}: details.json names a sample that has no result.") from error
-    write_file(out / "report.html", map(str.encode, page.render(found, listed)))
-    if listed:
-        # Without the byte order mark, Excel reads the file in a legacy code page.
-        text = tables.as_csv(problems.spreadsheet(listed))
-        write_file(out / "report.csv", [text.encode("utf-8-sig")])
+    _write_page(out, read_folder(out))
     return out / "report.html"
 
 
 def write_report(out: Path, details: Details, *, has_results: bool = True) -> None:
     """Call this once the summary and the results are written."""
-    write_json(out / "details.json", replace(details, belongs_to=written(out, has_results)))
-    report(out)
+    details = replace(details, belongs_to=written(out, has_results))
+    write_file(out / "details.json", _as_json(details))
+    _write_page(out, read_folder(out, details))
 
 
 def written(out: Path, has_results: bool = True) -> str:
-    results = (out / "results.jsonl").read_bytes() if has_results else b""
+    results = lines_of(out / "results.jsonl" if has_results else None)
     return digest((out / "summary.json").read_bytes(), results)
+
+
+def _write_page(out: Path, found: Folder) -> None:
+    from scg.reporting import page, problems, tables
+
+    try:
+        listed = Shelf(problems.listed(found))
+    except KeyError as error:
+        raise InputError(f"{out}: details.json names a sample that has no result.") from error
+    with together(out) as staged:
+        write_file(staged / "report.html", map(str.encode, page.render(found, listed)))
+        if listed:
+            lines = (tables.as_csv([row]).encode() for row in problems.spreadsheet(listed))
+            # Without the byte order mark, Excel reads the file in a legacy code page.
+            write_file(staged / "report.csv", chain([BOM_UTF8], lines))
+
+
+def _as_json(details: Details) -> Iterator[bytes]:
+    """A problem at a time. They are the record's last field."""
+    yield msgspec.json.encode(replace(details, problems=())).removesuffix(b"]}")
+    for at, shown in enumerate(details.problems):
+        yield (b",\n" if at else b"\n") + msgspec.json.encode(shown)
+    yield b"]}\n"
 
 
 def details_of(
@@ -57,7 +74,7 @@ def details_of(
         samples=name_of(samples),
         model=models.pop() if len(models) == 1 else None,
         languages=tuple(sorted(languages)),
-        problems=tuple(_shown(judged, served)),
+        problems=Shelf(_shown(judged, served)),
     )
 
 
@@ -72,11 +89,11 @@ def _shown(judged: dict[str, Judged], served: Mapping[str, int]) -> Iterator[Sho
         numbers = [first]
         if not _fails(one.verdicts[first]):
             numbers += [i for i, verdict in enumerate(one.verdicts) if _fails(verdict)][:1]
-        health = one.prepared.health
+        health, asked = one.prepared.health, one.prepared.problem.task
         yield Shown(
             task_id=task,
-            prompt=_text(one.prepared.problem.task.prompt),
-            script=one.prepared.problem.task.script,
+            prompt=_text(asked.prompt),
+            script=asked.script,
             health=health and replace(health, rules=(), warnings=()),
             codes={i: None if codes[i] is None else _text(codes[i] or "") for i in numbers},
         )

@@ -1,5 +1,6 @@
 """The workflow `run`: judge, score, label and calibrate."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypedDict, Unpack
 
@@ -14,13 +15,14 @@ from scg.gate.file import GateFile, Meaning, Scope, python_release
 from scg.pipeline.evaluate import Result, Summary, rows, summarise, write_results
 from scg.pipeline.generate import Generation, generate
 from scg.pipeline.labelling import Labeller, labeller_for
+from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import details_of, write_report
 from scg.pipeline.served import Scored, Served, read_answers, require_score, score_served, serve
-from scg.pipeline.suites import load_problems
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.reporting.stored import Details, Labels
 from scg.scores.recipe import UserScore
+from scg.store.shelf import Shelf
 from scg.strategies.settings import require_known
 
 
@@ -78,6 +80,7 @@ def run(
     suite: str = "fuzzed",
     setup: FilePath | None = None,
     strategy: str | None = None,
+    keep_results: bool = True,
     **options: Unpack[Options],
 ) -> Run:
     """Certify a threshold. With `out`, write the results, the summary, the gate and the report.
@@ -87,6 +90,7 @@ def run(
     `setup` is a JSON file that declares how samples that name no model were made.
     `strategy` is how the served sample is found; with `samples`, consensus or codet.
     A parameter left as None takes the preset's value.
+    Without `keep_results`, `results` is left empty, which saves the memory of a large run.
     """
     settings = fuzz_settings(options)
     labeller = labeller_for(
@@ -127,7 +131,7 @@ def run(
     summary, results, details = conclude(served, scored, labeller, suite, settings.seed)
     if out is not None:
         unused = summary.problems_in_file - len(scored.tasks)
-        language = answers.groups[scored.tasks[0]][0].language
+        language = answers.tasks[scored.tasks[0]].language
         gate = GateFile(
             certificate=summary.certificate,
             score=scored.recipe,
@@ -153,7 +157,8 @@ def run(
             write_results(staged, summary, results)
             write_json(Path(staged, "gate.json"), gate)
             write_report(staged, details)
-    return Run(summary=summary, results=results, generation=generation)
+    kept = tuple(results) if keep_results else ()
+    return Run(summary=summary, results=kept, generation=generation)
 
 
 def _asks_for_scripts(source: FilePath, problems: ProblemSet) -> bool:
@@ -173,7 +178,7 @@ def _asks_for_scripts(source: FilePath, problems: ProblemSet) -> bool:
 
 def conclude(
     served: Served, scored: Scored, labeller: Labeller, suite: str, seed: int, splits: int = 50
-) -> tuple[RunSummary, tuple[Result, ...], Details]:
+) -> tuple[RunSummary, Sequence[Result], Details]:
     answers, scores, target = served.answers, scored.scores, asdict(labeller.target)
     right = [labeller.for_calibration(verdict) for verdict in scored.verdicts]
     evaluated = [labeller.for_evaluation(verdict) for verdict in scored.verdicts]
@@ -203,7 +208,7 @@ def conclude(
         (task, served.numbers[task]): mark
         for task, *mark in zip(scored.tasks, scores, right, strict=True)
     }
-    results = tuple(
+    results = Shelf(
         replace(row, score=mark[0], entailed=mark[1])
         if (mark := marks.get((row.task_id, row.sample)))
         else row

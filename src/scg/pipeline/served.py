@@ -8,12 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
-from msgspec.structs import replace
 
 from scg.errors import InputError
 from scg.formats import ProblemSet, SampleSet, read_samples
 from scg.gate.file import difference, read_setup, replies_needed
-from scg.pipeline.choosing import choice_for, served_indices
+from scg.pipeline.choosing import Groups, choice_for, served_indices
 from scg.pipeline.evaluate import Judgement, judge_samples
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.scoring import score_all
@@ -22,6 +21,8 @@ from scg.pipeline.workbench import FilePath, Workbench
 from scg.records import Candidate, ModelSetup, Strategy, Task, Verdict
 from scg.scores import recipe
 from scg.scores.recipe import Recipe, UserScore
+from scg.store import key
+from scg.store.shelf import Lazy, ShelfMap
 from scg.strategies.choice import served_first
 from scg.strategies.settings import SEARCHES
 
@@ -34,7 +35,17 @@ class Answers(NamedTuple):
     problems: ProblemSet
     samples: SampleSet
     setup: ModelSetup | None
-    groups: dict[str, tuple[Task, Sequence[Candidate]]]  # once one is chosen, it comes first
+    tasks: Mapping[str, Task]  # those that have samples, in the problems' order
+    sampled: Mapping[str, Sequence[Candidate]]
+
+    def groups(self, names: Sequence[str] | None = None, served: Mapping[str, int] = {}) -> Groups:
+        """Each task with its samples, the served one first."""
+
+        def group(name: str) -> tuple[Task, Sequence[Candidate]]:
+            own, number = self.sampled[name], served.get(name)
+            return self.tasks[name], served_first(own, number) if number else own
+
+        return Lazy(group, list(self.tasks) if names is None else names)
 
     @property
     def made_with(self) -> str | None:
@@ -42,12 +53,11 @@ class Answers(NamedTuple):
 
     def choice_for(self, strategy: str | None) -> Strategy | UnsetType:
         """Raises InputError if the strategy cannot work on these samples."""
-        groups = list(self.groups.values())
-        return choice_for(strategy, self.setup, groups) if groups else UNSET
+        return choice_for(strategy, self.setup, self.groups()) if self.tasks else UNSET
 
-    def recipe_for(self, score: str | UserScore) -> Recipe | None:
+    def recipe_for(self, score: str | UserScore, served: Mapping[str, int] = {}) -> Recipe | None:
         """Raises InputError if the samples lack what the score needs."""
-        return recipe.choose(score, list(self.groups.values())) if self.groups else None
+        return recipe.choose(score, self.groups(served=served)) if self.tasks else None
 
 
 class Served(NamedTuple):
@@ -72,7 +82,7 @@ class Scored(NamedTuple):
     recipe: Recipe
     tasks: list[str]
     scores: list[float]
-    verdicts: list[Verdict]
+    verdicts: Sequence[Verdict]
     left_out: dict[str, str]
 
 
@@ -89,10 +99,8 @@ def read_answers(
     samples = read_samples(Path(path), problems, as_served=True)
     setup = _one_setup(path, samples.candidates, declared)
     sampled = by_task(samples.candidates)
-    groups = {
-        p.task_id: (p.task, sampled[p.task_id]) for p in problems.problems if p.task_id in sampled
-    }
-    return Answers(source, path, problems, samples, setup, dict(groups))
+    tasks = ShelfMap((p.task_id, p.task) for p in problems.problems if p.task_id in sampled)
+    return Answers(source, path, problems, samples, setup, tasks, sampled)
 
 
 def serve(
@@ -103,45 +111,31 @@ def serve(
     labeller: Labeller | None,
 ) -> Served:
     """With a `labeller`, a script is run only on the tests that its labels need."""
-    in_file, numbers = answers.groups, dict.fromkeys(answers.groups, 0)
+    numbers = dict.fromkeys(answers.tasks, 0)
     if choice:
-        indices = served_indices(bench, choice.name, list(in_file.values()))
-        numbers = dict(zip(in_file, indices, strict=True))
-        groups = {
-            name: (task, served_first(candidates, numbers[name]))
-            for name, (task, candidates) in in_file.items()
-        }
-        answers = answers._replace(groups=dict(groups))
-    ordered = tuple(one for _, group in answers.groups.values() for one in group)
-    ordered += tuple(one for one in answers.samples.candidates if one.task_id not in in_file)
-    samples = replace(answers.samples, candidates=ordered)
-    judgement = judge_samples(
-        bench, answers.source, answers.problems, samples, suite, served_only=True, labeller=labeller
-    )
-    judged = {}
-    for name, one in judgement.judged.items():
-        first, *verdicts = one.verdicts
-        verdicts.insert(numbers[name], first)
-        judged[name] = Judged(one.prepared, list(in_file[name][1]), verdicts)
+        indices = served_indices(bench, choice.name, answers.groups())
+        numbers = dict(zip(answers.tasks, indices, strict=True))
+    files = answers.source, answers.problems, answers.samples
+    judgement = judge_samples(bench, *files, suite, served=numbers, labeller=labeller)
     made = answers.made_with
     names = ([made] if made in SEARCHES else []) + ([choice.name] if choice else [])
     strategy = "+".join(names) or None
-    return Served(answers, choice, Judgement(judged, judgement.skipped, strategy, numbers))
+    return Served(answers, choice, judgement._replace(strategy=strategy, served=numbers))
 
 
 def score_served(
     bench: Workbench, served: Served, score: str | UserScore, labeller: Labeller
 ) -> Scored:
-    chosen, judged = served.answers.recipe_for(score), served.judgement.judged
+    chosen, judged = served.answers.recipe_for(score, served.numbers), served.judgement.judged
     assert chosen is not None
     needed = replies_needed(chosen, served.choice)
     left_out = dict(_unfit(judged, needed))
     tasks = [task for task in judged if task not in left_out]
     if not tasks:
         raise InputError(f"No problem with a suite has the usual {needed} samples.")
-    groups = [served.answers.groups[task] for task in tasks]
+    groups = served.answers.groups(tasks, served.numbers)
     scores = score_all(bench, chosen, groups, score if callable(score) else None)
-    verdicts = [judged[task].verdicts[served.numbers[task]] for task in tasks]
+    verdicts = served.judgement.served_verdicts(tasks)
     if chosen.name == "mixed":
         pairs = zip(scores, verdicts, strict=True)
         scores = [0.5 * norm + 0.5 * labeller.scoring_rate(verdict) for norm, verdict in pairs]
@@ -150,12 +144,13 @@ def score_served(
 
 def _unfit(judged: dict[str, Judged], samples: int) -> Iterator[tuple[str, str]]:
     """The problems that calibration must not count, by rules that see no verdict."""
-    firsts: dict[object, str] = {}
+    firsts: dict[str, str] = {}
     for task, one in judged.items():
         problem = one.prepared.problem
+        content = key(problem.task.prompt, problem.references)
         if len(one.candidates) < samples:
             yield task, f"it has {len(one.candidates)} samples, and the gate uses {samples}"
-        elif (first := firsts.setdefault((problem.task.prompt, problem.references), task)) != task:
+        elif (first := firsts.setdefault(content, task)) != task:
             yield task, f"it repeats {first}"
 
 

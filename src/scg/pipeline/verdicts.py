@@ -1,6 +1,7 @@
 """Samples -> verdicts. Each distinct program is judged once, and kept in the cache."""
 
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from scg.execution import languages, outcomes
@@ -12,81 +13,89 @@ from scg.pipeline.labelling import Labeller
 from scg.pipeline.suites import Prepared, lean
 from scg.pipeline.workbench import Workbench
 from scg.records import Candidate, Given, Problem, Suite, Verdict
+from scg.store.shelf import Lazy, Shelf
 
 _CHUNK = 20  # programs to a call: enough to pay for sending the suite, few enough to share out
 NOT_RUN = Verdict(status="not_run", complete=False)
 
 
 class Judged(NamedTuple):
-    """One problem's samples, in the file's order. The first is the one served."""
+    """One problem's samples, in the file's order. They are read from disk at each use."""
 
     prepared: Prepared
-    candidates: list[Candidate]
-    verdicts: list[Verdict]
+    candidates: Sequence[Candidate]
+    verdicts: Sequence[Verdict]
 
 
-def by_task(candidates: Sequence[Candidate]) -> dict[str, list[Candidate]]:
-    groups: dict[str, list[Candidate]] = {}
-    for candidate in candidates:
-        groups.setdefault(candidate.task_id, []).append(candidate)
-    return groups
+class _Program(NamedTuple):
+    code: str | None
+    key: str  # of its verdict
+    numbers: list[int]  # the task's samples that are this program
+
+
+def by_task(candidates: Sequence[Candidate]) -> dict[str, Sequence[Candidate]]:
+    positions: dict[str, array[int]] = {}
+    for at, candidate in enumerate(candidates):
+        positions.setdefault(candidate.task_id, array("I")).append(at)
+    at_hand = candidates.__getitem__
+    return {task: Lazy(at_hand, own) for task, own in positions.items()}
 
 
 def judge_all(
     bench: Workbench,
     ready: dict[str, Prepared],
-    candidates: Sequence[Candidate],
+    groups: Mapping[str, Sequence[Candidate]],
     *,
-    served_only: bool = False,
+    served: Mapping[str, int] | None = None,
     labeller: Labeller | None = None,
 ) -> dict[str, Judged]:
     """Each test of a script costs a process, so for scripts there are two ways to do less.
 
-    With `served_only`, the other samples are not run. With a `labeller`, a sample is run only on
-    the tests that its labels need.
+    With `served`, the number of each task's served sample, the others are not run. With a
+    `labeller`, a sample is run only on the tests that its labels need.
     """
-    groups = by_task(candidates)
-    tasks = [task for task in ready if task in groups]
-    thrifty = {task for task in tasks if ready[task].problem.task.script}
-    wanted = {t: groups[t][:1] if served_only and t in thrifty else groups[t] for t in tasks}
-    labellers = {task: labeller if task in thrifty else None for task in tasks}
-    toolchains = {task: languages.fingerprint(ready[task].problem.task.language) for task in tasks}
-    needs = {task: one and one.needs for task, one in labellers.items()}
-    keys = {
-        (task, c.code): bench.key(
-            "verdict", *ready[task].keys, c.code, needs[task], *toolchains[task]
-        )
-        for task in tasks
-        for c in wanted[task]
-    }
-    verdicts: dict[str, Verdict] = {}
+    verdicts = Shelf([NOT_RUN])
+    places = {task: array("I", [0] * len(groups[task])) for task in ready if task in groups}
+    total, done = sum(map(len, places.values())), 0
 
-    def missing() -> Iterator[tuple[list[str], tuple[Any, ...]]]:
-        for task in tasks:
-            codes = []
-            for code in dict.fromkeys(candidate.code for candidate in wanted[task]):
-                if verdict := bench.store.get(keys[task, code], Verdict):
-                    verdicts[keys[task, code]] = verdict
+    def keep(task: str, numbers: list[int], verdict: Verdict) -> None:
+        nonlocal done
+        place, done = verdicts.add(verdict), done + len(numbers)
+        for number in numbers:
+            places[task][number] = place
+
+    def missing() -> Iterator[tuple[tuple[str, list[_Program]], tuple[Any, ...]]]:
+        nonlocal done
+        for task in places:
+            problem, group = lean(ready[task].problem), groups[task]
+            script = problem.task.script
+            wanted = [served[task]] if script and served is not None else range(len(group))
+            done += len(group) - len(wanted)
+            lazy = labeller if script else None
+            context = lazy and lazy.needs, *languages.fingerprint(problem.task.language)
+            copies: dict[str | None, list[int]] = {}
+            for number in wanted:
+                copies.setdefault(group[number].code, []).append(number)
+            new = []
+            for code, numbers in copies.items():
+                name = bench.key("verdict", *ready[task].keys, code, *context)
+                if verdict := bench.store.get(name, Verdict):
+                    keep(task, numbers, verdict)
                 else:
-                    codes.append(code)
-            if codes:
-                tests = (lean(ready[task].problem), *ready[task].load(bench))
-            for start in range(0, len(codes), _CHUNK):
-                chunk = codes[start : start + _CHUNK]
-                names = [keys[task, code] for code in chunk]
-                yield names, (*tests, chunk, bench.runner, labellers[task])
+                    new.append(_Program(code, name, numbers))
+            tests = ready[task].load(bench) if new else ()
+            for start in range(0, len(new), _CHUNK):
+                chunk = new[start : start + _CHUNK]
+                codes = [program.code for program in chunk]
+                yield (task, chunk), (problem, *tests, codes, bench.runner, lazy)
 
-    for names, results in bench.workers.map(_judge, missing()):
-        for name, verdict in zip(names, results, strict=True):
-            bench.store.put(name, verdict)
-            verdicts[name] = verdict
-        bench.progress("Judging", len(verdicts), len(keys))
-    judged = {}
-    for task in tasks:
-        found = [verdicts[keys[task, c.code]] for c in wanted[task]]
-        found += [NOT_RUN] * (len(groups[task]) - len(found))
-        judged[task] = Judged(ready[task], groups[task], found)
-    return judged
+    for (task, chunk), results in bench.workers.map(_judge, missing()):
+        for program, verdict in zip(chunk, results, strict=True):
+            bench.store.put(program.key, verdict)
+            keep(task, program.numbers, verdict)
+        bench.progress("Judging", done, total)
+    at_hand = verdicts.__getitem__
+    return {t: Judged(ready[t], groups[t], Lazy(at_hand, own)) for t, own in places.items()}
 
 
 def _judge(

@@ -3,15 +3,17 @@
 These records are views: each names only the keys that the report shows.
 """
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from scg.errors import InputError
+from scg.errors import InputError, require_format
 from scg.records import Counterexample
 from scg.reporting.stored import FORMAT, Details, Experiment, Labels, ServedRate, digest
 from scg.stats import Certificate, Heldout, Interval
+from scg.store.shelf import Shelf
 
 T = TypeVar("T")
 
@@ -73,7 +75,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
 
 class Folder(NamedTuple):
     summary: Summary
-    rows: list[Row]
+    rows: Sequence[Row]
     details: Details | None
     experiment: Experiment | None
     labels: Labels | None  # `evaluated` is empty if they come from the rows
@@ -85,7 +87,8 @@ class _Header(msgspec.Struct):
     belongs_to: str = ""
 
 
-def read_folder(folder: Path) -> Folder:
+def read_folder(folder: Path, details: Details | None = None) -> Folder:
+    """A workflow passes the `details` that it has just written, which saves loading them."""
     if not (folder / "summary.json").is_file():
         raise InputError(
             f"{folder} has no summary.json. Give the --out folder of `scg run`, `eval`, "
@@ -99,19 +102,19 @@ def read_folder(folder: Path) -> Folder:
             f"{folder} holds no verdicts and no certificate, so there is nothing to report. "
             "Run `scg eval` or `scg run` with this --out first."
         )
-    results = _read(folder / "results.jsonl") if summary.statuses is not None else b""
-    rows = [
-        _decode(f"{folder / 'results.jsonl'}, line {number},", line, Row)
-        for number, line in enumerate(results.splitlines(), 1)
+    results = folder / "results.jsonl" if summary.statuses is not None else None
+    rows = Shelf(
+        _row(f"{results}, line {number}", line)
+        for number, line in enumerate(lines_of(results), 1)
         if line.strip()
-    ]
+    )
     if summary.statuses and sum(row.status != "skipped" for row in rows) != summary.samples:
         raise InputError(
             f"{folder}: results.jsonl does not have the {summary.samples:,} samples that "
             "summary.json counts. Run the command that wrote them again: finished work is cached."
         )
-    ours, missing = digest(stated, results), []
-    details = _belonging(folder / "details.json", ours, Details)
+    ours, missing = digest(stated, lines_of(results)), []
+    details = details or _belonging(folder / "details.json", ours, Details)
     if details is None:
         lost = "prompts, code, suite health and the chart of held-out risk" if rows else "charts"
         missing.append(
@@ -125,7 +128,12 @@ def read_folder(folder: Path) -> Folder:
     return Folder(summary, rows, details, experiment, labels, missing)
 
 
-def _labels(rows: list[Row]) -> Labels | None:
+def _row(where: str, line: bytes) -> Row:
+    _header(f"{where},", line)
+    return _decode(f"{where},", line, Row)
+
+
+def _labels(rows: Sequence[Row]) -> Labels | None:
     scores = tuple(row.score for row in rows if row.score is not None)
     correct = tuple(bool(row.entailed) for row in rows if row.score is not None)
     return Labels(scores=scores, correct=correct, evaluated=(), seed=0) if scores else None
@@ -138,18 +146,22 @@ def _belonging(path: Path, ours: str, kind: type[T]) -> T | None:
     return _decode(path, data, kind) if _header(path, data).belongs_to == ours else None
 
 
-def _header(path: Path, data: bytes) -> _Header:
-    header = _decode(path, data, _Header)
-    if header.format > FORMAT:
-        raise InputError(
-            f"{path} has format {header.format}, and this scg reads up to {FORMAT}. Upgrade scg."
-        )
+def _header(where: object, data: bytes) -> _Header:
+    header = _decode(where, data, _Header)
+    require_format(where, header.format, FORMAT)
     return header
 
 
 def _read(path: Path) -> bytes:
+    return b"".join(lines_of(path))
+
+
+def lines_of(path: Path | None) -> Iterator[bytes]:
+    if path is None:
+        return
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            yield from file
     except OSError as error:
         raise InputError(
             f"Cannot read {path}: {error.strerror}. Run the command that wrote the folder again."

@@ -3,7 +3,7 @@
 import hashlib
 from base64 import b64encode
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -15,7 +15,7 @@ from markupsafe import Markup, escape
 
 from scg.fuzzing.health import WEAK
 from scg.reporting import charts, findings
-from scg.reporting.folder import Folder
+from scg.reporting.folder import Folder, Row
 from scg.reporting.problems import Listed
 from scg.reporting.tables import tables
 from scg.stats import advice, draw_splits, trials
@@ -25,7 +25,7 @@ from scg.stats.search import Ladder, Target
 _TEMPLATES = Path(__file__).parent / "templates"
 
 
-def render(folder: Folder, problems: list[Listed]) -> Iterator[str]:
+def render(folder: Folder, problems: Iterable[Listed]) -> Iterator[str]:
     style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
     summary = folder.summary
     template = _environment().get_template("page.html")
@@ -109,9 +109,12 @@ def _calibration(folder: Folder) -> dict[str, Any]:
 def _caught(folder: Folder) -> Counter[str] | None:
     """Samples by the tests that they fail. None unless each one that was run met every test."""
     summary = folder.summary
-    rows = [row for row in folder.rows if row.status not in ("skipped", "not_run")]
+
+    def rows() -> Iterator[Row]:
+        return (row for row in folder.rows if row.status not in ("skipped", "not_run"))
+
     every = summary.right.tests if summary.right else None
-    whole = summary.pass_at_k or all(r.total == every and r.status != "partial" for r in rows)
+    whole = summary.pass_at_k or all(r.total == every and r.status != "partial" for r in rows())
     if summary.suite != "fuzzed" or not whole:
         return None
     return Counter(
@@ -120,7 +123,7 @@ def _caught(folder: Folder) -> Counter[str] | None:
         else "none"
         if row.status == "pass"
         else "fuzzed"
-        for row in rows
+        for row in rows()
         if row.given_total
     )
 

@@ -1,7 +1,8 @@
 """A row for each problem, for the page's table and for report.csv."""
 
+from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
@@ -35,22 +36,23 @@ class Listed(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
 
 
-def listed(folder: Folder) -> list[Listed]:
-    summary = folder.summary
-    shown = {one.task_id: one for one in folder.details.problems} if folder.details else {}
-    groups: dict[str, dict[int, Row]] = {}
-    for row in folder.rows:
-        groups.setdefault(row.task_id, {})[row.sample] = row
-    found, not_fuzzed = [], set(summary.not_fuzzed)
-    for task, rows in groups.items():
-        one = shown.get(task)
+def listed(folder: Folder) -> Iterator[Listed]:
+    summary, problems = folder.summary, folder.details.problems if folder.details else ()
+    shown = {one.task_id: at for at, one in enumerate(problems)}
+    groups: dict[str, array[int]] = {}
+    for at, row in enumerate(folder.rows):
+        groups.setdefault(row.task_id, array("I")).append(at)
+    not_fuzzed = set(summary.not_fuzzed)
+    for task, positions in groups.items():
+        rows = {row.sample: row for row in (folder.rows[at] for at in positions)}
+        one = problems[shown[task]] if task in shown else None
         codes = one.codes if one else {min(rows): None}
         served = rows[next(iter(codes))]
         notes = list(summary.warnings.get(task, ()))
         notes += ["Not fuzzed: its tests were drawn from the given ones."] * (task in not_fuzzed)
         if why := summary.uncalibrated.get(task):
             notes.append(f"Left out of calibration: {why}.")
-        found.append(
+        yield (
             Listed(
                 task_id=task,
                 samples=[_sample(rows[number], code) for number, code in codes.items()],
@@ -63,7 +65,6 @@ def listed(folder: Folder) -> list[Listed]:
                 notes=tuple(notes),
             )
         )
-    return found
 
 
 def _answered(row: Row, certificate: Certificate | None) -> bool | None:
@@ -86,7 +87,7 @@ def _sample(row: Row, code: str | None) -> Sample:
     )
 
 
-def spreadsheet(problems: list[Listed]) -> Iterator[list[object]]:
+def spreadsheet(problems: Iterable[Listed]) -> Iterator[list[object]]:
     """A header, then each problem's served sample."""
     yield [
         *("task_id", "sample", "status", "passed", "total", "score", "right", "answered"),

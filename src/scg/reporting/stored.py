@@ -1,6 +1,7 @@
 """details.json and experiment.json: what a report needs beyond the results and the summary."""
 
 import hashlib
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -13,9 +14,12 @@ FORMAT = 1
 FIRST = "first"  # in place of a strategy: each task's first sample is served
 
 
-def digest(summary: bytes, results: bytes) -> str:
+def digest(summary: bytes, results: Iterable[bytes]) -> str:
     """Commands may share a folder, so a file names the summary and results that it belongs to."""
-    return hashlib.sha256(summary + results).hexdigest()[:16]
+    both = hashlib.sha256(summary)
+    for line in results:
+        both.update(line)
+    return both.hexdigest()[:16]
 
 
 class ServedRate(msgspec.Struct, frozen=True, kw_only=True):
@@ -54,7 +58,7 @@ class Details(msgspec.Struct, frozen=True, kw_only=True):
     model: str | None = None
     languages: tuple[str, ...] = ()
     labels: Labels | None = None
-    problems: tuple[Shown, ...] = ()
+    problems: Sequence[Shown] = ()
 
 
 class Method(Performance, frozen=True, kw_only=True):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from numbers import Real
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 
@@ -59,16 +60,32 @@ def require_known(score: str) -> None:
         raise InputError(f"There is no score {score!r}. Use one of: {', '.join(NAMES)}.")
 
 
+class _Has(NamedTuple):
+    """Which kinds of evidence a served sample has, without the evidence, which can be large."""
+
+    task_id: str
+    logprobs: bool
+    score: bool
+    verbal: bool
+    asserts: bool
+    proposed: bool
+
+    @classmethod
+    def of(cls, one: Candidate) -> "_Has":
+        stated = one.score is not None, one.verbal is not None
+        return cls(one.task_id, bool(one.logprobs), *stated, bool(one.asserts), bool(one.proposed))
+
+
 def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candidate]]]) -> Recipe:
     """Settle the recipe from what the samples have, before any of them is judged."""
     counts = Counter(len(candidates) for _, candidates in groups)
     usual = max(counts, key=lambda count: (counts[count], -count))
     if callable(score):
         return Recipe(name="function", parts=(), samples=usual, function=function_name(score))
-    served = [candidates[0] for _, candidates in groups if candidates[0].code is not None]
+    served = [_Has.of(first) for _, group in groups if (first := group[0]).code is not None]
     lacking = {name: [c for c in served if not c.logprobs] for name in (*_LIKELIHOOD, "mixed")}
-    lacking["given"] = [c for c in served if c.score is None]
-    lacking["verbal"] = [] if any(c.verbal is not None for c in served) else served
+    lacking["given"] = [c for c in served if not c.score]
+    lacking["verbal"] = [] if any(c.verbal for c in served) else served
     lacking["agreement"] = [] if usual > 1 else served
     shown = any(example.expected for task, _ in groups for example in task.examples)
     lacking["examples"] = [] if shown else served

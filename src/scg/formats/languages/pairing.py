@@ -10,6 +10,7 @@ from scg.formats.languages.names import title
 from scg.formats.problems import ProblemSet
 from scg.formats.tasks import parse_task
 from scg.records import Problem
+from scg.store.shelf import Shelf, ShelfMap
 
 
 def in_language(problems: ProblemSet, language: str | None, path: FilePath) -> ProblemSet:
@@ -23,14 +24,14 @@ def in_language(problems: ProblemSet, language: str | None, path: FilePath) -> P
     if language in present:
         others = {p.task_id: p.task.language for p in problems.problems}
         others = {task: f"it is in {title(x)}" for task, x in others.items() if x != language}
-        kept = tuple(problem for problem in problems.problems if problem.task_id not in others)
+        kept = Shelf(problem for problem in problems.problems if problem.task_id not in others)
         return replace(problems, problems=kept, skipped=problems.skipped | others)
     if present != ["python"]:
         raise InputError(
             f"{path} has problems in {listing}, which cannot judge code in {title(language)}. "
             f"Give problems in {title(language)} or in Python."
         )
-    return replace(problems, problems=tuple(_set_in(p, language) for p in problems.problems))
+    return replace(problems, problems=Shelf(_set_in(p, language) for p in problems.problems))
 
 
 def _set_in(original: Problem, language: str) -> Problem:
@@ -53,20 +54,20 @@ def with_originals(problems: ProblemSet, originals: ProblemSet, path: FilePath) 
             "--reference is for problems in another language, and these have Python references "
             "of their own. Drop it."
         )
-    by_number: dict[str, Problem] = {}
+    by_number = ShelfMap[str, Problem]()
     for original in originals.problems:
         if original.task.language != "python":
             raise InputError(
                 f"{path} has problems in {title(original.task.language)}. Give --reference "
                 "problems in Python."
             )
-        first = by_number.setdefault(_number(original.task_id), original)
-        if first is not original:
+        if first := by_number.get(_number(original.task_id)):
             raise InputError(
                 f"{path} has {first.task_id} and {original.task_id}, which have one number. "
                 "Give --reference a file of one benchmark."
             )
-    paired = tuple(_paired(p, by_number.get(_number(p.task_id))) for p in problems.problems)
+        by_number[_number(original.task_id)] = original
+    paired = Shelf(_paired(p, by_number.get(_number(p.task_id))) for p in problems.problems)
     if not any(problem.original for problem in paired):
         raise InputError(
             f"No task of {path} has the number of a problem such as {paired[0].task_id}. Give "
