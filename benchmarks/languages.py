@@ -16,7 +16,7 @@ from contextlib import chdir
 from pathlib import Path
 
 from scg.execution import languages
-from scg.execution.languages import builds, wire
+from scg.execution.languages import kits, wire
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.execution.sandbox.launching import GIVEN, Launcher
@@ -64,7 +64,7 @@ def measure(runner: Runner, name: str, tests: int, sample: int, repeats: int) ->
     program = Program(SOURCES[name], "above", language=name)
     runner.run(program, packed[:1])
 
-    language, kit = languages.load(name), builds.kit(name)
+    language, kit = languages.load(name), kits.kit(name)
     files = language.build(program, kit, Launcher(runner.backend, [*language.readable, str(kit)]))
     command = language.command(program, kit, runner.memory_limit, 0)
     together, apart = [], []

@@ -12,7 +12,7 @@ import pytest
 
 import scg
 from scg import downloads
-from scg.execution.languages import builds
+from scg.execution.languages import builds, kits
 from scg.models import Reply
 from scg.records import Verdict
 from scg.store import Store
@@ -100,7 +100,7 @@ def test_a_folder_that_does_not_exist_is_not_made(cli, cache, action):
 
 
 def test_a_kit_in_use_and_a_download_under_way_are_kept(cli, cache):
-    builds.make_once(cache / KIT, lambda folder: make(folder / "harness.pl"))
+    kits.make_once(cache / KIT, lambda folder: make(folder / "harness.pl"))
     make(cache / f"{DOWNLOAD}.part")
     with open(cache / f"{DOWNLOAD}.lock", "wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

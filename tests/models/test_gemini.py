@@ -3,7 +3,7 @@ import traceback
 import pytest
 
 from scg.errors import EnvironmentFault
-from scg.models import BadPrompt, Reply, Unusable, Usage, default_setup, open_model, sample
+from scg.models import BadPrompt, Reply, Unavailable, Usage, default_setup, open_model, sample
 from scg.records import Task
 from tests.models.scripted import DROP, HANG, Answer, error
 
@@ -82,6 +82,6 @@ def test_the_key_is_named_and_never_shown(serve, monkeypatch):
     with pytest.raises(EnvironmentFault, match="needs GEMINI_API_KEY"):
         open_model("gemini:g")
     monkeypatch.setenv("GEMINI_API_KEY", KEY)
-    with pytest.raises(Unusable, match="GEMINI_API_KEY") as caught:
+    with pytest.raises(Unavailable, match="GEMINI_API_KEY") as caught:
         ask(serve(lambda call: error(400, f"API key not valid: {KEY}")))
     assert KEY not in "".join(traceback.format_exception(caught.value))

@@ -66,7 +66,7 @@ def test_rows_are_in_problem_order_and_the_model_sees_only_prompts(serve, run, t
     written = rows(tmp_path)
     assert [row["task_id"] for row in written] == [f"t{i // 2}" for i in range(8)]
     assert all(f"x + {row['task_id'][1]}" in row["response"] for row in written)
-    assert set(written[0]) == {"task_id", "response", "logprobs", "tokens", "setup"}
+    assert set(written[0]) == {"task_id", "response", "logprobs", "tokens", "setup", "format"}
     assert written[0]["setup"]["model"] == "openai:m"
     assert result.usage == Usage(requests=4, prompt_tokens=40, completion_tokens=56)
     assert steps[-1] == ("generate", 4, 4)

@@ -27,7 +27,7 @@ def interrupt(server, folder, *, at, answer, grace):
     python, flag, main, *rest = command(folder, server, "-n", "2", "--concurrency", "1")
     before = (
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
-        f"import scg.pipeline.generate as g; g._GRACE = {grace}; "
+        f"import scg.pipeline.asking as g; g._GRACE = {grace}; "
     )
     process = subprocess.Popen([python, flag, before + main, *rest], start_new_session=True)
     try:

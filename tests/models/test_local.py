@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scg.errors import InputError
-from scg.models import BadPrompt, Unusable, default_setup, open_model, sample
+from scg.models import BadPrompt, Unavailable, default_setup, open_model, sample
 from scg.records import Task
 
 torch = pytest.importorskip("torch")
@@ -101,7 +101,7 @@ def test_folders(tmp_path):
     with pytest.raises(InputError, match="names no folder"):
         open_model(f"hf:{tmp_path}/absent")
     empty = open_model(f"hf:{tmp_path}")
-    with pytest.raises(Unusable, match="Cannot load"):
+    with pytest.raises(Unavailable, match="Cannot load"):
         ask(empty, SHORT)
     (tmp_path / "model.safetensors").write_bytes(b"retrained")
     assert open_model(f"hf:{tmp_path}").identity != empty.identity

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from scg.errors import EnvironmentFault, InputError
-from scg.models import BadPrompt, Refused, Unusable, Usage, default_setup, open_model, sample
+from scg.models import BadPrompt, Refused, Unavailable, Usage, default_setup, open_model, sample
 from scg.models.remote import retry_after
 from scg.records import Task
 from tests.models.scripted import DROP, HANG, Answer, chat, choice, error
@@ -93,13 +93,13 @@ def test_the_forms_of_retry_after():
 @pytest.mark.parametrize(
     ("answer", "kind", "advice"),
     [
-        (error(429, retry_after="86400"), Unusable, "86400 s"),
+        (error(429, retry_after="86400"), Unavailable, "86400 s"),
         (
             Answer({"error": {"message": "no", "code": "insufficient_quota"}}, 429),
-            Unusable,
+            Unavailable,
             "quota",
         ),
-        (error(404, "no such model"), Unusable, "model's name"),
+        (error(404, "no such model"), Unavailable, "model's name"),
         (error(400, "context length exceeded"), BadPrompt, "context length"),
     ],
 )
@@ -115,7 +115,7 @@ def test_no_server():
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
         model = open_model("openai:m", base_url=f"http://me:hunter2@{address}/v1")
-        with pytest.raises(Unusable, match=f"Cannot reach openai:m at {address}"):
+        with pytest.raises(Unavailable, match=f"Cannot reach openai:m at {address}"):
             sample(model, default_setup("openai:m"), TASK, seed=0)
 
 

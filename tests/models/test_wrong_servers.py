@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scg.errors import EnvironmentFault
-from scg.models import Unusable, bodies, default_setup, open_model, sample
+from scg.models import Unavailable, bodies, default_setup, open_model, sample
 from scg.records import Task
 from tests.models.scripted import Answer, chat, error
 
@@ -31,25 +31,27 @@ def ask(url, spec="openai:m", n=1):
 )
 def test_a_url_without_v1(serve, answer):
     server = serve(lambda call: answer)
-    with pytest.raises(Unusable, match=r"no API at that URL \(40.\)\. --base-url .* Add /v1\.$"):
+    with pytest.raises(Unavailable, match=r"no API at that URL \(40.\)\. --base-url .* Add /v1\.$"):
         ask(server.root)
     assert len(server.calls) == 1
 
 
 def test_other_mistakes_in_a_url(serve, monkeypatch):
     server = serve(lambda call: Answer(PAGE, 404))
-    with pytest.raises(Unusable, match=r"ends in /chat/completions, .* Take that part off"):
+    with pytest.raises(Unavailable, match=r"ends in /chat/completions, .* Take that part off"):
         ask(f"{server.url}/chat/completions/")
-    with pytest.raises(Unusable, match=r"404: Chat UI\. Check the model's name and --base-url\.$"):
+    with pytest.raises(
+        Unavailable, match=r"404: Chat UI\. Check the model's name and --base-url\.$"
+    ):
         ask(server.url)
     monkeypatch.setenv("OPENAI_BASE_URL", server.root)
-    with pytest.raises(Unusable, match="OPENAI_BASE_URL does not end in /v1"):
+    with pytest.raises(Unavailable, match="OPENAI_BASE_URL does not end in /v1"):
         ask(None)
 
 
 def test_a_server_that_needs_no_v1_is_still_heard(serve):
     assert ask(serve(lambda call: chat(["ok"])).root).replies[0].text == "ok"
-    with pytest.raises(Unusable, match="Model m does not exist"):
+    with pytest.raises(Unavailable, match="Model m does not exist"):
         ask(serve(lambda call: error(404, "Model m does not exist")).root)
 
 
@@ -60,7 +62,7 @@ def test_a_web_page_in_place_of_the_api(serve):
 
 def test_gemini_takes_no_version(serve):
     pytest.importorskip("google.genai")
-    with pytest.raises(Unusable, match="Take /v1beta off"):
+    with pytest.raises(Unavailable, match="Take /v1beta off"):
         ask(serve(lambda call: error(404, "Not Found")).root + "/v1beta/", "gemini:m")
 
 

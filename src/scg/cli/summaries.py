@@ -7,7 +7,7 @@ from scg.cli.terminal import count, say, warn_some
 from scg.stats.certificate import UNPROVED
 
 if TYPE_CHECKING:
-    from scg.pipeline.evaluate import Summary
+    from scg.pipeline.results import Summary
     from scg.pipeline.run import RunSummary
     from scg.stats import Certificate
 

@@ -1,6 +1,15 @@
 """Language models: `open_model` finds one, and `sample` gets a task's replies from it."""
 
-from scg.models.protocol import BadPrompt, Model, Refused, Reply, Request, Response, Unusable, Usage
+from scg.models.protocol import (
+    BadPrompt,
+    Model,
+    Refused,
+    Reply,
+    Request,
+    Response,
+    Unavailable,
+    Usage,
+)
 from scg.models.questions import needs_proposals
 from scg.models.sampling import Dialogue, Sampled, sample
 from scg.models.specs import default_setup, open_model
@@ -15,7 +24,7 @@ __all__ = [
     "Request",
     "Response",
     "Sampled",
-    "Unusable",
+    "Unavailable",
     "Usage",
     "default_setup",
     "needs_proposals",

@@ -6,7 +6,7 @@ from google import genai
 from google.genai import errors, types
 
 from scg.models import bodies, remote
-from scg.models.protocol import Model, Reply, Request, Response, Unusable, Usage
+from scg.models.protocol import Model, Reply, Request, Response, Unavailable, Usage
 from scg.models.tokens import make_reply
 
 _OFFICIAL_URL = "https://generativelanguage.googleapis.com/"
@@ -17,7 +17,7 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
     url = remote.check_url(base_url or _OFFICIAL_URL)
     key = remote.read_key(*_VARIABLES)
     if not key and base_url is None:
-        raise Unusable(f"gemini:{name} needs GEMINI_API_KEY.")
+        raise Unavailable(f"gemini:{name} needs GEMINI_API_KEY.")
     options = types.HttpOptions(
         base_url=url,
         timeout=max(round(timeout * 1000), 1),

@@ -10,7 +10,7 @@ import msgspec
 import openai
 
 from scg.models import bodies, remote
-from scg.models.protocol import Model, Reply, Request, Response, Unusable, Usage
+from scg.models.protocol import Model, Reply, Request, Response, Unavailable, Usage
 from scg.models.tokens import make_reply
 
 _OFFICIAL_URL = "https://api.openai.com/v1"
@@ -58,7 +58,7 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
     url = remote.check_url(base_url or os.environ.get("OPENAI_BASE_URL") or _OFFICIAL_URL)
     key = remote.read_key("OPENAI_API_KEY")
     if not key and url == _OFFICIAL_URL:
-        raise Unusable(f"openai:{name} needs OPENAI_API_KEY, or --base-url for another server.")
+        raise Unavailable(f"openai:{name} needs OPENAI_API_KEY, or --base-url for another server.")
     client = openai.OpenAI(
         base_url=url,
         api_key=key or "none",

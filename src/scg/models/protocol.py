@@ -53,7 +53,7 @@ class Model(Protocol):
         """Give from 1 to `request.n` replies, or raise EnvironmentFault. Safe across threads."""
 
 
-class Unusable(EnvironmentFault):
+class Unavailable(EnvironmentFault):
     """No other request would fare better: a bad key, an unknown model, no server."""
 
 

@@ -13,7 +13,7 @@ import msgspec
 
 from scg.errors import EnvironmentFault, InputError
 from scg.models.bodies import OverLimit
-from scg.models.protocol import BadPrompt, Refused, Request, Response, Unusable
+from scg.models.protocol import BadPrompt, Refused, Request, Response, Unavailable
 
 FIRST_WAIT = 0.5  # seconds; doubles with each attempt
 LONGEST_WAIT = 120.0
@@ -147,7 +147,7 @@ class RemoteModel:
             failure.status in (400, 403) and re.search("(?i)api.key", text)
         ):
             # Not quoted, because servers echo part of the key.
-            return Unusable(f"{self._label} did not accept the key. Check {self._variable}.")
+            return Unavailable(f"{self._label} did not accept the key. Check {self._variable}.")
         if failure.status in (400, 422):
             if request.top_p is not None and re.search(r"(?i)top_?p\b", text):
                 return Refused("top_p", said)
@@ -155,13 +155,15 @@ class RemoteModel:
                 return Refused("temperature", said)
         if _out_of_quota(failure):
             wait = f" It asks for a wait of {failure.wait:.0f} s." if failure.wait else ""
-            return Unusable(f"{said}{wait} Run again when there is quota.")
+            return Unavailable(f"{said}{wait} Run again when there is quota.")
         if failure.status in (404, 405) and self._doubt and "model" not in text.lower():
-            return Unusable(
+            return Unavailable(
                 f"{self._label} has no API at that URL ({failure.status}). {self._doubt}"
             )
         if failure.status in (403, 404, 405):
-            return Unusable(f"{said} Check the model's name and --base-url. {self._doubt}".rstrip())
+            return Unavailable(
+                f"{said} Check the model's name and --base-url. {self._doubt}".rstrip()
+            )
         if isinstance(failure, Oversized):
             return EnvironmentFault(
                 f"{self._label} failed: {text}. Check --base-url, or lower --max-tokens."
@@ -169,7 +171,7 @@ class RemoteModel:
         if isinstance(failure, Malformed):
             return EnvironmentFault(f"{self._label} failed: {text}. {self._doubt}".rstrip())
         if isinstance(failure, NoConnection):
-            kind: type[EnvironmentFault] = EnvironmentFault if self._reached else Unusable
+            kind: type[EnvironmentFault] = EnvironmentFault if self._reached else Unavailable
             return kind(f"Cannot reach {self._label}. Check --base-url, and that the server is up.")
         if isinstance(failure, TimedOut):
             return EnvironmentFault(

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from scg.errors import InputError, install_command
-from scg.models.protocol import Model, Unusable
+from scg.models.protocol import Model, Unavailable
 from scg.records import ModelSetup
 
 N = 5
@@ -102,6 +102,6 @@ def _require(spec: str, extra: str, *modules: str) -> None:
         except ModuleNotFoundError:
             found = False
         if not found:
-            raise Unusable(
+            raise Unavailable(
                 f"{spec} needs {module}, which is not installed. Run: {install_command(extra)}"
             )

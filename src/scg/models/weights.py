@@ -11,7 +11,7 @@ import torch
 import transformers
 
 from scg.errors import EnvironmentFault
-from scg.models.protocol import BadPrompt, Reply, Request, Response, Unusable, Usage
+from scg.models.protocol import BadPrompt, Reply, Request, Response, Unavailable, Usage
 from scg.models.tokens import make_reply
 
 
@@ -38,7 +38,7 @@ class Weights:
             reason = str(error).strip().partition("\n")[0].rstrip(".")
             if token := os.environ.get("HF_TOKEN", "").strip():
                 reason = reason.replace(token, "[hidden]")
-            raise Unusable(
+            raise Unavailable(
                 f"Cannot load hf:{source}: {reason[:300]}. Check the name, and for a gated model, "
                 "HF_TOKEN."
             ) from None
@@ -46,7 +46,7 @@ class Weights:
         ends = [*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id]
         self._ends: list[int] = [end for end in ends if end is not None]
         if not self._ends:
-            raise Unusable(f"hf:{source} has no end-of-text token. Use a chat model.")
+            raise Unavailable(f"hf:{source} has no end-of-text token. Use a chat model.")
         # The model's own sampling settings are not part of the recorded set-up.
         self._model.generation_config = library.GenerationConfig(
             eos_token_id=self._ends, pad_token_id=self._ends[0]

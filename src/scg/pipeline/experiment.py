@@ -12,11 +12,11 @@ from scg import stats
 from scg.errors import InputError
 from scg.pipeline import sweeps as sweeping
 from scg.pipeline.baselines import Observed, Protocol, compare, estimates
-from scg.pipeline.evaluate import write_results
 from scg.pipeline.labelling import Labeller, labeller_for
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_file, write_json
 from scg.pipeline.report import name_of, write_report, written
+from scg.pipeline.results import write_results
 from scg.pipeline.run import conclude
 from scg.pipeline.served import (
     Answers,
@@ -205,6 +205,7 @@ def _notes(cases: Sequence[_Case], labeller: Labeller) -> Iterator[str]:
         skipped, judged = len(served.judgement.skipped), len(served.judgement.judged)
         why = findings.why_left_out(every, skipped, judged, used)
         yield f"Left out: {every - used:,} of the {every:,} problems: {why}."
+    yield from scored.warnings
     if drawn := sum(served.judgement.judged[task].prepared.not_fuzzed for task in scored.tasks):
         yield f"Not fuzzed, with tests drawn from the given ones: {drawn:,} of the problems."
     if labeller.min_pass_rate is None:

@@ -1,48 +1,35 @@
 """The workflow `generate`: a model's replies to every problem, as a samples file."""
 
 import os
-import threading
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import msgspec
 
-from scg.errors import DiskFault, EnvironmentFault, InputError
+from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.startup import open_runner
 from scg.formats.sample_files import FORMAT
 from scg.models import (
-    BadPrompt,
-    Model,
-    Refused,
-    Request,
-    Response,
-    Sampled,
-    Unusable,
     Usage,
     default_setup,
-    needs_proposals,
     open_model,
     specs,
     template_for,
 )
+from scg.pipeline.asking import Asking, Meter
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, write_lines
 from scg.pipeline.workbench import Options
-from scg.records import ModelSetup, Task
-from scg.store import Store, key
-from scg.store.shelf import Lazy, ShelfMap
+from scg.records import ModelSetup
+from scg.store import Store
+from scg.store.shelf import Lazy
 from scg.strategies.replies import get_replies
 from scg.strategies.settings import require_suited, strategy_with
 
 CONCURRENCY = 8
-# How many tasks may fail in a row before the rest are left for another run.
-_FAILED_PROBES = 3
-_FAILURES = 8
-_GRACE = 1.0  # seconds after Ctrl-C, for replies that have arrived to reach the cache
 
 
 class Generation(msgspec.Struct, frozen=True, kw_only=True):
@@ -113,11 +100,11 @@ def generate(
         for needed in {task.language for task in tasks}:
             languages.require(needed)
         runner = open_runner(sandbox, time_limit=time_limit, memory_limit=memory_limit)
-    meter = _Meter(open_model(model, base_url=base_url, timeout=timeout))
+    meter = Meter(open_model(model, base_url=base_url, timeout=timeout))
     make_folder(Path(out))
     with Store.open(paid=True) as store:
         ask = partial(get_replies, runner=runner, seed=seed, verbal=verbal, asserts=asserts)
-        run = _Run(meter, setup, store, ask)
+        run = Asking(meter, setup, store, ask)
         with closing(run.steps(tasks, concurrency)) as steps:  # while the store is still open
             for _ in steps:
                 if progress:
@@ -144,118 +131,3 @@ def generate(
         usage=meter.usage,
         calls=sum(sampled.calls or 0 for sampled in run.done.values()) or None,
     )
-
-
-class _Meter:
-    """Counts what is spent, on tasks that later fail too, and lets nothing through once stopped."""
-
-    def __init__(self, model: Model) -> None:
-        self.identity = model.identity
-        self.usage = Usage()
-        self.stopped: str | None = None
-        self._model = model
-        self._lock = threading.Lock()
-
-    def complete(self, request: Request) -> Response:
-        if self.stopped is not None:
-            raise _NotTried(f"Not tried. {self.stopped}")
-        response = self._model.complete(request)
-        with self._lock:
-            self.usage += response.usage
-        return response
-
-
-class _NotTried(EnvironmentFault):
-    pass
-
-
-class _Run:
-    def __init__(
-        self, meter: _Meter, setup: ModelSetup, store: Store, ask: Callable[..., Sampled]
-    ) -> None:
-        self.done = ShelfMap[Task, Sampled]()
-        self.failed: dict[Task, str] = {}
-        self._meter, self._store, self._ask = meter, store, ask
-        self._in_a_row = 0
-        # What an earlier run found the model to refuse. Without it, a resumed run would look for
-        # its replies under settings that were never sent.
-        self._refusals = key("refusals", meter.identity, setup.temperature, setup.top_p)
-        self._refused: tuple[str, ...] = store.get(self._refusals, tuple[str, ...]) or ()
-        self.setup = msgspec.structs.replace(setup, **dict.fromkeys(self._refused))
-
-    def steps(self, tasks: Sequence[Task], concurrency: int) -> Generator[None, None, None]:
-        """Settle every task, yielding after each change."""
-        self._read_cache(tasks)
-        yield
-        if not (pending := self._pending(tasks)):
-            return
-        # Its threads are daemons, so Ctrl-C does not wait for a server that hangs. The probe runs
-        # there too, where Ctrl-C cannot come between a reply and the cache; but not one that loads
-        # PyTorch, which is safe to interrupt only here.
-        here = self.setup.model.startswith("hf:")
-        with ThreadPool(min(concurrency, len(pending))) as pool:
-            try:
-                # The probe is a real task, so it costs nothing extra. The shortest is the least
-                # likely to fail for a reason of its own.
-                for task in sorted(pending, key=lambda task: len(task.prompt)):
-                    result = self._probe(task) if here else pool.apply(self._probe, (task,))
-                    self._settle(task, result, probing=True)
-                    yield
-                    if task in self.done or self._meter.stopped:
-                        break
-                rest = self._pending(pending)
-                for task, result in pool.imap_unordered(lambda t: (t, self._try(t)), rest):
-                    self._settle(task, result, probing=False)
-                    yield
-            except BaseException:
-                self._meter.stopped = "The run was interrupted."
-                pool.close()
-                (joining := threading.Thread(target=pool.join, daemon=True)).start()
-                joining.join(_GRACE)
-                raise
-
-    def _pending(self, tasks: Sequence[Task]) -> list[Task]:
-        return [task for task in tasks if task not in self.done and task not in self.failed]
-
-    def _read_cache(self, tasks: Sequence[Task]) -> None:
-        self._meter.stopped = "Only the cache is read."
-        for task in tasks:
-            if isinstance(result := self._try(task), Sampled):
-                self.done[task] = result
-            elif not isinstance(result, _NotTried):
-                raise result
-        self._meter.stopped = None
-
-    def _probe(self, task: Task) -> Sampled | EnvironmentFault:
-        # Once any task has replies the set-up is fixed, because a file holds only one.
-        while isinstance(result := self._try(task), Refused) and not self.done:
-            self._refused += (result.setting,)
-            self.setup = msgspec.structs.replace(self.setup, **{result.setting: None})
-        if isinstance(result, Sampled) and self._refused:
-            self._store.put(self._refusals, self._refused)
-        return result
-
-    def _try(self, task: Task) -> Sampled | EnvironmentFault:
-        try:
-            propose = needs_proposals(task)
-            return self._ask(self._meter, self.setup, task, propose=propose, store=self._store)
-        except DiskFault:
-            raise
-        except EnvironmentFault as fault:
-            return fault
-
-    def _settle(self, task: Task, result: Sampled | EnvironmentFault, *, probing: bool) -> None:
-        if isinstance(result, Sampled):
-            self.done[task] = result
-            self._in_a_row = 0
-            return
-        self.failed[task] = str(result)
-        # Once the model has answered, a prompt that it turns down says nothing about the next.
-        turned_down = isinstance(result, BadPrompt)
-        if self._meter.stopped or (turned_down and not probing):
-            return
-        self._in_a_row += 1
-        if isinstance(result, Unusable):
-            self._meter.stopped = str(result)
-        elif self._in_a_row >= (_FAILED_PROBES if probing and not turned_down else _FAILURES):
-            self._meter.stopped = f"{self._in_a_row} tasks in a row failed. The last: {result}"

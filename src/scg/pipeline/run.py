@@ -12,12 +12,12 @@ from scg import stats
 from scg.errors import EnvironmentFault, InputError
 from scg.formats import EXTRACTION_VERSION, ProblemSet, parse_task
 from scg.gate.file import GateFile, Meaning, Scope, python_release
-from scg.pipeline.evaluate import Result, Summary, rows, summarise, write_results
 from scg.pipeline.generate import Generation, generate
 from scg.pipeline.labelling import Labeller, labeller_for
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import details_of, write_report
+from scg.pipeline.results import Result, Summary, rows, summarise, write_results
 from scg.pipeline.served import Scored, Served, read_answers, require_score, score_served, serve
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.reporting.stored import Details, Labels
@@ -183,8 +183,9 @@ def conclude(
     right = [labeller.for_calibration(verdict) for verdict in scored.verdicts]
     evaluated = [labeller.for_evaluation(verdict) for verdict in scored.verdicts]
     certificate = stats.calibrate(scores, right, **target)
+    judged = summarise(answers.problems, answers.samples, served.judgement, suite)
     summary = RunSummary(
-        **asdict(summarise(answers.problems, answers.samples, served.judgement, suite)),
+        **asdict(replace(judged, sample_warnings=judged.sample_warnings + scored.warnings)),
         score=scored.recipe.name,
         score_parts=scored.recipe.parts,
         uncalibrated=scored.left_out,

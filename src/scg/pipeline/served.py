@@ -9,12 +9,14 @@ from typing import NamedTuple
 
 from msgspec import UNSET, UnsetType
 
+from scg import stats
 from scg.errors import InputError
 from scg.formats import ProblemSet, SampleSet, read_samples
 from scg.gate.file import difference, read_setup, replies_needed
 from scg.pipeline.choosing import Groups, choice_for, served_indices
-from scg.pipeline.evaluate import Judgement, judge_samples
+from scg.pipeline.evaluate import judge_samples
 from scg.pipeline.labelling import Labeller
+from scg.pipeline.results import Judgement
 from scg.pipeline.scoring import score_all
 from scg.pipeline.verdicts import Judged, by_task
 from scg.pipeline.workbench import FilePath, Workbench
@@ -25,6 +27,8 @@ from scg.store import key
 from scg.store.shelf import Lazy, ShelfMap
 from scg.strategies.choice import served_first
 from scg.strategies.settings import SEARCHES
+
+_SHORTAGE_ERROR = 0.05  # of each of the two bounds that must be apart
 
 
 class Answers(NamedTuple):
@@ -84,6 +88,7 @@ class Scored(NamedTuple):
     scores: list[float]
     verdicts: Sequence[Verdict]
     left_out: dict[str, str]
+    warnings: tuple[str, ...]
 
 
 def require_score(score: str | UserScore, suite: str) -> None:
@@ -139,7 +144,36 @@ def score_served(
     if chosen.name == "mixed":
         pairs = zip(scores, verdicts, strict=True)
         scores = [0.5 * norm + 0.5 * labeller.scoring_rate(verdict) for norm, verdict in pairs]
-    return Scored(chosen, tasks, scores, verdicts, left_out)
+    short = [task for task in left_out if len(judged[task].candidates) < needed]
+    warnings = (_doubt_shortage(served, short, tasks, needed, labeller),) if short else ()
+    return Scored(chosen, tasks, scores, verdicts, left_out, warnings)
+
+
+def _doubt_shortage(
+    served: Served, short: list[str], kept: list[str], needed: int, labeller: Labeller
+) -> str:
+    """A live gate always gets all its replies, so it also answers the problems that lack some.
+
+    Where the labels show that those are worse, the run stops. That only withholds certificates,
+    so it cannot make a false one likelier.
+    """
+    theirs, others = (
+        sum(not labeller.for_calibration(v) for v in served.judgement.served_verdicts(tasks))
+        for tasks in (short, kept)
+    )
+    fact = (
+        f"{len(short):,} of the problems have fewer than the usual {needed} samples, and cannot be "
+        f"scored. {theirs / len(short):.0%} of them are wrong, against {others / len(kept):.0%} "
+        "of the others"
+    )
+    least = stats.lower_bound(theirs, len(short), _SHORTAGE_ERROR)
+    if least > stats.upper_bound(others, len(kept), _SHORTAGE_ERROR):
+        raise InputError(
+            f"{served.answers.path}: {fact}, so a bound without them would be false. Give every "
+            "problem the same number of samples, with the bad replies left in, or use a score that "
+            "needs one sample, such as --score examples."
+        )
+    return f"{fact}. The bound holds only if which samples are missing is a matter of chance."
 
 
 def _unfit(judged: dict[str, Judged], samples: int) -> Iterator[tuple[str, str]]:

@@ -12,7 +12,7 @@ import pytest
 
 from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
-from scg.execution.languages import builds, running, wire
+from scg.execution.languages import builds, kits, running, wire
 from scg.execution.languages.cpp import gcc
 from scg.execution.languages.protocol import NotCompiled
 from scg.execution.program import Program
@@ -30,7 +30,7 @@ def test_the_compiler_cannot_read_an_outside_file(run, confined, tmp_path):
 def test_a_program_can_neither_read_nor_change_a_build(run, confined, cache, need):
     need("perl")
     builds.put("ab" * 32, {"solution": b"a reference"})
-    kit = builds.kit("perl")
+    kit = kits.kit("perl")
     paths = [("<", cache / "builds/ab" / ("ab" * 31)), (">>", kit / "harness.pl")]
     paths += [(">", kit / "new"), (">", "../given/new"), (">>", "../given/solution.pl")]
     source = "sub f { open(my $file, $_[0], $_[1]) ? 'opened' : 'refused' }"
@@ -94,7 +94,7 @@ def test_a_kit_is_made_once_and_never_seen_unfinished(tmp_path):
         made.append((folder / "part").write_text("whole"))
 
     def read(_):
-        return (builds.make_once(tmp_path / "kit", make) / "part").read_text()
+        return (kits.make_once(tmp_path / "kit", make) / "part").read_text()
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(read, range(4))) == ["whole"] * 4

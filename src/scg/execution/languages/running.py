@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from scg.errors import EnvironmentFault
 from scg.execution import outcomes
-from scg.execution.languages import builds, fingerprint, load
+from scg.execution.languages import builds, fingerprint, kits, load
 from scg.execution.languages.attempts import Built
 from scg.execution.languages.protocol import Files, NotCompiled
 from scg.execution.program import Program, pack
@@ -42,7 +42,7 @@ def prepare(
 class _Bench:
     def __init__(self, name: str, backend: Backend, megabytes: int) -> None:
         self._name, self._backend, self._megabytes = name, backend, megabytes
-        self._language, self._kit = load(name), builds.kit(name)
+        self._language, self._kit = load(name), kits.kit(name)
 
     def prove(self, script: bool, *, afresh: bool) -> None:
         """Run a control, once in a process. Only one that is built `afresh` proves the compiler."""

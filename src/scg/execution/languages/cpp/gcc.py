@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scg.errors import EnvironmentFault
-from scg.execution.languages.builds import make_once
+from scg.execution.languages.kits import make_once
 from scg.execution.languages.protocol import (
     BUILD_MEGABYTES,
     BUILD_SECONDS,
