@@ -5,6 +5,7 @@ A download grows in NAME.part, under a lock, and gets its real name only after i
 
 import hashlib
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -85,8 +86,11 @@ class _Failed(Exception):
 def locate(problems: str | os.PathLike[str], progress: Progress | None = None) -> Path:
     """The file that PROBLEMS stands for. A file or folder that exists wins over a benchmark."""
     name = os.fspath(problems).lower()
-    if name not in _BENCHMARKS or os.path.lexists(problems):
+    meant = re.sub(r"[-_ ]", "", name).replace("plus", "+")
+    if meant not in _BENCHMARKS or os.path.lexists(problems):
         return Path(problems)
+    if name != meant:
+        raise InputError(f"{problems} does not exist. To download the benchmark, write {meant}.")
     benchmark, report = _BENCHMARKS[name], progress or (lambda *_: None)
     if benchmark.columns:
         _require_pyarrow(name)

@@ -8,13 +8,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from signal import SIGINT, SIGKILL, SIGTERM
+from signal import SIG_IGN, SIGINT, SIGKILL, SIGTERM
+from signal import signal as handle
 
 import pytest
 
 from scg.errors import DiskFault
 from scg.execution import outcomes
-from scg.execution.languages import builds
+from scg.execution.languages import builds, kits
 from scg.execution.program import Program, pack
 from scg.store import Store
 from scg.values.encoding import encode
@@ -55,6 +56,17 @@ def test_a_program_that_interrupts_itself_is_still_an_error(runner):
     program = Program("def f(): raise KeyboardInterrupt", "f")
     (outcome,) = runner.run(program, pack([encode(())])).outcomes
     assert outcomes.exception_name(outcome) == "KeyboardInterrupt"
+
+
+def test_a_program_does_not_inherit_an_ignored_signal(runner):
+    source = "import signal\ndef f(): return signal.getsignal(signal.SIGINT) == signal.SIG_IGN"
+    before = handle(SIGINT, SIG_IGN)  # as in a worker
+    try:
+        with ThreadPoolExecutor(1) as pool:  # a new thread starts a new sandbox
+            ran = pool.submit(runner.run, Program(source, "f"), pack([encode(())])).result()
+    finally:
+        handle(SIGINT, before)
+    assert ran.outcomes == [encode(False)]
 
 
 def test_a_folder_that_a_killed_run_left_is_swept(new_place, commands):
@@ -115,21 +127,21 @@ def in_perl(runner):
 @needs_perl
 @pytest.mark.parametrize("damage", ["flipped", "missing", "checksums"])
 def test_a_damaged_kit_is_made_again(runner, monkeypatch, caplog, damage):
-    monkeypatch.setattr(builds, "_kits", {})
-    kit = builds.kit("perl")
+    monkeypatch.setattr(kits, "_kits", {})
+    kit = kits.kit("perl")
     file = kit / ("checksums.json" if damage == "checksums" else "harness.pl")
     file.write_bytes(file.read_bytes().replace(b"e", b"d"))
     if damage == "missing":
         file.unlink()
     for memory in ("_kits", "_claims"):  # as in the next process
-        monkeypatch.setattr(builds, memory, {})
+        monkeypatch.setattr(kits, memory, {})
     assert in_perl(runner) == [encode(5)]
     assert caplog.messages == [f"The cache's {kit} was damaged. It is made again."]
 
 
 @needs_perl
 def test_a_run_outlives_its_kit_being_deleted(runner, cache, monkeypatch):
-    monkeypatch.setattr(builds, "_kits", {})
+    monkeypatch.setattr(kits, "_kits", {})
     assert in_perl(runner) == [encode(5)]
     shutil.rmtree(cache)
     assert in_perl(runner) == [encode(5)]

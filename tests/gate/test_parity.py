@@ -72,6 +72,18 @@ def test_copies_of_a_problem_count_once_and_the_scope_counts_all_that_was_left_o
     assert json.loads((tmp_path / "gate.json").read_text())["scope"]["skipped_share"] == 0.75
 
 
+def test_problems_that_lost_their_bad_replies_are_not_just_left_out(run):
+    """Without the short ones all are right, and the gate would answer everything."""
+    problems, full = list(map(problem, range(14))), [right(k) for k in range(8)] * 3
+    wrong = [right(99, task_id=str(k)) for k in range(8, 14)]
+    with pytest.raises(scg.InputError, match="100% of them are wrong, against 0% of the others"):
+        run(problems, full + wrong * 2, score="agreement")
+    assert run(problems, full + wrong * 2, score="examples").summary.certificate.problems == 14
+    summary = run(problems, [*full, right(8)], score="agreement").summary
+    assert list(summary.uncalibrated) == ["8"]
+    assert "a matter of chance" in summary.sample_warnings[0]
+
+
 def test_a_table_with_several_rows_for_a_problem_is_refused(cli, tmp_path):
     (tmp_path / "t.csv").write_text("task_id,score,correct\na,1,1\nb,1,1\na,1,1\n")
     ended = cli("calibrate", "t.csv")

@@ -69,6 +69,21 @@ def test_a_newer_format_is_refused_by_name(cli, tmp_path, name, command):
     assert "has format 2, and this scg reads up to 1. Upgrade scg." in ended.stderr
 
 
+def test_edited_rules_outlive_runs_that_forget_them(cli, tmp_path):
+    edited = '{"double": ["n: >= 0"]}'
+    (tmp_path / "fuzz" / "rules.json").write_text(edited)
+    for _ in range(2):
+        assert (
+            cli("fuzz", "problems.jsonl", "--tests", 6, "--workers", 1, "--out", "fuzz").status == 0
+        )
+        assert (tmp_path / "fuzz" / "rules.previous.json").read_text() == edited
+
+
+def test_a_benchmarks_name_that_is_nearly_right_gets_the_right_one(cli):
+    assert "write humaneval+" in cli("fuzz", "HumanEval-Plus").stderr
+    assert "write" not in cli("fuzz", "humaneval.jsonl").stderr
+
+
 def test_format_in_another_tools_samples_is_an_unknown_key(cli, write_jsonl):
     write_jsonl("samples.jsonl", [{"task_id": "double", "completion": "    return 0", "format": 7}])
     assert cli(*EVAL).status == 0

@@ -155,9 +155,10 @@ def test_run_stops_early_and_labels_as_the_full_verdicts_do(largest, write_jsonl
     labeller = labeller_for(
         120, "fuzzed", preset, confidence=0.9, min_pass_rate=0.65, ignore_given=False, **unset
     )
+    first = dict.fromkeys(problems.order, 0)
     with open_workbench({"tests": 120, "workers": 1}) as bench:
         full, lazy = (
-            judge_samples(bench, path, problems, answers, "fuzzed", served_only=True, labeller=one)
+            judge_samples(bench, path, problems, answers, "fuzzed", served=first, labeller=one)
             for one in (None, labeller)
         )
     for task, one in lazy.judged.items():

@@ -139,5 +139,5 @@ def test_the_manuals_conversion_of_codets_files(write_jsonl, tmp_path, monkeypat
     manual = (Path(__file__).parents[2] / "docs" / "strategies.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     exec(re.findall(r"(?s)```python\n(.*?)```", manual)[-1], {})
-    result = scg.run(problems, samples="samples.jsonl", strategy="codet", score="codet", **LOOSE)
+    result = scg.run(problems, samples="codet.jsonl", strategy="codet", score="codet", **LOOSE)
     assert [row.score for row in result.results] == [UNSET, pytest.approx(0.5**0.5)]

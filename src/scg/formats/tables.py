@@ -20,7 +20,7 @@ _WORDS = dict.fromkeys(("true", "t", "yes", "y", "pass", "passed", "correct"), T
 _WORDS |= dict.fromkeys(("false", "f", "no", "n", "fail", "failed", "incorrect", "wrong"), False)
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
-_TASK = plain_key("task_id")
+_TASKS = ("task_id", "problem_id", "question_id")  # the first that a table has names its rows
 
 _Cells = tuple[str, Any, Any, Any]  # place, score, correct, task_id
 
@@ -29,7 +29,7 @@ def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
     """Read the `score` and `correct` columns of a CSV, TSV, JSON Lines or Parquet file."""
     scores: list[float] = []
     labels: list[bool] = []
-    tasks: set[str] = set()
+    tasks: dict[str, str] = {}
     marks = _DecimalMarks()
     for where, score, correct, task in chain.from_iterable(map(_cells, shards(path))):
         if task is not None:
@@ -59,16 +59,29 @@ def _cells(path: FilePath) -> Iterator[_Cells]:
 def _record_cells(records: Iterable[tuple[str, Any]]) -> Iterator[_Cells]:
     for where, value in records:
         row = Row(where, value)
-        yield where, row.require("score"), row.require("correct"), row.get("task_id")
+        task = next((row.get(key) for key in _TASKS if row.has(key)), None)
+        yield where, row.require("score"), row.require("correct"), task
 
 
 def _csv_cells(path: FilePath, lines: Iterator[str]) -> Iterator[_Cells]:
     top = list(islice(lines, _MOST_TITLE_ROWS))
     start, delimiter, header = _header(path, top)
     score, correct = header.index("score"), header.index("correct")
-    task = header.index(_TASK) if _TASK in header else None
+    task = next((header.index(key) for key in map(plain_key, _TASKS) if key in header), None)
     name = os.fspath(path)
-    for number, cells in _csv_rows(path, chain(top[start:], lines), start, delimiter):
+
+    def is_row(line: str) -> bool:
+        cells = line.split(delimiter)
+        fits = len(cells) == len(header) and math.isfinite(_number(cells[score]))
+        return fits and _label(cells[correct]) is not None
+
+    for number, cells, taken in _csv_rows(path, chain(top[start:], lines), start, delimiter):
+        if len(taken) > 1 and is_row(taken[0]) and is_row(taken[-1]):
+            raise InputError(
+                f"{name}, lines {number - len(taken) + 1} to {number} look like rows of their own, "
+                "but a quote joins them into one. Remove it, or keep only the `score` and "
+                "`correct` columns."
+            )
         if not "".join(cells).strip():
             continue
         where = f"{name}, line {number}"
@@ -85,21 +98,23 @@ def _csv_cells(path: FilePath, lines: Iterator[str]) -> Iterator[_Cells]:
 
 def _csv_rows(
     path: FilePath, lines: Iterable[str], start: int, delimiter: str
-) -> Iterator[tuple[int, list[str]]]:
-    size = 0
+) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Each row's last line number, its cells, and the lines that it took up."""
+    size, taken = 0, list[str]()
 
     def measured() -> Iterator[str]:
         nonlocal size
         for line in lines:
             limits.TABLE_ROW.check(size := size + len(line), path)
+            taken.append(line)
             yield line
 
     reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
         for count, cells in enumerate(reader, 1):
             limits.TABLE_ROWS.check(count, path)
-            size = 0
-            yield start + reader.line_num, cells
+            yield start + reader.line_num, cells, taken
+            size, taken = 0, []
     except csv.Error as error:
         raise InputError(
             f"{path}, line {start + reader.line_num}: not valid CSV ({error}). Check its quotes, "
@@ -108,7 +123,10 @@ def _csv_rows(
 
 
 def _names(cells: list[str]) -> list[str]:
-    return [plain_key(cell.strip().lstrip("\ufeff# ")) for cell in cells]
+    """Beside `score` itself, `_score` is another column."""
+    written = [cell.strip().lstrip("\ufeff# ").lower() for cell in cells]
+    exact = set(written)
+    return [name if plain_key(name) in exact else plain_key(name) for name in written]
 
 
 def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:
@@ -129,15 +147,19 @@ def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:
     )
 
 
-def _note_task(where: str, task: Any, seen: set[str]) -> None:
-    key = task_key(str(task).strip())
-    if key in seen:
+def _note_task(where: str, task: Any, seen: dict[str, str]) -> None:
+    """`Mbpp/7` and `APPS/7` are two tasks, and a bare 7 may be either."""
+    name = str(task).strip()
+    key = task_key(name)
+    benchmark = name.rpartition("/")[0].lower() if key.isdigit() else ""
+    earlier = seen[key].split(" ") if key in seen else []
+    if earlier and (not benchmark or benchmark in earlier or "" in earlier):
         raise InputError(
             f"{where}: the task {task!r:.40} has an earlier row. Samples of one problem are "
             "not independent: keep one row for each, that of the answer which would be served."
         )
     if key:
-        seen.add(key)
+        seen[key] = " ".join([*earlier, benchmark])
 
 
 class _DecimalMarks:
@@ -177,15 +199,18 @@ def _score(where: str, cell: Any) -> float:
     return score
 
 
+def _label(cell: Any) -> bool | None:
+    word = _WORDS.get(str(cell).strip().lower())
+    return {0.0: False, 1.0: True}.get(_number(cell)) if word is None else word
+
+
 def _correct(where: str, cell: Any) -> bool:
-    if (label := _WORDS.get(str(cell).strip().lower())) is not None:
-        return label
-    if (number := _number(cell)) not in (0, 1):
+    if (label := _label(cell)) is None:
         raise InputError(
             f"{where}: `correct` is {_shown(cell)}. Write true or false, yes or no, pass or fail, "
             "or 1 or 0."
         )
-    return number == 1
+    return label
 
 
 def _number(cell: Any) -> float:

@@ -1,6 +1,7 @@
 """The workflow `fuzz`: a suite for each problem, with its health."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Unpack
@@ -15,7 +16,7 @@ from scg.models import open_model
 from scg.pipeline.export import Export, exporter
 from scg.pipeline.harnesses import Harnesses, write_generators
 from scg.pipeline.loading import load_problems
-from scg.pipeline.output import make_folder, together, write_json, write_lines
+from scg.pipeline.output import make_folder, together, write_file, write_json, write_lines
 from scg.pipeline.suites import Preparation, lean, prepare
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
 from scg.records import Health
@@ -130,10 +131,14 @@ def _write_health(path: Path, health: dict[str, Health]) -> None:
 
 
 def _write_rules(path: Path, staged: Path, prepared: Preparation, source: FilePath | None) -> None:
-    """The user's own file of rules is never replaced."""
-    if source is None or not (path.exists() and path.samefile(source)):
-        rules = {task: one.health.rules for task, one in prepared.ready.items() if one.health}
-        write_json(staged / path.name, rules)
+    """The user's own file of rules is never replaced, and one that may be edited is kept."""
+    if source is not None and path.exists() and path.samefile(source):
+        return
+    new = staged / path.name
+    write_json(new, {task: one.health.rules for task, one in prepared.ready.items() if one.health})
+    with suppress(OSError):
+        if (old := path.read_bytes()) != new.read_bytes():
+            write_file(staged / "rules.previous.json", [old])
 
 
 def _suite_rows(bench: Workbench, prepared: Preparation) -> Iterator[dict[str, object]]:

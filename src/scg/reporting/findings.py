@@ -156,6 +156,8 @@ def conditions(folder: Folder) -> Iterator[str]:
             f"({percent(left / summary.problems_in_file)}): {why}. "
             "Nothing here covers prompts like those."
         )
+    if certificate and (summary.uncalibrated or summary.failed_requests):
+        yield "Which problems lack samples must not depend on how good their replies were."
     if summary.not_fuzzed:
         yield (
             f"{count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, and had tests drawn "

@@ -99,8 +99,9 @@ def read_folder(folder: Path, details: Details | None = None) -> Folder:
     summary = _decode(folder / "summary.json", stated, Summary)
     if summary.statuses is None and summary.certificate is None:
         raise InputError(
-            f"{folder} holds no verdicts and no certificate, so there is nothing to report. "
-            "Run `scg eval` or `scg run` with this --out first."
+            f"{folder} has nothing to report: its summary.json holds no verdicts and no "
+            "certificate, as after `scg fuzz`. Run `scg eval` or `scg run` with this --out: "
+            "finished work is cached."
         )
     results = folder / "results.jsonl" if summary.statuses is not None else None
     rows = Shelf(

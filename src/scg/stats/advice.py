@@ -13,6 +13,7 @@ _MOST_PROBLEMS = 10_000_000
 # Even a useless score often has a few right answers at the top. Mixing in this many problems at
 # the overall error rate keeps such luck from being projected onto a larger set.
 _PRIOR_PROBLEMS = 10
+_FEWEST_TO_TELL = 20
 _GROWTH = (2, 5, 20)
 
 
@@ -93,6 +94,8 @@ def explain(ladder: Ladder, target: Target, bound: float | None, needed: int | N
         sentences.append(
             f"The {clean:,} best-scoring answers are all right, so more problems may do it."
         )
+    elif n < _FEWEST_TO_TELL:
+        sentences.append("That is too few to tell what would help: a gate takes a hundred or more.")
     else:
         sentences.append(
             "At the error rates seen, more problems would not help: "

@@ -53,6 +53,7 @@ class Report(NamedTuple):
 
 
 def main(control: int) -> None:
+    watching.heed_signals()
     with open(control, "rb", closefd=False) as stream, open(control, "wb", closefd=False) as out:
         config = receive(stream)
         os.set_inheritable(control, False)

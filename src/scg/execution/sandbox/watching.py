@@ -12,6 +12,13 @@ TICK_MS = 20
 _KERNEL_SLACK, IDLE_SLACK = 8, 5
 
 
+def heed_signals() -> None:
+    """A worker and `nohup` ignore some. A verdict must not depend on who started the sandbox."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for number in (signal.SIGHUP, signal.SIGQUIT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Clock:
     """A process's time, read once a tick. A suspended machine makes no ticks, and no time-outs."""
 

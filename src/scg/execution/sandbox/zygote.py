@@ -31,6 +31,7 @@ _PRELOADED = ("bisect", "collections", "copy", "functools", "heapq", "itertools"
 
 
 def main(control: int, memory: int) -> None:
+    watching.heed_signals()
     with open(control, "rb", closefd=False) as stream:
         config = marshal.loads(stream.read(int.from_bytes(stream.read(4), "big")))
     channel = mmap.mmap(memory, CHANNEL_BYTES)
