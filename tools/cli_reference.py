@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple, get_args, get_type_hints
+from typing import Any, NamedTuple, get_args
 
 from typer.main import get_command
 
@@ -68,8 +68,9 @@ def _commands(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def _parameters(command: Any) -> list[_Parameter]:
-    hints = get_type_hints(command.callback)
-    return [_described(one, hints[one.name]) for one in command.params if not one.hidden]
+    declared = inspect.signature(command.callback).parameters
+    shown = (one for one in command.params if not one.hidden)
+    return [_described(one, declared[one.name].annotation) for one in shown]
 
 
 def _help(command: Any) -> str:
@@ -77,7 +78,7 @@ def _help(command: Any) -> str:
 
 
 def _described(parameter: Any, kind: Any) -> _Parameter:
-    while get_args(kind):  # optional, or a list
+    while get_args(kind):  # annotated, optional, or a list
         kind = get_args(kind)[0]
     if parameter.param_type_name == "argument":
         spelling = parameter.metavar or parameter.name.upper()
