@@ -6,7 +6,6 @@ A download grows in NAME.part, under a lock, and gets its real name only after i
 import hashlib
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 
 from scg.errors import EnvironmentFault, InputError, install_command
 from scg.store import cache_dir
+from scg.store.locks import locked
 
 Progress = Callable[[str, int, int], None]
 _Report = Callable[[int, int], None]
@@ -99,7 +99,9 @@ def locate(problems: str | os.PathLike[str], progress: Progress | None = None) -
         if _is_sound(benchmark, path):
             return path
         address = _address(benchmark)
-        with _locked(path, lambda: report(f"Waiting for another download of {name}", 0, 1)):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        waiting = partial(report, f"Waiting for another download of {name}", 0, 1)
+        with locked(Path(f"{path}.lock"), create=True, waiting=waiting):
             if not _is_sound(benchmark, path):
                 _download(benchmark, address, path, partial(report, f"Downloading {name} (kB)"))
     except _Failed as reason:
@@ -157,25 +159,6 @@ def _is_sound(benchmark: _Benchmark, path: Path) -> bool:
         except (pyarrow.ArrowException, OSError, ValueError):
             return False
         return set(benchmark.columns) <= set(names)
-
-
-@contextmanager
-def _locked(path: Path, waiting: Callable[[], None]) -> Iterator[None]:
-    """The kernel frees this lock when its holder dies, so a killed run blocks nobody."""
-    import fcntl
-
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(f"{path}.lock", "ab") as lock:
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                waiting()
-                time.sleep(0.2)
-            except OSError:
-                break  # some network file systems have no locks, and one run at a time works there
-        yield
 
 
 def _download(benchmark: _Benchmark, address: str, path: Path, report: _Report) -> None:

@@ -12,7 +12,6 @@ from scg.models import specs
 if TYPE_CHECKING:
     from scg.pipeline.generate import Generation
 
-CONCURRENCY = 8  # the workflow's default; importing it would triple the time of `scg --help`
 
 Model = Annotated[
     str, Option("--model", help="openai:NAME, gemini:NAME or hf:NAME_OR_FOLDER.", metavar="SPEC")
@@ -73,7 +72,7 @@ def generate(
     sandbox: options.Sandbox = options.SandboxName.auto,
     time_limit: options.TimeLimit = 1.0,
     memory_limit: options.MemoryLimit = 1024,
-    concurrency: Concurrency = CONCURRENCY,
+    concurrency: Concurrency = specs.CONCURRENCY,
     timeout: Timeout = specs.TIMEOUT,
     seed: options.Seed = 0,
     out: options.Out = options.DEFAULT_OUT,

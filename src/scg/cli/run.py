@@ -58,7 +58,7 @@ def run(
     asserts: g.Asserts = False,
     strategy: g.Strategy = None,
     budget: g.Budget = None,
-    concurrency: g.Concurrency = g.CONCURRENCY,
+    concurrency: g.Concurrency = specs.CONCURRENCY,
     timeout: g.Timeout = specs.TIMEOUT,
     json: o.Json = False,
     **shared: "Unpack[Options]",

@@ -13,6 +13,7 @@ N = 5
 TEMPERATURE = 0.5  # enough variety for `agreement`, at little cost to the reply that is served
 TOP_P = 0.95
 MAX_TOKENS = 2048
+CONCURRENCY = 8  # requests at once
 TIMEOUT = 600.0
 # Without "`def`", small models reply with a lambda or a bare expression.
 TEMPLATE = (

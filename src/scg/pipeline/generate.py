@@ -29,8 +29,6 @@ from scg.store.shelf import Lazy
 from scg.strategies.replies import get_replies
 from scg.strategies.settings import require_suited, strategy_with
 
-CONCURRENCY = 8
-
 
 class Generation(msgspec.Struct, frozen=True, kw_only=True):
     path: str
@@ -67,7 +65,7 @@ def generate(
     sandbox: str = "auto",
     time_limit: float = 1.0,
     memory_limit: int = 1024,
-    concurrency: int = CONCURRENCY,
+    concurrency: int = specs.CONCURRENCY,
     timeout: float = specs.TIMEOUT,
     progress: Callable[[str, int, int], None] | None = None,
 ) -> Generation:

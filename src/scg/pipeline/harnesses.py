@@ -16,7 +16,7 @@ from scg.formats.replies import candidate_from_reply
 from scg.fuzzing.generator_check import generator_fault
 from scg.judging.given import record_given
 from scg.judging.judge import show_input
-from scg.models import BadPrompt, Model, Reply, Request, Usage
+from scg.models import BadPrompt, Model, Reply, Request, Usage, specs
 from scg.pipeline.output import write_file
 from scg.pipeline.suites import lean
 from scg.pipeline.workbench import Workbench
@@ -24,7 +24,6 @@ from scg.records import Given, Problem, Tests
 from scg.store import Store, key
 
 REPAIRS = 3
-_CONCURRENCY = 8
 _MAX_TOKENS = 4096
 _TESTS_KEPT, _TESTS_SHOWN = 20, 3
 _TASK = parse_task("Write a function `generator(rng)`.")
@@ -198,5 +197,5 @@ def _replies(
         # The first goes alone, so that a bad key or address costs one request.
         yield from map(ask, talks[:1])
         if talks[1:]:
-            with ThreadPool(_CONCURRENCY) as pool:
+            with ThreadPool(specs.CONCURRENCY) as pool:
                 yield from pool.imap_unordered(ask, talks[1:])

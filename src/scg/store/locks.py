@@ -13,9 +13,12 @@ _QUIET_SECONDS = 60
 
 
 @contextmanager
-def locked(path: Path, *, create: bool = False) -> Iterator[None]:
+def locked(
+    path: Path, *, create: bool = False, waiting: Callable[[], None] = lambda: None
+) -> Iterator[None]:
     """One holder at a time, among threads and processes, of a folder or a lock file.
 
+    `waiting` is called if another holds it.
     It would wait for ever on a path that this process holds, or that any process claims.
     """
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o666)
@@ -23,6 +26,7 @@ def locked(path: Path, *, create: bool = False) -> Iterator[None]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
+            waiting()
             _wait(descriptor, path)
         except OSError:
             pass  # some network file systems have no locks, and one run at a time works there
