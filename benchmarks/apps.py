@@ -14,7 +14,8 @@ from collections import Counter
 from pathlib import Path
 
 import scg
-from scg.formats import read_problems, read_samples
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.judging.judge import Judge
 from scg.pipeline.suites import prepare
 from scg.pipeline.workbench import open_workbench

@@ -29,9 +29,9 @@ from pathlib import Path
 import msgspec
 
 import scg
-from scg.formats import EXTRACTION_VERSION
 from scg.gate.file import GateFile
 from scg.models import default_setup
+from scg.replies.extraction import EXTRACTION_VERSION
 from scg.scores.recipe import Recipe
 
 PERIOD = 250

@@ -22,7 +22,8 @@ from pathlib import Path
 from detection import PLAIN
 from msgspec.structs import replace
 
-from scg.formats import read_problems, read_samples
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.fuzzing.verdicts import ShrinkingJudge
 from scg.pipeline.suites import prepare
 from scg.pipeline.verdicts import by_task

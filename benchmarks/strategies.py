@@ -12,7 +12,7 @@ import random
 from pathlib import Path
 
 import scg
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 from scg.pipeline.demo import STARTER
 
 # Model calls beyond the first replies. They are small so that a model on one core can finish.

@@ -21,7 +21,7 @@ from detection import PLAIN, PLUS, verdicts
 from msgspec.structs import replace
 
 import scg
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 from scg.pipeline.workbench import open_workbench
 from scg.records import Candidate
 

@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 from tests.models.scripted import Answer, Call, chat
 
 _FIXTURES = Path(__file__).with_name("fixtures")

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scg.errors import InputError
-from scg.formats.json_stream import TornLine, json_values
+from scg.files.json_stream import TornLine, json_values
 
 TARGET = runpy.run_path(str(Path(__file__).parents[1] / "fuzz" / "readers.py"))
 read, replaced, SEEDS, FIELDS = (TARGET[name] for name in ("read", "replaced", "SEEDS", "FIELDS"))
@@ -100,7 +100,7 @@ def test_where_the_pieces_end_changes_nothing(rows, size, as_array, escaped):
     parts = [rows] if as_array else rows
     text = "\n".join(json.dumps(part, ensure_ascii=escaped) for part in parts)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("scg.formats.json_stream._AHEAD", 1)
+        patch.setattr("scg.files.json_stream._AHEAD", 1)
         pieces = [text[at : at + size] for at in range(0, len(text), size)]
         found = list(json_values("f", pieces))
     assert json.dumps([value for _, value in found]) == json.dumps(rows)

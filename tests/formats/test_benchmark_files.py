@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from scg.formats import read_problems, read_samples
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.values.encoding import decode
 
 DATA = Path(__file__).parents[3] / "shared" / "data"

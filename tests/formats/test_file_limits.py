@@ -7,10 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
+from scg.datasets.tables import read_table
 from scg.errors import InputError
-from scg.formats import limits, read_problems, read_samples, read_table
-from scg.formats.files import read_records
-from scg.formats.json_stream import json_values
+from scg.files import limits
+from scg.files.json_stream import json_values
+from scg.files.reading import read_records
 from scg.values.encoding import decode
 
 PROBLEM = {"task_id": "t", "prompt": "def f(x):\n", "canonical_solution": "    return x\n"}

@@ -5,8 +5,10 @@ import math
 
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
+from scg.datasets.tables import read_table
 from scg.errors import InputError
-from scg.formats import read_problems, read_samples, read_table
 from scg.values.encoding import decode
 
 arrow = pytest.importorskip("pyarrow")

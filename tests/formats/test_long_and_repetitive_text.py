@@ -3,11 +3,10 @@
 import pytest
 
 from scg.errors import InputError
-from scg.formats import candidate_from_reply, parse_task, task_of_version
-from scg.formats.languages.lexer import lex
-from scg.formats.replies import REPLY
-from scg.formats.statements import plain_text
-from scg.formats.tasks import PROMPT
+from scg.prompts.statements import plain_text
+from scg.prompts.tasks import PROMPT, parse_task, task_of_version
+from scg.replies.extraction import REPLY, candidate_from_reply
+from scg.source.languages.lexer import lex
 
 PYTHON, CPP = parse_task("def f(x):\n"), parse_task("int f(int x) {\n", "cpp")
 METHOD = parse_task("Do it.\n\nclass Solution:\n    def f(self, x):\n")

@@ -1,7 +1,8 @@
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.errors import InputError
-from scg.formats import read_problems, read_samples
 from scg.pipeline.loading import load_problems
 
 PROBLEM = {"task_id": "t", "prompt": "def f(x):\n", "canonical_solution": "    return x\n"}

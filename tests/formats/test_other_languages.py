@@ -4,12 +4,14 @@ import random
 
 import pytest
 
+from scg.datasets.pairing import in_language, with_originals
+from scg.datasets.problems import read_problems
 from scg.errors import InputError
-from scg.formats import candidate_from_reply, parse_task, read_problems, task_of_version
-from scg.formats.languages.claims import read_claims
-from scg.formats.languages.declared import Unfit, fit, parse_type
-from scg.formats.languages.definitions import definitions, locate
-from scg.formats.languages.pairing import in_language, with_originals
+from scg.prompts.tasks import parse_task, task_of_version
+from scg.replies.extraction import candidate_from_reply
+from scg.source.languages.claims import read_claims
+from scg.source.languages.declared import Unfit, fit, parse_type
+from scg.source.languages.definitions import definitions, locate
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode
 

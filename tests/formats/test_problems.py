@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from scg.datasets.problems import read_problems
 from scg.errors import InputError
-from scg.formats import read_problems
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode
 

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scg.formats import candidate_from_reply, parse_task, signature
-from scg.formats.syntax import expression
+from scg.prompts.tasks import parse_task
 from scg.records import Parameter
+from scg.replies.extraction import candidate_from_reply
+from scg.source.syntax import expression, signature
 
 
 def shown(prompt):

@@ -1,7 +1,8 @@
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.python_files import read_python
 from scg.errors import InputError
-from scg.formats import read_problems, read_python
 from scg.records import Example
 
 SOURCE = '''\

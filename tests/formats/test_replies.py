@@ -4,7 +4,9 @@ import math
 import pytest
 
 from scg.errors import InputError
-from scg.formats import LOGPROB_FLOOR, align_tokens, candidate_from_reply, parse_task
+from scg.prompts.tasks import parse_task
+from scg.replies.extraction import candidate_from_reply
+from scg.replies.tokens import LOGPROB_FLOOR, align_tokens
 
 TEXT = parse_task("Add one.\nassert f(1) == 2")
 STUB = parse_task('def f(x):\n    """Add one."""\n')

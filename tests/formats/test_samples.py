@@ -2,8 +2,9 @@ import math
 
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.errors import InputError
-from scg.formats import read_problems, read_samples
 from scg.records import Candidate, ModelSetup
 
 CODE = "def add1(x):\n    return x\n"

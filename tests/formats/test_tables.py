@@ -1,7 +1,7 @@
 import pytest
 
+from scg.datasets.tables import read_table
 from scg.errors import InputError
-from scg.formats import read_table
 
 
 @pytest.mark.parametrize(

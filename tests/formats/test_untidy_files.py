@@ -7,9 +7,11 @@ import unicodedata
 
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.rule_files import read_rules
+from scg.datasets.samples import read_samples
+from scg.datasets.tables import read_table
 from scg.errors import InputError
-from scg.formats import read_problems, read_samples, read_table
-from scg.formats.rule_files import read_rules
 
 PROBLEM = {"task_id": "t", "prompt": "def f(x):\n", "canonical_solution": "    return x\n"}
 PROBLEM["test"] = "assert f(1) == 1"

@@ -74,7 +74,7 @@ TEXTS = {
 
 @cache
 def _known_problems():
-    from scg.formats import read_problems
+    from scg.datasets.problems import read_problems
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "p").write_text(json.dumps(NATIVE))
@@ -82,8 +82,10 @@ def _known_problems():
 
 
 def read(kind, data, folder):
-    from scg.formats import read_problems, read_samples, read_table
-    from scg.formats.rule_files import read_rules
+    from scg.datasets.problems import read_problems
+    from scg.datasets.rule_files import read_rules
+    from scg.datasets.samples import read_samples
+    from scg.datasets.tables import read_table
 
     path = Path(folder, "file.py" if kind == "python" else "file")
     path.write_bytes(data)
@@ -145,7 +147,7 @@ def main():
     import atheris
 
     with atheris.instrument_imports(include=["scg"]):
-        import scg.formats.rule_files  # noqa: F401
+        import scg.datasets.rule_files  # noqa: F401
 
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,7 @@ from typing import NamedTuple
 
 import pytest
 
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.verdicts import judge_codes
 from scg.judging.given import record_given

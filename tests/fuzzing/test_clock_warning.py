@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 from scg.fuzzing import blind
 from scg.fuzzing.health import TIMED
 

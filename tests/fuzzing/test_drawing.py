@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 import scg
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.inputs.dice import Dice

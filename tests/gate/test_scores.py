@@ -4,7 +4,7 @@ import json
 import pytest
 
 import scg
-from scg.formats import parse_task
+from scg.prompts.tasks import parse_task
 from scg.records import Candidate
 from scg.scores import recipe
 from scg.scores.behaviour import Behaviour, _inputs, observe

@@ -3,8 +3,9 @@ import json
 import pytest
 
 import scg
-from scg.formats import parse_task, read_problems
+from scg.datasets.problems import read_problems
 from scg.judging.given import record_given
+from scg.prompts.tasks import parse_task
 from scg.values.encoding import decode
 from tests.methods.mercury_rows import solution
 

@@ -1,9 +1,9 @@
 import pytest
 
-from scg.formats import parse_task
 from scg.inputs.constraints import with_constraints
 from scg.inputs.linked import values_of
 from scg.inputs.signature import read_signature
+from scg.prompts.tasks import parse_task
 from scg.scores.probes import stub, vary
 from scg.values.encoding import decode
 

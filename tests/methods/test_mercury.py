@@ -4,8 +4,9 @@ import json
 import pytest
 
 import scg
+from scg.datasets.problems import read_problems
 from scg.errors import InputError
-from scg.formats import parse_task, read_problems
+from scg.prompts.tasks import parse_task
 from scg.records import Example
 from tests.methods.mercury_rows import (
     AS_IS,

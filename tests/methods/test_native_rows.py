@@ -1,8 +1,8 @@
 import pytest
 
 import scg
+from scg.datasets.problems import read_problems
 from scg.errors import InputError
-from scg.formats import read_problems
 
 HAS = "Is k among xs?\n\nclass Solution:\n    def has(self, xs: List[int], k: int) -> bool:\n"
 BODY = "        return k in xs\n"

@@ -2,10 +2,9 @@
 
 import pytest
 
-from scg.formats import parse_task
-from scg.formats.prompts import function_task
-from scg.formats.replies import candidate_from_reply
-from scg.formats.tasks import task_of_version
+from scg.prompts.functions import function_task
+from scg.prompts.tasks import parse_task, task_of_version
+from scg.replies.extraction import candidate_from_reply
 from scg.scores.behaviour import observe
 from tests.methods.mercury_rows import COLOURS, DEPTH, solution, starter
 

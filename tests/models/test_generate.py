@@ -6,10 +6,12 @@ import time
 
 import pytest
 
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.errors import EnvironmentFault
-from scg.formats import LOGPROB_FLOOR, read_problems, read_samples
 from scg.models import Usage
 from scg.pipeline.generate import generate
+from scg.replies.tokens import LOGPROB_FLOOR
 from tests.models.scripted import HANG, chat, choice, error
 
 KEY = "sk-made-up-0123456789"

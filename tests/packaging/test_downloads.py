@@ -15,9 +15,9 @@ from pathlib import Path
 import pytest
 
 from scg import downloads
+from scg.datasets.problems import read_problems
 from scg.downloads import locate
 from scg.errors import EnvironmentFault, InputError
-from scg.formats import read_problems
 from tests.methods.mercury_rows import COLOURS, IN_PLACE
 from tests.packaging.mirror import Mirror
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 import scg
-from scg.formats import read_problems
+from scg.datasets.problems import read_problems
 
 
 @pytest.mark.parametrize(

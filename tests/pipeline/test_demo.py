@@ -1,4 +1,5 @@
-from scg.formats import read_problems, read_samples
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
 from scg.pipeline.demo import STARTER
 
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 import scg
+from scg.datasets.generator_files import generator_path
 from scg.errors import InputError
-from scg.formats.generator_files import generator_path
 from tests.models.scripted import ScriptedServer, chat, error
 
 HALF = {

@@ -8,10 +8,10 @@ import pytest
 import scg
 from scg.errors import EnvironmentFault
 from scg.execution import languages
-from scg.formats import parse_task
 from scg.pipeline.loading import load_problems
 from scg.pipeline.suites import prepare
 from scg.pipeline.workbench import open_workbench
+from scg.prompts.tasks import parse_task
 from scg.scores.behaviour import observe
 from scg.values.encoding import decode
 

@@ -6,11 +6,13 @@ import json
 import pytest
 
 import scg
-from scg.formats import candidate_from_reply, parse_task, read_problems
+from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.inputs.dice import Dice
 from scg.inputs.stdin.writer import writers
 from scg.judging.given import record_given
+from scg.prompts.tasks import parse_task
+from scg.replies.extraction import candidate_from_reply
 from scg.scores.scripts import probe_inputs
 from scg.values.encoding import decode
 
@@ -142,7 +144,7 @@ def test_references(largest, apps_row, write_jsonl):
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_run_stops_early_and_labels_as_the_full_verdicts_do(largest, write_jsonl, preset):
-    from scg.formats import read_samples
+    from scg.datasets.samples import read_samples
     from scg.pipeline.evaluate import judge_samples
     from scg.pipeline.labelling import labeller_for
     from scg.pipeline.workbench import open_workbench

@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from scg.formats import parse_task
+from scg.prompts.tasks import parse_task
 from scg.scores.asserts import ask_for_asserts, read_assert, stated_asserts
 from scg.scores.codet import dual_agreement
 from scg.strategies.choice import Ballot, served_index

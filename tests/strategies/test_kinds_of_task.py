@@ -9,9 +9,10 @@ import pytest
 from msgspec import UNSET
 
 import scg
+from scg.datasets.problems import read_problems
 from scg.execution import languages
-from scg.formats import parse_task, read_problems
 from scg.models import needs_proposals, specs, template_for
+from scg.prompts.tasks import parse_task
 from scg.records import Task
 from tests.models.scripted import ScriptedServer, chat
 

@@ -4,8 +4,8 @@ import pytest
 
 from scg.errors import EnvironmentFault
 from scg.execution.program import Program
-from scg.formats import parse_task
 from scg.models import BadPrompt
+from scg.prompts.tasks import parse_task
 from scg.store import Store
 from scg.strategies import ldb
 from scg.strategies.tracing import Block, trace

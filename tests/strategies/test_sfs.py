@@ -2,7 +2,7 @@
 
 import pytest
 
-from scg.formats import parse_task
+from scg.prompts.tasks import parse_task
 from scg.strategies import sfs
 from scg.strategies.sfs import Node, select
 

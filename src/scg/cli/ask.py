@@ -35,8 +35,8 @@ def ask(
     json: o.Json = False,
 ) -> None:
     """Get code that the gate accepts, or "I don't know"."""
-    from scg.formats.files import read_records
-    from scg.formats.text import read_standard_input
+    from scg.files.reading import read_records
+    from scg.files.text import read_standard_input
     from scg.gate.live import Gate
 
     loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox)

@@ -7,15 +7,11 @@ of inputs, on a batch made from those that it took, and on all of them again in 
 import math
 from collections import Counter
 
+from scg.datasets.language_rows import can_be_called
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.formats.languages.declared import Unfit
-from scg.formats.languages.definitions import locate
-from scg.formats.languages.prompts import interface
-from scg.formats.languages.rows import can_be_called
-from scg.formats.languages.scalars import constants_in
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.domain import own_rules
 from scg.fuzzing.health import OVERRUNS, TIMED, disagreements, weaknesses
@@ -31,7 +27,11 @@ from scg.inputs.signature import Signature, read_signature
 from scg.judging.foreign import fitted_arguments, fitted_result, program_for
 from scg.judging.matching import Matcher, comparable, picked, same
 from scg.judging.whole import failure
+from scg.prompts.languages import interface
 from scg.records import Health, Problem, Suite, Tests
+from scg.source.languages.declared import Unfit
+from scg.source.languages.definitions import locate
+from scg.source.languages.scalars import constants_in
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
 

@@ -8,13 +8,13 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.formats.languages.declared import Unfit
 from scg.fuzzing.distribution import Blocks, Distribution, Draw, balance
 from scg.fuzzing.health import weaknesses
 from scg.inputs.shapes import SEQUENCES, Slot, observe
 from scg.judging.foreign import Carrier, as_pairs, carried_comparison
 from scg.judging.matching import Matcher
 from scg.records import Given, Problem, Suite
+from scg.source.languages.declared import Unfit
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
 

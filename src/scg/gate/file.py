@@ -12,7 +12,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict, replace
 
 from scg.errors import InputError, require_format
-from scg.formats.files import read_json
+from scg.files.reading import read_json
 from scg.models import default_setup
 from scg.records import ModelSetup, Strategy
 from scg.scores.recipe import Recipe

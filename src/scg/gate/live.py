@@ -9,16 +9,16 @@ from typing import Any, Self
 import msgspec
 
 from scg import models
+from scg.datasets.samples import candidate_from_row
 from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.runner import Runner
 from scg.execution.startup import open_runner
-from scg.formats import task_of_version
-from scg.formats.samples import candidate_from_row
 from scg.gate import terms
 from scg.gate.decision import Decision, decision
 from scg.gate.file import GateFile, difference, read_gate
 from scg.gate.measuring import Measured, measure, observation
+from scg.prompts.tasks import task_of_version
 from scg.records import Candidate, ModelSetup, Task
 from scg.scores import recipe
 from scg.scores.recipe import Recipe, UserScore

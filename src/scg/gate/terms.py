@@ -8,9 +8,9 @@ import msgspec
 
 from scg import models
 from scg.errors import InputError
-from scg.formats import EXTRACTION_VERSION
 from scg.gate.file import GateFile, difference, python_release
 from scg.records import ModelSetup, Task
+from scg.replies.extraction import EXTRACTION_VERSION
 from scg.scores import recipe
 from scg.scores.recipe import Recipe, UserScore
 from scg.strategies import settings as strategies

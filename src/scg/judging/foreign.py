@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program
-from scg.formats.languages.declared import Unfit, fit, parse_type
-from scg.formats.languages.definitions import locate
-from scg.formats.languages.names import title
-from scg.formats.languages.prompts import comparison_for, parameter_types
 from scg.inputs.shapes import Arguments, listed
+from scg.prompts.languages import comparison_for, parameter_types
 from scg.records import Given, Problem, Task, Tests
+from scg.source.languages.declared import Unfit, fit, parse_type
+from scg.source.languages.definitions import locate
+from scg.source.languages.names import title
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 

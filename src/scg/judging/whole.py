@@ -11,8 +11,8 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.formats.languages.linking import FINISHED, link
 from scg.records import Given, Problem, Tests, Verdict
+from scg.source.languages.linking import FINISHED, link
 from scg.values.encoding import decode, encode
 
 _MISSING = re.compile(rb"Cannot find module|Can't locate|No such file|package \S+ does not exist")

@@ -8,14 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from scg import stats
+from scg.datasets.python_files import read_python
 from scg.errors import EnvironmentFault, InputError, MissingPackage, Unusable
 from scg.execution import languages
 from scg.execution.runner import Runner
-from scg.formats import read_python
-from scg.formats.asserts import BUILTINS
-from scg.formats.languages.names import language_named, language_of_file, title
-from scg.formats.names import bound, used
-from scg.formats.syntax import expression, functions, parse, signature
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.translation import translated_suite
 from scg.fuzzing.verdicts import ShrinkingJudge
@@ -23,6 +19,10 @@ from scg.judging.given import record_given
 from scg.pipeline.ports import Port, PortCarrier
 from scg.pipeline.workbench import CommonOptions, FilePath, open_workbench
 from scg.records import Counterexample, Health, Problem, Tests
+from scg.source.asserts import BUILTINS
+from scg.source.languages.names import language_named, language_of_file, title
+from scg.source.names import bound, used
+from scg.source.syntax import expression, functions, parse, signature
 from scg.stats.arguments import probability
 from scg.values.comparison import Comparison
 

@@ -6,8 +6,9 @@ from typing import Any, Unpack
 
 import msgspec
 
-from scg.formats import read_problems, read_samples
-from scg.formats.files import read_records
+from scg.datasets.problems import read_problems
+from scg.datasets.samples import read_samples
+from scg.files.reading import read_records
 from scg.gate.live import Decision, Gate
 from scg.pipeline.run import Run, RunSummary, run
 from scg.pipeline.workbench import Options

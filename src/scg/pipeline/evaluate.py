@@ -6,8 +6,9 @@ from typing import Unpack
 
 import msgspec
 
+from scg.datasets.problems import ProblemSet
+from scg.datasets.samples import SampleSet, read_samples
 from scg.errors import InputError
-from scg.formats import ProblemSet, SampleSet, read_samples
 from scg.pipeline.fuzz import nothing_usable
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.loading import load_problems

@@ -9,8 +9,8 @@ from typing import Unpack
 import msgspec
 from msgspec.structs import asdict
 
+from scg.datasets.generator_files import with_generators
 from scg.errors import InputError
-from scg.formats.generator_files import with_generators
 from scg.fuzzing.health import WEAK
 from scg.models import open_model
 from scg.pipeline.export import Export, exporter

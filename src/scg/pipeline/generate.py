@@ -8,10 +8,10 @@ from pathlib import Path
 
 import msgspec
 
+from scg.datasets.sample_files import FORMAT
 from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.startup import open_runner
-from scg.formats.sample_files import FORMAT
 from scg.models import (
     Usage,
     default_setup,

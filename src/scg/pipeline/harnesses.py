@@ -8,11 +8,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from scg.datasets.generator_files import generator_path
+from scg.datasets.problems import ProblemSet
 from scg.errors import Unusable
 from scg.execution.runner import Runner
-from scg.formats import ProblemSet, parse_task
-from scg.formats.generator_files import generator_path
-from scg.formats.replies import candidate_from_reply
 from scg.fuzzing.generator_check import generator_fault
 from scg.judging.given import record_given
 from scg.judging.judge import show_input
@@ -20,7 +19,9 @@ from scg.models import BadPrompt, Model, Reply, Request, Usage, specs
 from scg.pipeline.output import write_file
 from scg.pipeline.suites import lean
 from scg.pipeline.workbench import Workbench
+from scg.prompts.tasks import parse_task
 from scg.records import Given, Problem, Tests
+from scg.replies.extraction import candidate_from_reply
 from scg.store import Store, key
 
 REPAIRS = 3

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from scg.datasets.generator_files import with_generators
+from scg.datasets.pairing import in_language, with_originals
+from scg.datasets.problems import ProblemSet, read_problems
+from scg.datasets.rule_files import read_rules
+from scg.datasets.samples import language_of_samples
 from scg.downloads import locate
 from scg.execution import languages
-from scg.formats import ProblemSet, read_problems
-from scg.formats.generator_files import with_generators
-from scg.formats.languages.names import language_named
-from scg.formats.languages.pairing import in_language, with_originals
-from scg.formats.rule_files import read_rules
-from scg.formats.samples import language_of_samples
 from scg.pipeline.workbench import FilePath, Options
 from scg.records import Problem
+from scg.source.languages.names import language_named
 from scg.store.shelf import Shelf
 
 

@@ -4,17 +4,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from scg.datasets.language_rows import can_be_called
+from scg.datasets.python_files import PythonFile
 from scg.errors import InputError
-from scg.formats.files import read_text
-from scg.formats.languages.declared import OutOfRange, Unfit
-from scg.formats.languages.definitions import Definition, definitions
-from scg.formats.languages.names import plain_name, title
-from scg.formats.languages.prompts import interface
-from scg.formats.languages.rows import can_be_called
-from scg.formats.python_files import PythonFile
+from scg.files.reading import read_text
 from scg.judging.foreign import Carrier
+from scg.prompts.languages import interface
 from scg.records import Problem
 from scg.scores.probes import annotated, stub, vary
+from scg.source.languages.declared import OutOfRange, Unfit
+from scg.source.languages.definitions import Definition, definitions
+from scg.source.languages.names import plain_name, title
 
 _SEEDS = 12
 

@@ -10,7 +10,8 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from scg import stats
-from scg.formats import ProblemSet, SampleSet
+from scg.datasets.problems import ProblemSet
+from scg.datasets.samples import SampleSet
 from scg.pipeline.output import write_json, write_lines
 from scg.pipeline.verdicts import Judged, doubts
 from scg.records import UNRUN, Counterexample, Status, Verdict

@@ -9,8 +9,8 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from scg import stats
+from scg.datasets.problems import ProblemSet
 from scg.errors import EnvironmentFault, InputError
-from scg.formats import EXTRACTION_VERSION, ProblemSet, parse_task
 from scg.gate.file import GateFile, Meaning, Scope, python_release
 from scg.pipeline.generate import Generation, generate
 from scg.pipeline.labelling import Labeller, labeller_for
@@ -20,6 +20,8 @@ from scg.pipeline.report import details_of, write_report
 from scg.pipeline.results import Result, Summary, rows, summarise, write_results
 from scg.pipeline.served import Scored, Served, read_answers, require_score, score_served, serve
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
+from scg.prompts.tasks import parse_task
+from scg.replies.extraction import EXTRACTION_VERSION
 from scg.reporting.stored import Details, Labels
 from scg.scores.recipe import UserScore
 from scg.store.shelf import Shelf

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from msgspec import UNSET, UnsetType
 
 from scg import stats
+from scg.datasets.problems import ProblemSet
+from scg.datasets.samples import SampleSet, read_samples
 from scg.errors import InputError
-from scg.formats import ProblemSet, SampleSet, read_samples
 from scg.gate.file import difference, read_setup, replies_needed
 from scg.pipeline.choosing import Groups, choice_for, served_indices
 from scg.pipeline.evaluate import judge_samples

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 
 from scg import stats
-from scg.formats import read_table
+from scg.datasets.tables import read_table
 from scg.gate.file import GateFile
 from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import name_of, write_report

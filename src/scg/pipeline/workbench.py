@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict
 from scg.errors import InputError
 from scg.execution.runner import Runner
 from scg.execution.startup import fingerprint, open_runner
-from scg.formats.files import FilePath as FilePath
+from scg.files.reading import FilePath as FilePath
 from scg.fuzzing.suite import FuzzSettings
 from scg.pipeline.nodes import admission
 from scg.store import Store, key
@@ -21,7 +21,7 @@ Progress = Callable[[str, int, int], None]
 _LEAST_TESTS, _MOST_TESTS = 3, 100_000
 _DECIDING = (
     *("values", "execution", "inputs", "judging", "fuzzing", "scores", "strategies"),
-    "formats/languages",
+    "source/languages",
 )
 
 

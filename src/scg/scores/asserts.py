@@ -3,12 +3,12 @@
 import ast
 import re
 
-from scg.formats.asserts import BUILTINS
-from scg.formats.examples import find_examples
-from scg.formats.names import bound, used
-from scg.formats.syntax import expression, literal, parse, unparse
 from scg.models.questions import after_thinking
+from scg.prompts.examples import find_examples
 from scg.records import Example, Task
+from scg.source.asserts import BUILTINS
+from scg.source.names import bound, used
+from scg.source.syntax import expression, literal, parse, unparse
 
 ASKED = 5  # tests a call
 _MOST = 8

@@ -9,18 +9,18 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack, requests
 from scg.execution.runner import Runner
-from scg.formats.languages.declared import Unfit
-from scg.formats.languages.definitions import locate
-from scg.formats.languages.prompts import interface
 from scg.inputs.signature import read_signature
 from scg.inputs.syntax import main_function
 from scg.judging.foreign import fitted_arguments, fitted_result, is_foreign, program_for
 from scg.judging.given import recorded_calls
 from scg.judging.matching import same
+from scg.prompts.languages import interface
 from scg.records import Example, Task
 from scg.scores.comparing import agreement_with, results_of
 from scg.scores.probes import annotated, stub, vary
 from scg.scores.scripts import observe_script
+from scg.source.languages.declared import Unfit
+from scg.source.languages.definitions import locate
 from scg.values.encoding import decode, encode
 
 

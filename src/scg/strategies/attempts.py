@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scg.execution import outcomes
-from scg.formats import candidate_from_reply
 from scg.models import Dialogue, Reply
 from scg.models.questions import after_thinking
 from scg.records import Task
+from scg.replies.extraction import candidate_from_reply
 from scg.scores.asserts import ask_for_asserts, stated_asserts
 from scg.scores.trials import Case, Trials
 from scg.values.display import show, show_call

@@ -13,7 +13,7 @@ import msgspec
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.formats.syntax import parse
+from scg.source.syntax import parse
 from scg.values.encoding import Undecodable, decode
 
 KEPT_ROUNDS = 2  # at each end of a loop

@@ -1,0 +1,1 @@
+"""Problems, samples and scores, in the formats that their publishers use."""

@@ -1,0 +1,124 @@
+"""Reading a set of problems, whatever its format."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from scg.datasets import apps, mercury
+from scg.datasets.language_rows import from_foreign
+from scg.datasets.problem_rows import from_mbpp, from_native
+from scg.datasets.python_files import python_problems
+from scg.datasets.task_ids import task_key
+from scg.errors import InputError, Unusable
+from scg.files import limits
+from scg.files.folders import data_files
+from scg.files.reading import FilePath, Row, read_records
+from scg.records import Problem
+from scg.source.languages.names import language_of_task
+from scg.store.shelf import Shelf
+
+_SAMPLE_KEYS = ("solution", "completion", "generation", "response", "eval")
+_EXPECTED = (
+    "Give HumanEval, MBPP, EvalPlus, APPS, Mercury, HumanEval-X, MBXP or native problems, or a "
+    "Python file or folder."
+)
+
+
+class ProblemSet(msgspec.Struct, frozen=True):
+    problems: Sequence[Problem]
+    skipped: dict[str, str] = {}  # task -> why it cannot be used
+    order: tuple[str, ...] = ()  # every task, skipped or not, as in the file
+    language_is_stated: bool = False  # by the user, and not taken from the problems
+
+
+def read_problems(path: FilePath) -> ProblemSet:
+    """Read a problem file, a Python file, or a folder of Python files."""
+    folders = apps.problem_folders(Path(path))
+    is_python = not folders and _is_python(Path(path))
+    records = map(apps.folder_record, folders) if folders else read_records(path)
+    problems, skipped, order = Shelf[Problem](), {}, []
+    for task_id, found in python_problems(Path(path)) if is_python else _from_rows(path, records):
+        order.append(task_id)
+        if isinstance(found, str):
+            skipped[task_id] = found
+        else:
+            problems.add(found)
+    if problems:
+        return ProblemSet(problems, skipped, tuple(order))
+    for task_id, reason in skipped.items():
+        raise InputError(
+            f"{path} has no problem that can be used. {task_id}: {reason}. {_EXPECTED}"
+        )
+    if is_python:
+        raise InputError(
+            f"{path} has no public top-level function with a docstring. Add a docstring to each "
+            "function that is to be a problem."
+        )
+    raise InputError(f"{path} holds no problems. {_EXPECTED}")
+
+
+def _is_python(path: Path) -> bool:
+    """A data set's folder may hold a script that loads it, and a package may hold data."""
+    if not os.path.isdir(path):
+        return path.suffix.lower() == ".py"
+    return not data_files(path) or any(isinstance(x, Problem) for _, x in python_problems(path))
+
+
+def _format_of(row: Row) -> tuple[str, Callable[[Row, str], Problem]]:
+    """The row's task, and the function that reads it."""
+    if "input_output" in row and row.has("question"):
+        return apps.task_id(row), apps.from_apps
+    if row.has("slug_name") and "solutions" in row:
+        return row.identifier("slug_name"), mercury.from_mercury
+    is_mbpp = row.has("test_list") and "code" in row
+    # Outside Python, tests are data that needs no reference.
+    is_tested = "prompt" in row and "test" in row and row.language() not in (None, "python")
+    if not (is_mbpp or is_tested or "canonical_solution" in row or "references" in row):
+        raise row.error(_not_a_problem(row))
+    task_id = row.identifier("task_id")
+    language = row.language() or language_of_task(task_id) or "python"
+    if language != "python" and not is_mbpp:
+        return task_id, partial(from_foreign, language=language)
+    if is_mbpp and (key := task_key(task_id)).isdigit():
+        task_id = f"Mbpp/{key}"
+    return task_id, from_mbpp if is_mbpp else from_native
+
+
+def _from_rows(
+    path: FilePath, records: Iterable[tuple[str, Any]]
+) -> Iterator[tuple[str, Problem | str]]:
+    seen: dict[str, str] = {}
+    for where, value in records:
+        row = Row(where, value)
+        task_id, read = _format_of(row)
+        key = task_key(task_id)
+        if key in seen:
+            first = seen[key].removeprefix(f"{path}, ")
+            raise row.error(
+                f"{task_id} is already at {first}. Give each problem its own `task_id`."
+            )
+        seen[key] = where
+        limits.PROBLEMS.check(len(seen), path)
+        try:
+            yield task_id, read(row, task_id)
+        except Unusable as reason:
+            yield task_id, str(reason)
+        except InputError as error:  # the parser of prompts does not know the place
+            raise error if str(error).startswith(where) else row.error(str(error)) from None
+
+
+def _not_a_problem(row: Row) -> str:
+    if "prompt" in row and ("entry_point" in row or "test" in row):
+        return "`canonical_solution` is missing. Add a reference solution under that key."
+    if "question" in row and not ("task_id" in row and any(key in row for key in _SAMPLE_KEYS)):
+        return (
+            "`input_output` is missing. A problem with a `question` needs its tests under that "
+            'key, as {"inputs": [...], "outputs": [...]}.'
+        )
+    if any(key in row for key in _SAMPLE_KEYS):
+        return "this looks like a sample, not a problem. Pass the file with --samples."
+    return f"not a known format of problem (keys: {row.listing()}). {_EXPECTED}"

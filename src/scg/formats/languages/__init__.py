@@ -1,1 +1,0 @@
-"""Prompts, tests and replies in C++, Java, JavaScript and Perl."""

@@ -1,0 +1,31 @@
+"""A prompt's text as a `Task`. Calibration and serving both come through here."""
+
+from scg.files.limits import Limit
+from scg.prompts.functions import function_task
+from scg.prompts.languages import foreign_task, without_signature
+from scg.prompts.methods import method_task
+from scg.prompts.scripts import script_task
+from scg.records import Task
+
+PROMPT = Limit(2**22, "characters", "Shorten it.")
+
+
+def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) -> Task:
+    """Read the interface and the examples that a prompt shows.
+
+    With `scripts`, a prompt without starter code asks for a whole program. Words alone cannot tell
+    that, so it is settled for a whole problem file, and a gate records it.
+    """
+    PROMPT.check(len(prompt), "the prompt")
+    if scripts and (task := script_task(prompt, language)):
+        return task
+    if language != "python" and (task := foreign_task(prompt, language)):
+        return task
+    task = method_task(prompt) or function_task(prompt)
+    return task if language == "python" else without_signature(task, language)
+
+
+def task_of_version(version: int, prompt: str, language: str, *, scripts: bool) -> Task:
+    """The task as a gate of that `EXTRACTION_VERSION` read it when it was calibrated."""
+    PROMPT.check(len(prompt), "the prompt")
+    return function_task(prompt) if version == 1 else parse_task(prompt, language, scripts=scripts)

@@ -1,0 +1,1 @@
+"""A model's reply as a `Candidate`."""

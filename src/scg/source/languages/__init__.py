@@ -1,0 +1,1 @@
+"""Source in C++, Java, JavaScript and Perl."""
