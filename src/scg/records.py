@@ -53,6 +53,14 @@ class Module(msgspec.Struct, frozen=True, kw_only=True):
     is_package: bool = False
 
 
+class Snapshot(msgspec.Struct, frozen=True):
+    """A tree of source files on disk that nothing changes, named by the hash of its content."""
+
+    digest: str
+    folder: str  # absolute
+    roots: tuple[str, ...] = ("",)  # its folders that go first on the import path, such as "src"
+
+
 class Problem(msgspec.Struct, frozen=True, kw_only=True):
     task_id: str
     task: Task
