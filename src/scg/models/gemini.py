@@ -5,7 +5,7 @@ import re
 from google import genai
 from google.genai import errors, types
 
-from scg.models import bodies, remote
+from scg.models import remote
 from scg.models.protocol import Model, Reply, Request, Response, Unavailable, Usage
 from scg.models.tokens import make_reply
 
@@ -21,7 +21,7 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
     options = types.HttpOptions(
         base_url=url,
         timeout=max(round(timeout * 1000), 1),
-        client_args={"event_hooks": {"response": [bodies.read_within_limits]}},
+        client_args={"event_hooks": remote.EVENT_HOOKS},
     )
     version = re.search(r"/v\d\w*(?=/?$)", url)
     client = genai.Client(vertexai=False, api_key=key or "none", http_options=options)

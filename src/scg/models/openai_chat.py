@@ -64,9 +64,7 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
         api_key=key or "none",
         timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
         max_retries=0,
-        http_client=openai.DefaultHttpxClient(
-            event_hooks={"response": [bodies.read_within_limits]}
-        ),
+        http_client=openai.DefaultHttpxClient(event_hooks=remote.EVENT_HOOKS),
     )
     return remote.RemoteModel(
         f"openai:{name}",

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from scg.errors import EnvironmentFault, InputError
-from scg.models.bodies import OverLimit
+from scg.models import bodies, cancellation
 from scg.models.protocol import BadPrompt, Refused, Request, Response, Unavailable
 
 FIRST_WAIT = 0.5  # seconds; doubles with each attempt
@@ -20,6 +20,11 @@ LONGEST_WAIT = 120.0
 _ATTEMPTS = 5
 _ATTEMPTS_RATE_LIMITED = 8  # enough to outlast a limit that is counted by the minute
 _ATTEMPTS_SILENT = 3
+# For the httpx client under each back end.
+EVENT_HOOKS: dict[str, list[Callable[..., None]]] = {
+    "request": [cancellation.hang_up_when_cancelled],
+    "response": [bodies.read_within_limits],
+}
 
 
 class Failure(Exception):
@@ -97,7 +102,7 @@ class RemoteModel:
         attempt = 0
         while True:
             while (pause := self._not_before - time.monotonic()) > 0:
-                time.sleep(pause)
+                cancellation.sleep(pause)
             try:
                 response = self._attempt(request)
             except Failure as failure:
@@ -107,7 +112,7 @@ class RemoteModel:
                     raise
                 if failure.wait:
                     self._not_before = max(self._not_before, time.monotonic() + failure.wait)
-                time.sleep(FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1.25))
+                cancellation.sleep(FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1.25))
             else:
                 self._reached = True
                 return response
@@ -115,7 +120,7 @@ class RemoteModel:
     def _attempt(self, request: Request) -> Response:
         try:
             response = self._send(request)
-        except OverLimit as error:
+        except bodies.OverLimit as error:
             raise Oversized(f"its answer {error}") from None
         if not response.replies:
             raise Failure("its answer held no reply")
