@@ -106,6 +106,17 @@ class ModelSetup(msgspec.Struct, frozen=True, kw_only=True):
     n: int  # replies a prompt
     # A field that is unset is not written, so stored gates keep their ids.
     strategy: Strategy | UnsetType = UNSET
+    system: str | UnsetType = UNSET  # the system message
+    reasoning_effort: str | UnsetType = UNSET
+    thinking_budget: int | UnsetType = UNSET  # tokens
+    # Further fields of each request. JSON text, so that a tool which rewrites a gate's file cannot
+    # change its id by ordering the keys or respelling a number.
+    extra_body: str | UnsetType = UNSET
+
+
+# Why a reply is not a finished answer: its provider withheld it, it reached the token limit, or it
+# is too long to be parsed.
+Flaw = Literal["blocked", "truncated", "oversized"]
 
 
 class Candidate(msgspec.Struct, frozen=True, kw_only=True):
@@ -120,6 +131,7 @@ class Candidate(msgspec.Struct, frozen=True, kw_only=True):
     proposed: tuple[str, ...] = ()
     setup: ModelSetup | None = None
     asserts: tuple[str, ...] = ()  # source of tests that the model wrote for the task
+    flaw: Flaw | None = None
 
 
 class Tests(msgspec.Struct, frozen=True, kw_only=True):

@@ -19,7 +19,26 @@ Model = Annotated[
 Replies = Annotated[int, Option("-n", help="Replies for each problem.")]
 Temperature = Annotated[float, Option("--temperature", help="Sampling temperature.")]
 TopP = Annotated[float, Option("--top-p", help="Nucleus sampling.")]
-MaxTokens = Annotated[int, Option("--max-tokens", help="Longest reply, with any thinking.")]
+MaxTokens = Annotated[
+    int | None,
+    Option(
+        "--max-tokens",
+        help="Longest reply, with any thinking.",
+        show_default=f"{specs.MAX_TOKENS}, plus the thinking budget, or "
+        f"{specs.MAX_TOKENS + specs.THINKING_TOKENS} with a reasoning effort",
+    ),
+]
+System = Annotated[str | None, Option("--system", help="A system message for every request.")]
+ReasoningEffort = Annotated[
+    str | None,
+    Option("--reasoning-effort", help="How hard the model thinks: none, low, medium, high..."),
+]
+ThinkingBudget = Annotated[
+    int | None, Option("--thinking-budget", help="Tokens that the model may spend on thinking.")
+]
+ExtraBody = Annotated[
+    str | None, Option("--extra-body", help="More fields for every request.", metavar="JSON")
+]
 Template = Annotated[
     str | None,
     Option(
@@ -61,8 +80,12 @@ def generate(
     base_url: options.BaseUrl = None,
     temperature: Temperature = specs.TEMPERATURE,
     top_p: TopP = specs.TOP_P,
-    max_tokens: MaxTokens = specs.MAX_TOKENS,
+    max_tokens: MaxTokens = None,
     template: Template = None,
+    system: System = None,
+    reasoning_effort: ReasoningEffort = None,
+    thinking_budget: ThinkingBudget = None,
+    extra_body: ExtraBody = None,
     verbal: Verbal = False,
     asserts: Asserts = False,
     strategy: Strategy = None,
@@ -79,33 +102,11 @@ def generate(
     json: options.Json = False,
 ) -> None:
     """Get a model's replies to each problem, with log-probabilities."""
+    flags = {name: value for name, value in locals().items() if name != "json"}
     from scg.pipeline import generate as workflow
 
     with progress_bar() as progress:
-        result = workflow.generate(
-            problems,
-            model=model,
-            out=out,
-            n=n,
-            base_url=base_url,
-            temperature=temperature,
-            top_p=top_p,
-            max_tokens=max_tokens,
-            template=template,
-            seed=seed,
-            verbal=verbal,
-            asserts=asserts,
-            strategy=strategy,
-            budget=budget,
-            language=language,
-            reference=reference,
-            sandbox=sandbox,
-            time_limit=time_limit,
-            memory_limit=memory_limit,
-            concurrency=concurrency,
-            timeout=timeout,
-            progress=progress,
-        )
+        result = workflow.generate(**flags, progress=progress)
     if json:
         emit_json(result)
     else:

@@ -1,6 +1,7 @@
 """`gemini:NAME`: Google's own API, which gives log-probabilities for some models."""
 
 import re
+from typing import Any
 
 from google import genai
 from google.genai import errors, types
@@ -47,6 +48,9 @@ def _post(client: genai.Client, name: str, request: Request) -> types.GenerateCo
         max_output_tokens=request.max_tokens,
         seed=request.seed,
         response_logprobs=request.logprobs or None,
+        system_instruction=request.system or None,
+        thinking_config=_thinking(request),
+        http_options=types.HttpOptions(extra_body=request.extra_fields or None),
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
     )
     try:
@@ -67,6 +71,17 @@ def _post(client: genai.Client, name: str, request: Request) -> types.GenerateCo
         if "RequestError" in kinds:
             raise remote.NoConnection("no connection") from None
         raise
+
+
+def _thinking(request: Request) -> types.ThinkingConfig | None:
+    settings: dict[str, Any] = {}
+    if request.reasoning_effort == "none":  # Gemini has no such level
+        settings["thinking_budget"] = 0
+    elif request.reasoning_effort:
+        settings["thinking_level"] = request.reasoning_effort.upper()
+    if isinstance(request.thinking_budget, int):
+        settings["thinking_budget"] = request.thinking_budget
+    return types.ThinkingConfig(**settings) if settings else None
 
 
 def _response(answer: types.GenerateContentResponse) -> Response:

@@ -55,25 +55,55 @@ class _Completion(msgspec.Struct):
 
 
 def connect(name: str, base_url: str | None, timeout: float) -> Model:
-    url = remote.check_url(base_url or os.environ.get("OPENAI_BASE_URL") or _OFFICIAL_URL)
+    url = _url(base_url)
     key = remote.read_key("OPENAI_API_KEY")
     if not key and url == _OFFICIAL_URL:
         raise Unavailable(f"openai:{name} needs OPENAI_API_KEY, or --base-url for another server.")
-    client = openai.OpenAI(
-        base_url=url,
-        api_key=key or "none",
-        timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
-        max_retries=0,
-        http_client=openai.DefaultHttpxClient(event_hooks=remote.EVENT_HOOKS),
-    )
     return remote.RemoteModel(
         f"openai:{name}",
         url,
-        _Sender(client, name),
+        _Sender(client_for(base_url, timeout), name),
         variable="OPENAI_API_KEY",
         key=key,
         doubt=_doubt(url, "--base-url" if base_url else "OPENAI_BASE_URL"),
     )
+
+
+def client_for(base_url: str | None, timeout: float) -> openai.OpenAI:
+    """It makes one attempt a request: its own retries cannot tell which faults waiting cures."""
+    return openai.OpenAI(
+        base_url=_url(base_url),
+        api_key=remote.read_key("OPENAI_API_KEY") or "none",
+        timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
+        max_retries=0,
+        http_client=openai.DefaultHttpxClient(event_hooks=remote.EVENT_HOOKS),
+    )
+
+
+def request_body(name: str, request: Request, limit: str) -> dict[str, Any]:
+    """`limit` is the server's name for `max_tokens`."""
+    body: dict[str, Any] = {
+        "model": name,
+        "messages": request.messages,
+        "n": request.n if request.n > 1 else None,
+        "temperature": request.temperature,
+        "top_p": request.top_p,
+        "seed": request.seed,
+        limit: request.max_tokens,
+        "reasoning_effort": request.reasoning_effort or None,
+    }
+    if request.logprobs:
+        body |= {"logprobs": True, "top_logprobs": 1}  # llama.cpp gives none with 0
+    if isinstance(budget := request.thinking_budget, int):
+        # OpenAI's API has no such field. vLLM, llama.cpp and OpenRouter each added their own.
+        body |= {"thinking_token_budget": budget, "thinking_budget_tokens": budget}
+        body |= {"reasoning": {"max_tokens": budget}}
+    # So null in `extra_body` takes a field out.
+    return {key: value for key, value in (body | request.extra_fields).items() if value is not None}
+
+
+def _url(base_url: str | None) -> str:
+    return remote.check_url(base_url or os.environ.get("OPENAI_BASE_URL") or _OFFICIAL_URL)
 
 
 def _doubt(url: str, source: str) -> str:
@@ -105,23 +135,10 @@ class _Sender:
         return response
 
     def _post(self, request: Request, limit: str) -> Response:
-        settings: dict[str, Any] = {
-            "model": self._name,
-            "messages": [
-                {"role": "assistant" if index % 2 else "user", "content": turn}
-                for index, turn in enumerate(request.turns)
-            ],
-            "n": request.n if request.n > 1 else None,
-            "temperature": request.temperature,
-            "top_p": request.top_p,
-            "seed": request.seed,
-            limit: request.max_tokens,
-        }
-        if request.logprobs:
-            settings |= {"logprobs": True, "top_logprobs": 1}  # llama.cpp gives none with 0
+        body = request_body(self._name, request, limit)
         try:
             answer = self._client.chat.completions.with_raw_response.create(
-                **{name: value for name, value in settings.items() if value is not None}
+                model=body.pop("model"), messages=body.pop("messages"), extra_body=body
             )
         except openai.APITimeoutError:
             raise remote.TimedOut("timed out") from None

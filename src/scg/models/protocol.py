@@ -1,8 +1,9 @@
 """What every back end takes, returns and raises."""
 
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from scg.errors import EnvironmentFault
 
@@ -37,6 +38,24 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     max_tokens: int
     seed: int | None
     logprobs: bool
+    # As in `ModelSetup`. A request is the key of its replies in the cache, and these are left out
+    # of it while unset.
+    system: str | UnsetType = UNSET
+    reasoning_effort: str | UnsetType = UNSET
+    thinking_budget: int | UnsetType = UNSET
+    extra_body: str | UnsetType = UNSET
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        """The turns as OpenAI's API and transformers' chat templates take them."""
+        messages = [{"role": "system", "content": self.system}] if self.system else []
+        for index, turn in enumerate(self.turns):
+            messages.append({"role": "assistant" if index % 2 else "user", "content": turn})
+        return messages
+
+    @property
+    def extra_fields(self) -> dict[str, Any]:
+        return msgspec.json.decode(self.extra_body or "{}", type=dict[str, Any])
 
 
 class Response(msgspec.Struct, frozen=True, kw_only=True):

@@ -115,6 +115,10 @@ class Dialogue:
             max_tokens=setup.max_tokens,
             seed=self._seed,
             logprobs=logprobs,
+            system=setup.system,
+            reasoning_effort=setup.reasoning_effort,
+            thinking_budget=setup.thinking_budget,
+            extra_body=setup.extra_body,
         )
         asked = msgspec.json.encode(request).decode()
         indices = range(self._asked[asked], self._asked[asked] + n)

@@ -115,14 +115,11 @@ class Weights:
 
     def _encode(self, request: Request) -> list[int]:
         chat = bool(self._tokenizer.chat_template)
-        text = "\n\n".join(request.turns) + "\n\n"
+        text = "".join(f"{message['content']}\n\n" for message in request.messages)
         if chat:
-            messages = [
-                {"role": "assistant" if index % 2 else "user", "content": turn}
-                for index, turn in enumerate(request.turns)
-            ]
+            switches = request.extra_fields.get("chat_template_kwargs", {})
             text = self._tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True
+                request.messages, tokenize=False, add_generation_prompt=True, **switches
             )
         return list(self._tokenizer.encode(text, add_special_tokens=not chat))
 

@@ -1,10 +1,11 @@
 """The workflow `generate`: a model's replies to every problem, as a samples file."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -53,8 +54,12 @@ def generate(
     base_url: str | None = None,
     temperature: float | None = specs.TEMPERATURE,
     top_p: float | None = specs.TOP_P,
-    max_tokens: int = specs.MAX_TOKENS,
+    max_tokens: int | None = None,
     template: str | None = None,
+    system: str | None = None,
+    reasoning_effort: str | None = None,
+    thinking_budget: int | None = None,
+    extra_body: Mapping[str, Any] | str | None = None,
     seed: int = 0,
     verbal: bool = False,
     asserts: bool = False,
@@ -86,7 +91,16 @@ def generate(
     tasks = list(dict.fromkeys(problem.task for problem in every))
     template = template_for(tasks) if template is None else template
     setup = default_setup(
-        model, n=n, temperature=temperature, top_p=top_p, max_tokens=max_tokens, template=template
+        model,
+        n=n,
+        temperature=temperature,
+        top_p=top_p,
+        max_tokens=max_tokens,
+        template=template,
+        system=system,
+        reasoning_effort=reasoning_effort,
+        thinking_budget=thinking_budget,
+        extra_body=extra_body,
     )
     runner = None
     if strategy is not None:

@@ -56,8 +56,12 @@ class Sampling(TypedDict, total=False):
     base_url: str | None
     temperature: float | None
     top_p: float | None
-    max_tokens: int
+    max_tokens: int | None
     template: str | None
+    system: str | None
+    reasoning_effort: str | None
+    thinking_budget: int | None
+    extra_body: dict[str, object] | str | None
     verbal: bool
     asserts: bool
     budget: int | None
