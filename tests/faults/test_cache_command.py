@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import scg
-from scg import downloads
+from scg.datasets import downloads
 from scg.execution.languages import builds, kits
 from scg.models import Reply
 from scg.records import Verdict

@@ -3,7 +3,7 @@
 import pytest
 
 from scg.errors import InputError
-from scg.prompts.statements import plain_text
+from scg.prompts.starters import plain_text
 from scg.prompts.tasks import PROMPT, parse_task, task_of_version
 from scg.replies.extraction import REPLY, candidate_from_reply
 from scg.source.languages.lexer import lex

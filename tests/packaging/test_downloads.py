@@ -14,9 +14,9 @@ from pathlib import Path
 
 import pytest
 
-from scg import downloads
+from scg.datasets import downloads
+from scg.datasets.downloads import locate
 from scg.datasets.problems import read_problems
-from scg.downloads import locate
 from scg.errors import EnvironmentFault, InputError
 from tests.methods.mercury_rows import COLOURS, IN_PLACE
 from tests.packaging.mirror import Mirror
@@ -172,7 +172,7 @@ def test_an_unfinished_download_goes_on(mirror, target, kept, honours_ranges, ra
 def test_a_killed_download_blocks_nobody_and_is_not_lost(mirror, target):
     mirror.scripted.append(stall)
     code = (
-        "from scg.downloads import _BENCHMARKS, _Benchmark, locate\n"
+        "from scg.datasets.downloads import _BENCHMARKS, _Benchmark, locate\n"
         f"_BENCHMARKS['humaneval'] = {downloads._BENCHMARKS['humaneval']!r}\n"
         "locate('humaneval', lambda stage, done, total: done == 2 and print(flush=True))"
     )

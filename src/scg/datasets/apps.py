@@ -1,4 +1,4 @@
-"""APPS, as Hugging Face rows and as the original folders."""
+"""APPS, as Hugging Face rows and as the original folders: scripts, functions and methods."""
 
 import ast
 import re
@@ -8,15 +8,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from scg.datasets import json_tests
-from scg.datasets.apps_calls import call_based
 from scg.datasets.problem_rows import contract_of, source_field
 from scg.errors import Unusable
 from scg.files import json_text, limits
 from scg.files.row import Row
 from scg.files.text import read_text
+from scg.prompts import starters
+from scg.prompts.starters import OWNER, Starter, value_source
 from scg.prompts.tasks import parse_task
 from scg.records import Problem, Tests
-from scg.source.syntax import parse, unparse
+from scg.source.syntax import NOT_LITERAL, Function, parse, unparse
 from scg.values.encoding import encode
 
 _FILES = {
@@ -59,7 +60,7 @@ def from_apps(row: Row, task_id: str) -> Problem:
     if not isinstance(tests, dict):
         raise row.error("`input_output` is not an object with `inputs` and `outputs`. Correct it.")
     solutions = [each for each in solutions if each.strip()][: json_tests.MOST_REFERENCES]
-    problem = (call_based if tests.get("fn_name") else _script)(row, task_id, solutions, tests)
+    problem = (_call_based if tests.get("fn_name") else _script)(row, task_id, solutions, tests)
     return replace(
         problem,
         checker=source_field(row, "checker") or problem.checker,
@@ -133,3 +134,108 @@ def _runnable(source: str) -> str:
     wrapped.body[0].body = [node for node in tree.body if node not in imports]
     wrapped.body[:0] = imports
     return unparse(wrapped) or source
+
+
+def _call_based(row: Row, task_id: str, solutions: list[str], tests: dict[str, Any]) -> Problem:
+    name = tests["fn_name"]
+    if not (isinstance(name, str) and name.isidentifier()):
+        raise Unusable(f"its `fn_name` is {name!r:.40}, which is not a name")
+    inputs, outputs = json_tests.columns(row, tests)
+    code = (row.get("starter_code", str) or "").strip("\n") or _starter_of(solutions, name)
+    task, starter = json_tests.task_of(row.require("question", str), code, name)
+    try:
+        cases = _cases(starter, inputs, outputs)
+    except RecursionError:
+        raise Unusable("an input is nested too deeply") from None
+    sources = [
+        call if expected is None else json_tests.json_test(task, starter, call, expected)
+        for call, expected in cases
+    ]
+    # LeetCode's rows have one test, taken from the first example. Codewars' examples are in any
+    # language and often misread, so they do not get to refuse a reference.
+    if task.owner or not sources:
+        sources += json_tests.example_tests(task, starter)
+    return Problem(
+        task_id=task_id,
+        task=task,
+        entry_point=name,
+        references=json_tests.references_of(task, name, solutions),
+        tests=tuple(dict.fromkeys(sources)),
+        setup=json_tests.JSON_SETUP,
+        comparison=task.comparison,
+        modules=(json_tests.JSON_MODULE,),
+    )
+
+
+def _starter_of(solutions: list[str], name: str) -> str:
+    """Without starter code, a model could not know what to define."""
+    for tree in filter(None, (parse(json_tests.mended(each)) for each in solutions)):
+        for body in (tree.body, *(n.body for n in tree.body if isinstance(n, ast.ClassDef))):
+            for node in body:
+                if isinstance(node, Function) and node.name == name:
+                    head = f"def {name}({unparse(node.args)}):"
+                    return head if body is tree.body else f"class {OWNER}:\n    {head}"
+    raise Unusable(f"it has no starter code, and no solution defines `{name}`")
+
+
+def _cases(starter: Starter, inputs: list[Any], outputs: list[Any]) -> list[tuple[str, str | None]]:
+    """Source of each call and of its result. Where APPS damaged the call, the result is void."""
+    gives_lists = starter.owner and re.search(r"(?i)list|node", starters.result_type(starter) or "")
+    if not gives_lists and all(isinstance(each, list) and len(each) == 1 for each in outputs):
+        outputs = [output for (output,) in outputs]
+    examples = list(starters.shown(starter)) if starter.owner else []
+    examples = [example for example in examples if example[2] is not NOT_LITERAL]
+    cases: list[tuple[str, str | None]] = []
+    for given, output in zip(inputs, outputs, strict=True):
+        written = given if isinstance(given, list) else [given]
+        values = _undamaged(written) if starter.owner else written
+        if any(values == shown for shown, _, _ in examples):
+            continue
+        # The first example, written out after a solution had sorted or overwritten it.
+        if len(inputs) == 1 and examples and output == examples[0][2]:
+            continue
+        if call := starters.call_source(starter, starter.name, _arguments(starter, values)):
+            cases.append((call, repr(output) if values == written else None))
+    if inputs and not cases and not examples:
+        raise Unusable("none of its inputs fits the parameters in its starter code")
+    return cases
+
+
+def _undamaged(arguments: list[Any]) -> list[Any]:
+    """In LeetCode's rows, strings kept their quotes, and a table gained two empty rows."""
+    return [
+        value[:-2] if isinstance(value, list) and value[2:] and value[-2:] == [[], []] else value
+        for value in map(_unquoted, arguments)
+    ]
+
+
+def _unquoted(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_unquoted(item) for item in value]
+    is_quoted = isinstance(value, str) and len(value) > 1 and value[0] == value[-1] == '"'
+    return value[1:-1] if is_quoted else value
+
+
+def _arguments(starter: Starter, values: list[Any]) -> list[Any]:
+    """Take off a list that was put round one argument, or round all of them."""
+    types = [parameter.annotation for parameter in starter.parameters]
+    required = sum(not parameter.optional for parameter in starter.parameters)
+    if len(values) == 1 < required and isinstance(values[0], list):
+        values = values[0]
+    arguments = []
+    for value, annotation in zip(values, types + [None] * len(values), strict=False):
+        is_wrapped = isinstance(value, list) and len(value) == 1
+        if is_wrapped and value_source(value, annotation) is None:
+            value = value[0]
+        arguments.append(_integer_keys(value))
+    return arguments
+
+
+def _integer_keys(value: Any) -> Any:
+    """JSON writes the key 1 as "1". APPS's own harness reads such keys as numbers too."""
+    if isinstance(value, list):
+        return [_integer_keys(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", str(key)) for key in value)
+    return {int(key) if numbered else key: _integer_keys(item) for key, item in value.items()}

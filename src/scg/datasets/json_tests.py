@@ -9,8 +9,7 @@ from scg.errors import Unusable
 from scg.files import limits
 from scg.files.row import Row
 from scg.prompts.methods import as_class
-from scg.prompts.starters import OWNER, Starter, read_starter
-from scg.prompts.statements import plain_text, result_type
+from scg.prompts.starters import OWNER, Starter, plain_text, read_starter, result_type
 from scg.prompts.tasks import parse_task
 from scg.records import Module, Task
 from scg.source.names import bound

@@ -12,7 +12,7 @@ from scg.errors import Unusable
 from scg.files import json_text, limits
 from scg.files.row import Row
 from scg.files.text import FilePath
-from scg.prompts import statements
+from scg.prompts import starters
 from scg.prompts.programs import join
 from scg.prompts.starters import Starter
 from scg.records import Problem, Task
@@ -98,7 +98,7 @@ def _test(task: Task, starter: Starter, reads: str | None, inputs: list[Any], ex
     if reads:
         given = f"convert_offline, evaluate_offline, {reads!r}, {(inputs, expected)!r}"
         return f"assert scg_mercury.passes(__candidate__, {given})"
-    call = statements.call_source(starter, starter.name, inputs)
+    call = starters.call_source(starter, starter.name, inputs)
     if call is None:
         raise Unusable(f"the test input {inputs!r:.60} does not fit the method's parameters")
     return json_tests.json_test(task, starter, call, repr(expected))

@@ -8,8 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from scg.datasets import method_tests
-from scg.datasets.listed_inputs import listed_inputs, listed_tolerance, without_results
-from scg.datasets.shapes import Shapes
+from scg.datasets.evalplus import Shapes, listed_inputs, listed_tolerance, without_results
 from scg.errors import Unusable
 from scg.files import limits
 from scg.files.row import Row

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from scg import downloads
+from scg.datasets import downloads
 from scg.errors import DiskFault
 from scg.execution.languages import builds
 from scg.store import Store, cache_dir

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from scg.prompts import phrases
 from scg.records import Example, Parameter
-from scg.source import phrases
 from scg.source.asserts import BUILTINS, callee, calls, comparison_of, subject
 from scg.source.names import used
 from scg.source.syntax import expression, literal, parse, unparse

@@ -3,9 +3,8 @@
 import ast
 import re
 
-from scg.prompts import examples
+from scg.prompts import examples, phrases
 from scg.records import Example, Parameter, Task
-from scg.source import phrases
 from scg.source.blocks import bare_blocks, fenced_blocks
 from scg.source.names import Definition, Import, bound, used
 from scg.source.syntax import Function, functions, lines_of, parameters_of, parse, source_of

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from scg.prompts import phrases
 from scg.prompts.examples import find_examples
 from scg.prompts.functions import parse_stub
 from scg.records import Example, Parameter, Task
-from scg.source import phrases
 from scg.source.languages import declared
 from scg.source.languages.declared import Type, Unfit, parse_type
 from scg.source.languages.definitions import Definition, definitions

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scg.prompts import statements
+from scg.prompts import starters
 from scg.prompts.examples import find_examples
 from scg.prompts.programs import INDENTED, is_stub, join, with_preamble
 from scg.prompts.starters import read_starter
@@ -28,7 +28,7 @@ def method_task(prompt: str) -> Task | None:
     starter = read_starter(prompt)
     if starter is None:
         return None
-    examples = statements.examples_of(starter)
+    examples = starters.examples_of(starter)
     # LeetCode's "Input:" is read by type, or not at all: a list there may stand for a tree.
     if not examples and not (starter.owner and re.search(r"\bInput\b|Node\b", prompt)):
         examples = find_examples(starter.statement, starter.name, starter.parameters, ())
@@ -37,7 +37,7 @@ def method_task(prompt: str) -> Task | None:
         entry_point=starter.name,
         parameters=starter.parameters,
         examples=examples,
-        comparison=statements.comparison_of(starter),
+        comparison=starters.comparison_of(starter),
         preamble=starter.preamble,
         owner=starter.owner,
         returns=starter.returns,

@@ -1,11 +1,48 @@
-"""Giving inputs back the types that JSON lost, going by the arguments in the problem's asserts."""
+"""EvalPlus's further inputs, from its release files and from the Hugging Face hub's rows."""
 
 import ast
+import math
+import re
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import Any
 
+from scg.errors import Unusable
 from scg.source.asserts import calls
 from scg.source.syntax import NOT_LITERAL, expression, literal
+
+_WANTED = re.compile(r"^(?:inputs = .*| +assertion\(.*\))$", re.MULTILINE)
+_NAMED = {"inf": math.inf, "nan": math.nan}
+
+
+class _Constants(ast.NodeTransformer):
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.Constant(_NAMED[node.id]) if node.id in _NAMED else node
+
+
+def without_results(test: object) -> str:
+    """Just the inputs and the assertions. A result may be a longer number than Python parses."""
+    lines = _WANTED.findall(test) if isinstance(test, str) else []
+    return "\n".join(map(str.strip, lines))
+
+
+def listed_inputs(test: ast.Module) -> list[tuple[Any, ...]]:
+    """The arguments of each call."""
+    for node in test.body:
+        match node:
+            case ast.Assign(targets=[ast.Name(id="inputs")], value=value):
+                with suppress(RecursionError):
+                    rows = literal(_Constants().visit(value))
+                    if isinstance(rows, list) and all(type(row) in (list, tuple) for row in rows):
+                        return [tuple(row) for row in rows]
+                raise Unusable("the `inputs` in its `test` cannot be read as lists of values")
+    return []
+
+
+def listed_tolerance(test: ast.Module) -> float:
+    stated = (literal(call.args[-1]) for call in calls(test, ["assertion"]) if call.args[2:])
+    return max((each for each in stated if isinstance(each, float) and each < 1), default=0.0)
+
 
 _SEQUENCES = (list, tuple, set)
 _NUMBERS = (int, float, complex)
