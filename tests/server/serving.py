@@ -17,6 +17,7 @@ STORED = Path(__file__).parents[1] / "gate" / "stored" / "gate-1.json"
 MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 UPSTREAM_KEY = "upstream-key-0123456789"
 CHAT = "/v1/chat/completions"
+NO_RUNS = {"name": "norm", "parts": ["norm"]}  # a score that needs no sandbox, so is quick
 
 
 def write_gate(folder, **changes):

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -13,33 +14,45 @@ from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.gate.monitor import Monitor
 from scg.models import Response
-from scg.server.service import Service, open_shared
+from scg.models.cancellation import Cancelled
+from scg.server.pool import Lease, Pool
+from scg.server.service import Service, open_pool
 from scg.server.settings import Limits
-from scg.server.turns import Overdue, Shared, Turn
 from scg.strategies.settings import strategy_with
 from scg.values.encoding import encode
 from tests.models.scripted import chat
-from tests.server.serving import code, prompt, write_gate
+from tests.server.serving import code, prompt, until, write_gate
 
 
 @pytest.fixture
-def shared(runner):
+def pool(runner):
     model = SimpleNamespace(identity="m", complete=lambda request: Response(replies=()))
-    with closing(Shared(model, lambda: runner, concurrency=1, workers=1)) as opened:
+    with closing(Pool(model, lambda: runner, concurrency=1, workers=1)) as opened:
         yield opened
 
 
-def test_a_request_keeps_its_sandbox_until_it_calls_the_model_again(shared):
-    first = Turn(shared, 120)
+def test_a_request_keeps_its_sandbox_until_it_calls_the_model_again(pool):
+    first = Lease(pool)
     warm = first.in_sandbox(threading.get_ident)
-    with pytest.raises(Overdue):
-        Turn(shared, 0.05).in_sandbox(threading.get_ident)
-    first.complete(None)
-    assert Turn(shared, 120).in_sandbox(threading.get_ident) == warm != threading.get_ident()
+    second = Lease(pool)
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(second.in_sandbox, threading.get_ident)
+        until(lambda: second.last_used)
+        assert first.in_sandbox(waiting.done) is False
+        first.complete(None)
+        assert waiting.result() == warm != threading.get_ident()
 
 
-def test_a_strategys_own_limits_are_kept(shared):
-    runner = replace(Turn(shared, 120).runner, time_limit=0.03)
+def test_a_cancelled_request_neither_runs_code_nor_calls_the_model(pool):
+    lease = Lease(pool)
+    lease.cancellation.cancel()
+    for use in (lease.in_sandbox, lease.call_model):
+        with pytest.raises(Cancelled):
+            use(pytest.fail)
+
+
+def test_a_strategys_own_limits_are_kept(pool):
+    runner = replace(Lease(pool).runner, time_limit=0.03)
     [outcome] = runner.run(Program("def f():\n    while True: pass", "f"), pack([encode(())]))[0]
     assert "0.03 s" in outcomes.describe(outcome)
 
@@ -52,9 +65,9 @@ def test_a_search_goes_back_and_forth_between_the_model_and_the_sandbox(tmp_path
     gate = scg.Gate(replace(stored, score=score, setup=replace(stored.setup, n=1, strategy=search)))
     limits = Limits(workers=1, concurrency=1)
     with (
-        closing(open_shared(gate, limits, upstream.url, "auto")) as shared,
+        closing(open_pool(gate, limits, upstream.url, "auto")) as pool,
         Monitor(gate) as monitor,
-        closing(Service(gate, shared, monitor, limits)) as service,
+        closing(Service(gate, pool, monitor, limits)) as service,
     ):
         recorded, usage = asyncio.run(service.answer(prompt(7)))
     assert recorded.decision.code.strip() == code(7)

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls a workflow, and prints."""
 
+import logging
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -7,7 +8,7 @@ from typing import Annotated
 import typer
 
 from scg.cli.signals import stopping_on_signals
-from scg.cli.terminal import say, warn
+from scg.cli.terminal import LogHandler, say, warn
 from scg.errors import ScgError
 
 # Each command is the function of the same name in its module.
@@ -61,6 +62,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    logging.lastResort = LogHandler(logging.WARNING)  # for the libraries' loggers as well as ours
     try:
         with stopping_on_signals():
             build_app()(prog_name="scg")

@@ -1,6 +1,7 @@
 """Results go to stdout; progress and warnings go to stderr. Users' text is never markup."""
 
 import io
+import logging
 import os
 import re
 import sys
@@ -13,7 +14,8 @@ import msgspec
 
 from scg.errors import DiskFault
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+# What a terminal would obey, or reorder a line for, and halves of surrogate pairs.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN_INTERVAL = 10.0
 
 
@@ -60,6 +62,13 @@ def warn(text: str) -> None:
         _print(_printable(text) + "\n", sys.stderr)
 
 
+class LogHandler(logging.Handler):
+    """Logged messages quote servers and judged code, so they are escaped like any warning."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        warn(self.format(record))
+
+
 def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
     """Print the first few lines, and where the others are to be found."""
     every = list(lines)
@@ -70,7 +79,8 @@ def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
 
 
 def emit_json(record: object) -> None:
-    emit(msgspec.json.format(msgspec.json.encode(record).decode()) + "\n")
+    text = msgspec.json.format(msgspec.json.encode(record).decode())
+    emit(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text) + "\n")
 
 
 def count(number: int, noun: str) -> str:

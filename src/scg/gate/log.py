@@ -52,6 +52,10 @@ _PASSING = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_BUSY)
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
+class LogFault(EnvironmentFault):
+    """The log cannot be written, so no decision may be sent."""
+
+
 class State(msgspec.Struct, frozen=True):
     """Both tests, as the column `monitor.state` holds them."""
 
@@ -167,11 +171,11 @@ class Log:
                 sqlite3.SQLITE_NOTADB,
                 sqlite3.SQLITE_ERROR,
             ):
-                raise EnvironmentFault(self._damaged(error)) from error
+                raise LogFault(self._damaged(error)) from error
             raise self._unwritable(error) from error
 
-    def _unwritable(self, error: Exception) -> EnvironmentFault:
-        return EnvironmentFault(
+    def _unwritable(self, error: Exception) -> LogFault:
+        return LogFault(
             f"Cannot write the decision log {self.path}: {error}. Check that the disk has "
             "room, and that no other program is writing to the file."
         )

@@ -29,11 +29,15 @@ class Cancellation:
         self._connection: socket.socket | None = None
 
     def run(self, call: Callable[[], T]) -> T:
+        """Raises Cancelled in place of beginning the call, or of giving its result."""
+        self.sleep(0)
         token = _current.set(self)
         try:
-            return call()
+            result = call()
         finally:
             _current.reset(token)
+        self.sleep(0)
+        return result
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -43,7 +47,7 @@ class Cancellation:
 
     def sleep(self, seconds: float) -> None:
         if self._cancelled.wait(seconds):
-            raise Cancelled("Nobody is waiting for the model's reply any more.")
+            raise Cancelled("Nobody is waiting for the result any more.")
 
     def trace(self, event: str, details: dict[str, Any]) -> None:
         if event.endswith(("connect_tcp.complete", "start_tls.complete")):

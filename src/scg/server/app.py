@@ -3,9 +3,9 @@
 import asyncio
 import time
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import prometheus_client
@@ -19,6 +19,8 @@ from scg.server.access import Access
 from scg.server.errors import ApiError
 from scg.server.metrics import Metrics
 from scg.server.service import Service
+
+T = TypeVar("T")
 
 _BODY_SECONDS = 30.0  # so that a client that stalls cannot hold up the server's exit
 _DISCARD_SECONDS = 3.0
@@ -43,7 +45,7 @@ def build_app(service: Service, access: Access) -> FastAPI:
     async def complete(request: Request) -> Response:
         question = chat.read_question(await body_of(request), service.setup)
         began = time.monotonic()
-        recorded, usage = await service.answer(question.prompt)
+        recorded, usage = await _while_connected(request, service.answer(question.prompt))
         metrics.seconds.observe(time.monotonic() - began)
         outcome = "abstained" if recorded.decision.code is None else "answered"
         withheld = recorded.alarms and monitor.withholding  # an alarm may have come since
@@ -104,6 +106,19 @@ def build_app(service: Service, access: Access) -> FastAPI:
         app.add_exception_handler(kind, refuse)
     app.include_router(guarded)
     return app
+
+
+async def _while_connected(request: Request, work: Coroutine[None, None, T]) -> T:
+    """The body has been read, so all that the request can still say is that its client has gone."""
+    working, gone = asyncio.create_task(work), asyncio.ensure_future(request.receive())
+    try:
+        await asyncio.wait((working, gone), return_when=asyncio.FIRST_COMPLETED)
+        if not working.done():
+            raise ApiError(499, "client_gone", "The client hung up.")  # for the metrics alone
+        return working.result()
+    finally:
+        working.cancel()
+        gone.cancel()
 
 
 async def _read_object(request: Request, most: int, seconds: float) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from scg.gate.live import Gate
 from scg.gate.monitor import Monitor
 from scg.server.access import Access, is_loopback
 from scg.server.app import build_app
-from scg.server.service import Service, open_shared, servable
+from scg.server.service import Service, open_pool, servable
 from scg.server.settings import Limits
 
 _BACKLOG = 2048
@@ -45,11 +45,11 @@ def serve(
     log = log or (path if path.is_dir() else path.parent) / f"decisions-{gate.file.id}.sqlite"
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        shared = stack.enter_context(closing(open_shared(gate, limits, base_url, sandbox)))
+        pool = stack.enter_context(closing(open_pool(gate, limits, base_url, sandbox)))
         monitor = stack.enter_context(
             Monitor(gate, log, false_alarm=false_alarm, on_drift=on_drift, log_text=log_text)
         )
-        service = stack.enter_context(closing(Service(gate, shared, monitor, limits)))
+        service = stack.enter_context(closing(Service(gate, pool, monitor, limits)))
         config = uvicorn.Config(
             build_app(service, access),
             log_config=None,

@@ -2,24 +2,29 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import TypeVar
 
 import loky
 
 from scg import models
-from scg.errors import EnvironmentFault, InputError, ScgError
+from scg.errors import InputError, ScgError
 from scg.execution import languages
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.gate.file import GateFile
 from scg.gate.live import Decision, Gate, runner_for
+from scg.gate.log import LogFault
 from scg.gate.monitor import Monitor, Recorded, RepeatedFeedback, UnknownDecision
 from scg.records import ModelSetup
 from scg.server.errors import FINAL, ApiError
+from scg.server.pool import Lease, Pool
 from scg.server.settings import Limits
-from scg.server.turns import Overdue, Shared, Turn
 from scg.values.encoding import encode
+
+T = TypeVar("T")
 
 _log = logging.getLogger("scg.server")
 _NO_DECISION = "No decision was made. The server's own log has the cause."
@@ -37,7 +42,7 @@ def servable(gate: Gate) -> ModelSetup:
     return gate.file.setup
 
 
-def open_shared(gate: Gate, limits: Limits, base_url: str | None, sandbox: str) -> Shared:
+def open_pool(gate: Gate, limits: Limits, base_url: str | None, sandbox: str) -> Pool:
     """Open the model, and start and prove every sandbox."""
     file, cores = gate.file, loky.cpu_count()
     if (limits.workers or 0) > cores:
@@ -48,7 +53,7 @@ def open_shared(gate: Gate, limits: Limits, base_url: str | None, sandbox: str) 
         )
     if sandbox == "none" and gate.runs_code:
         _log.warning("With --sandbox none, any client can run code here, and read your keys.")
-    return Shared(
+    return Pool(
         models.open_model(servable(gate).model, base_url=base_url, timeout=limits.timeout),
         partial(_warm_runner, file, sandbox) if gate.runs_code else None,
         concurrency=limits.concurrency,
@@ -66,11 +71,11 @@ def _warm_runner(file: GateFile, sandbox: str) -> Runner:
 
 
 class Service:
-    def __init__(self, gate: Gate, shared: Shared, monitor: Monitor, limits: Limits) -> None:
+    def __init__(self, gate: Gate, pool: Pool, monitor: Monitor, limits: Limits) -> None:
         self.file: GateFile = gate.file
         self.setup, self.monitor, self.limits = servable(gate), monitor, limits
         self.waiting = 0  # changed only in the event loop
-        self._shared = shared
+        self._pool = pool
         self._threads = ThreadPoolExecutor(limits.max_waiting, "request")
         self._announced: set[str] = set()
         self._announce()
@@ -79,17 +84,10 @@ class Service:
         self._threads.shutdown()
 
     async def answer(self, prompt: str) -> tuple[Recorded, models.Usage]:
-        if self.waiting >= self.limits.max_waiting:
-            message = f"{self.waiting} requests are waiting, which is the limit. Try again shortly."
-            raise ApiError(429, "too_many_waiting", message, headers={"Retry-After": "1"})
-        turn = Turn(self._shared, self.limits.timeout)
-        self.waiting += 1
         try:
-            recorded = await asyncio.wrap_future(self._threads.submit(self._answer, prompt, turn))
+            return await self._in_turn(partial(self._answer, prompt))
         finally:
-            self.waiting -= 1
             self._announce()
-        return recorded, turn.usage
 
     async def feedback(self, decision_id: str, correct: bool) -> bool:
         try:
@@ -101,44 +99,42 @@ class Service:
             raise ApiError(409, code, str(error), param="decision_id", headers=FINAL) from None
         except InputError as error:
             raise ApiError(400, "not_answered", str(error), param="decision_id") from None
-        except EnvironmentFault as fault:
+        except LogFault as fault:
             raise _unlogged(fault) from None
         finally:
             self._announce()
 
-    def _answer(self, prompt: str, turn: Turn) -> Recorded:
+    async def _in_turn(self, work: Callable[[Lease], T]) -> T:
+        """Work in a thread, which is told to stop at the deadline, or if this task is cancelled."""
+        if self.waiting >= self.limits.max_waiting:
+            message = f"{self.waiting} requests are waiting, which is the limit. Try again shortly."
+            raise ApiError(429, "too_many_waiting", message, headers={"Retry-After": "1"})
+        lease = Lease(self._pool)
+        self.waiting += 1
         try:
-            with self.monitor.arrival() as arrival:
-                decision = None if self.monitor.withholding else self._decide(prompt, turn)
-                return self.monitor.record(prompt, decision, arrival=arrival)
-        except EnvironmentFault as fault:
-            raise _unlogged(fault) from None
-
-    def _decide(self, prompt: str, turn: Turn) -> Decision:
-        try:
-            return Gate(self.file, model=turn, runner=turn.runner).ask(prompt)
-        except ScgError as error:
-            raise self._blame(error, turn.stage) from None
-        finally:
-            turn.release()
-
-    def _blame(self, error: ScgError, stage: str | None) -> ApiError:
-        if isinstance(error, InputError) and stage is None:
-            return ApiError(400, "invalid_value", str(error), param="messages")
-        if isinstance(error, Overdue):
-            awaited = "a sandbox" if stage == "sandbox" else "the model"
+            async with asyncio.timeout(self.limits.timeout):
+                return await asyncio.wrap_future(self._threads.submit(work, lease))
+        except TimeoutError:
+            awaited = "a sandbox" if lease.last_used == "sandbox" else "the model"
             message = f"No decision in {self.limits.timeout:g} s: it was waiting for {awaited}."
             _log.error("%s", message)
-            return ApiError(504, "timeout", message)
-        if isinstance(error, models.BadPrompt):
-            # Its words stay out of our own log too, because they may quote the prompt.
-            message = "The model's server turned the prompt down. It may be too long, or filtered."
-            _log.error("%s", message)
-            return ApiError(502, "upstream_refused", message, headers=FINAL)
-        _log.error("%s", error)
-        if stage == "upstream" or isinstance(error, InputError):  # a reply lacked what it needs
-            return ApiError(502, "upstream_fault", f"The model's server failed. {_NO_DECISION}")
-        return ApiError(503, "sandbox_fault", f"The sandbox failed. {_NO_DECISION}")
+            raise ApiError(504, "timeout", message) from None
+        except ScgError as error:
+            raise _blame(error, lease) from None
+        finally:
+            lease.cancellation.cancel()
+            self.waiting -= 1
+
+    def _answer(self, prompt: str, lease: Lease) -> tuple[Recorded, models.Usage]:
+        with self.monitor.arrival() as arrival:
+            decision = None if self.monitor.withholding else self._decide(prompt, lease)
+            return self.monitor.record(prompt, decision, arrival=arrival), lease.usage
+
+    def _decide(self, prompt: str, lease: Lease) -> Decision:
+        try:
+            return Gate(self.file, model=lease, runner=lease.runner).ask(prompt)
+        finally:
+            lease.release_sandbox()
 
     def _announce(self) -> None:
         for alarm in set(self.monitor.alarms) - self._announced:
@@ -146,6 +142,22 @@ class Service:
             _log.warning("Alarm (%s): the guarantee has lapsed. Calibrate the gate again.", alarm)
 
 
-def _unlogged(fault: EnvironmentFault) -> ApiError:
+def _blame(error: ScgError, lease: Lease) -> ApiError:
+    if isinstance(error, LogFault):
+        return _unlogged(error)
+    if isinstance(error, InputError) and lease.last_used is None:
+        return ApiError(400, "invalid_value", str(error), param="messages")
+    if isinstance(error, models.BadPrompt):
+        # Its words stay out of our own log too, because they may quote the prompt.
+        message = "The model's server turned the prompt down. It may be too long, or filtered."
+        _log.error("%s", message)
+        return ApiError(502, "upstream_refused", message, headers=FINAL)
+    _log.error("%s", error)
+    if lease.last_used == "model" or isinstance(error, InputError):  # a reply lacked something
+        return ApiError(502, "upstream_fault", f"The model's server failed. {_NO_DECISION}")
+    return ApiError(503, "sandbox_fault", f"The sandbox failed. {_NO_DECISION}")
+
+
+def _unlogged(fault: LogFault) -> ApiError:
     _log.error("%s", fault)
     return ApiError(503, "log_fault", "The decision log cannot be written, so nothing is served.")
