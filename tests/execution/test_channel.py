@@ -12,7 +12,7 @@ from scg.execution import languages, outcomes
 from scg.execution.languages import wire
 from scg.execution.program import Program, pack
 from scg.execution.sandbox import launcher
-from scg.judging.matching import same
+from scg.targets.matching import same
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 from scg.values.objects import OPAQUE

@@ -24,10 +24,10 @@ with atheris.instrument_imports(include=["scg"]) if __name__ == "__main__" else 
     from scg.execution.sandbox import launcher, zygote
     from scg.execution.sandbox.launching import Command
     from scg.execution.sandbox.session import Ending
-    from scg.judging.matching import same
     from scg.prompts.tasks import parse_task
     from scg.replies.extraction import candidate_from_reply
     from scg.source.syntax import expression
+    from scg.targets.matching import same
     from scg.values.comparison import Comparison
     from scg.values.encoding import Undecodable, decode, encode
 

@@ -6,8 +6,8 @@ import pytest
 from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.verdicts import judge_codes
-from scg.judging.given import record_given
 from scg.records import Given, Problem, Suite
+from scg.targets import target_of
 from scg.values.encoding import decode
 
 
@@ -40,7 +40,7 @@ def fuzzed(write_jsonl, runner):
             **keys,
         }
         (problem,) = read_problems(write_jsonl("problem.jsonl", [row])).problems
-        given = record_given(problem, runner)
+        given = target_of(problem).own_tests(runner)
         suite = build_suite(problem, given, settings or FuzzSettings(), runner)
         return Fuzzed(problem, given, suite, runner)
 

@@ -9,8 +9,8 @@ from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.inputs.constants import Constants
 from scg.inputs.rules import parse_rule
 from scg.inputs.signature import read_signature
-from scg.judging.given import record_given
 from scg.records import Given, Problem, Task, Tests
+from scg.targets import target_of
 from scg.values.comparison import Comparison
 
 needs_atheris = pytest.mark.skipif(not find_spec("atheris"), reason="needs the extra `atheris`")
@@ -92,7 +92,7 @@ def test_its_finds_become_a_suite_that_obeys_the_contract(runner):
         tests=("assert f(30) == 'even'",),
         contract="assert n > 5",
     )
-    given = record_given(problem, runner)
+    given = target_of(problem).own_tests(runner)
     suite = build_suite(problem, given, FuzzSettings(engine="atheris"), runner)
     assert suite.health.branch_coverage == 1
     assert suite.health.distinct > 10

@@ -11,7 +11,7 @@ from scg.datasets.problems import read_problems
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.inputs.dice import Dice
-from scg.judging.given import record_given
+from scg.targets import target_of
 
 RUNS, DRAWS = 1500, 100
 
@@ -97,7 +97,10 @@ def test_extra_inputs_never_seed_a_suite(write_jsonl, runner):
 
     plain = read_problems(write_jsonl("p.jsonl", PROBLEMS)).problems[1]
     extra = replace(plain, extra_inputs=(b'{"t":[{"d":["secret",123456.0]}]}',))
-    a, b = (build_suite(p, record_given(p, runner), FuzzSettings(), runner) for p in (plain, extra))
+    a, b = (
+        build_suite(p, target_of(p).own_tests(runner), FuzzSettings(), runner)
+        for p in (plain, extra)
+    )
     assert a == b
 
 

@@ -4,8 +4,8 @@ import pytest
 
 import scg
 from scg.datasets.problems import read_problems
-from scg.judging.given import record_given
 from scg.prompts.tasks import parse_task
+from scg.targets import target_of
 from scg.values.encoding import decode
 from tests.methods.mercury_rows import solution
 
@@ -32,7 +32,7 @@ def given(write_jsonl, runner):
     def read(*parts, **keys):
         (problem,) = read_problems(write_jsonl("apps.jsonl", [row(*parts, **keys)])).problems
         assert problem.task == parse_task(problem.task.prompt, scripts=True)
-        tests = record_given(problem, runner).tests
+        tests = target_of(problem).own_tests(runner).tests
         pairs = dict(zip(tests.inputs, tests.expected, strict=True))
         return [(decode(data), decode(result)) for data, result in pairs.items()]
 

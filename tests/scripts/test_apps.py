@@ -10,10 +10,10 @@ from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.inputs.dice import Dice
 from scg.inputs.stdin.writer import writers
-from scg.judging.given import record_given
 from scg.prompts.tasks import parse_task
 from scg.replies.extraction import candidate_from_reply
 from scg.scores.scripts import probe_inputs
+from scg.targets import target_of
 from scg.values.encoding import decode
 
 RIGHT = "n = int(input())\nprint(max(int(x) for x in input().split()))"
@@ -215,13 +215,13 @@ def test_the_inputs_that_stored_gates_were_calibrated_on(largest):
 def test_rare_hangs_do_not_fail_the_whole_evaluation_block(apps_row, write_jsonl):
     from scg.execution.startup import open_runner
     from scg.fuzzing.suite import FuzzSettings, build_suite
-    from scg.judging.given import record_given
     from scg.judging.judge import Judge
+    from scg.targets import target_of
 
     row = apps_row(1, "n (1 ≤ n ≤ 9999)", ["print(input())"], [("1\n", "1\n"), ("2\n", "2\n")])
     (problem,) = read_problems(write_jsonl("apps.jsonl", [row])).problems
     runner = open_runner(time_limit=0.1)
-    given = record_given(problem, runner)
+    given = target_of(problem).own_tests(runner)
     suite = build_suite(problem, given, FuzzSettings(tests=120), runner)
     late = sorted(set(suite.labelling) - set(suite.evaluation))[-2:]
     hangs = [int(decode(suite.tests.inputs[i])[0]) for i in late]
@@ -241,5 +241,7 @@ def test_the_share_rejected_counts_the_trial_of_the_chosen_layout(
     texts = [text for text, _ in tests]
     assert len(writers(texts, texts, row["question"], Dice())) > 1
     (problem,) = read_problems(write_jsonl("apps.jsonl", [row])).problems
-    health = build_suite(problem, record_given(problem, runner), FuzzSettings(), runner).health
+    health = build_suite(
+        problem, target_of(problem).own_tests(runner), FuzzSettings(), runner
+    ).health
     assert 0 < health.rejected == (24 - health.pool) / 24

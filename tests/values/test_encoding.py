@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from scg.execution import outcomes
-from scg.judging.matching import same
+from scg.targets.matching import same
 from scg.values import objects
 from scg.values.comparison import Comparison
 from scg.values.encoding import Undecodable, decode, decode_with, encode

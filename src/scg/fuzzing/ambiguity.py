@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from scg.errors import Unusable
 from scg.execution import outcomes
-from scg.execution.program import Program, pack
+from scg.execution.program import pack
 from scg.execution.runner import Runner
-from scg.judging.given import record_given
-from scg.judging.matching import same
 from scg.records import Given, Problem
+from scg.targets import target_of
+from scg.targets.matching import same
 from scg.values.display import show_call
 from scg.values.encoding import decode
 
@@ -36,12 +36,12 @@ def require_one_answer(problem: Problem, given: Given, runner: Runner) -> None:
     if len(problem.references) < 2:
         return
     # A suite is made without the tests at hand, and the seeds may hold a misread example.
-    tests = record_given(replace(problem, references=(given.reference,)), runner).tests
+    tests = target_of(replace(problem, references=(given.reference,))).own_tests(runner).tests
     packed, asked = pack(tests.inputs), 0
     for source in problem.references:
         if source == given.reference or asked == _OTHERS:
             continue
-        program = Program.of(problem, source, watch_arguments=given.comparison.mode == "arguments")
+        program = target_of(problem).program(source, watch=given.comparison.mode == "arguments")
         got = runner.run(program, packed, strikes=1).outcomes
         if not all(map(outcomes.returned, got)):
             continue  # it no longer runs, which says nothing about the answers

@@ -20,8 +20,9 @@ from scg.inputs.rules import Rule
 from scg.inputs.shapes import Arguments
 from scg.inputs.signature import Signature
 from scg.inputs.syntax import parse
-from scg.judging.matching import comparable
 from scg.records import Given, Problem
+from scg.targets import target_of
+from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 
@@ -64,7 +65,7 @@ def atheris_inputs(
         options |= {"form": None, "types": types, "rules": texts, "least_steps": 5000}
     dice = Dice(seed, problem.task_id, "atheris")
     finds = _Finds(dice, longest=512 if problem.generator else 96)
-    reference = Program.of(problem, with_steps(parse(given.reference)))
+    reference = target_of(problem).program(with_steps(parse(given.reference)))
     finds.explore(reference, options, runner, batches=-(-count * _RUNS_AN_INPUT // BATCH))
     kept = set(finds.corpus.values())
     usable = [data for data, fate in finds.fates.items() if fate != TOO_SLOW]

@@ -7,6 +7,8 @@ of inputs, on a batch made from those that it took, and on all of them again in 
 import math
 from collections import Counter
 
+from msgspec.structs import replace
+
 from scg.datasets.language_rows import can_be_called
 from scg.errors import Unusable
 from scg.execution import outcomes
@@ -24,14 +26,14 @@ from scg.inputs.rules import enforce
 from scg.inputs.scalars import with_exact_floats
 from scg.inputs.shapes import Arguments, leaves
 from scg.inputs.signature import Signature, read_signature
-from scg.judging.foreign import fitted_arguments, fitted_result, program_for
-from scg.judging.matching import Matcher, comparable, picked, same
-from scg.judging.whole import failure
 from scg.prompts.languages import interface
 from scg.records import Health, Problem, Suite, Tests
 from scg.source.languages.declared import Unfit
 from scg.source.languages.definitions import locate
 from scg.source.languages.scalars import constants_in
+from scg.targets import target_of
+from scg.targets.foreign import Foreign
+from scg.targets.matching import comparable, picked, same
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
 
@@ -66,7 +68,8 @@ class _Fuzzer:
         self.task = problem.task if stated or found is None else interface(found, language)
         if not can_be_called(self.task):
             raise Unusable("its signature has a type of which scg cannot make values")
-        self.program = program_for(problem.task, reference, problem.entry_point)
+        self.program = Foreign(problem).program(reference)
+        self.typed = Foreign(replace(problem, task=self.task))
         self.cases = problem.cases or Tests()
         self.shown = [decode(data) for data in dict.fromkeys(self.cases.inputs)]
         self.dice = Dice(seed, problem.task_id)
@@ -113,7 +116,7 @@ class _Fuzzer:
         problem, cases, source = self.problem, self.cases, self.program.source
         if not (cases.inputs or problem.tests):
             raise Unusable("it has no tests to check its reference against")
-        if failed := failure(problem, source, self.runner):
+        if failed := Foreign(problem).test_program_failure(source, self.runner):
             raise Unusable(f"the reference fails its test program: {outcomes.describe(failed)}")
         if not cases.inputs:
             return
@@ -121,7 +124,7 @@ class _Fuzzer:
         got = results.outcomes
         if not results.loaded:
             raise Unusable(f"the reference does not load: {outcomes.describe(got[0])[:200]}")
-        passed = Matcher(problem, "", problem.comparison, self.runner).passes(cases, got)
+        passed = target_of(problem).matcher("", problem.comparison, self.runner).passes(cases, got)
         if not all(passed):
             i = passed.index(False)
             call = show_call(problem.entry_point, decode(cases.inputs[i]))
@@ -137,7 +140,7 @@ class _Fuzzer:
             made = mutator.fresh() if fresh else mutator.mutate(dice.pick(among))
             try:
                 kept = enforce(self.rules, made, dice)
-                data = kept is not None and encode(fitted_arguments(self.task, kept))
+                data = kept is not None and encode(self.typed.fit_arguments(kept))
             except Unfit:
                 continue
             if data and data not in self.tried:
@@ -170,7 +173,7 @@ class _Fuzzer:
         if len(outcome) > self.largest or not comparable(outcome, self.problem.comparison):
             return "has a result that is too large, or cannot be compared"
         try:
-            fitted_result(self.task, outcome, self.problem.comparison)
+            self.typed.fit_result(outcome, self.problem.comparison)
         except Unfit as reason:
             return f"has a result that is or holds {reason}"
         unlike = self._oddities(outcome) - self.oddities

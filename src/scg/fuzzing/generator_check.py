@@ -12,9 +12,9 @@ from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.fuzzing.generators import outputs_of
 from scg.fuzzing.oracle import Oracle, encoded
-from scg.judging.judge import show_input
-from scg.judging.matching import Matcher
 from scg.records import Given, Problem, Tests
+from scg.targets import target_of
+from scg.targets.matching import Matcher
 from scg.values.encoding import decode
 
 _SEEDS = 100
@@ -53,13 +53,11 @@ def _check_references(problem: Problem, given: Given, runner: Runner, inputs: li
     def require(passed: list[bool], what: str, details: list[str]) -> None:
         if (count := passed.count(False)) > _MOST_BAD * len(passed):
             first = passed.index(False)
-            shown = f"{show_input(problem, inputs[first])}: {details[first]}"
+            shown = f"{target_of(problem).show(inputs[first])}: {details[first]}"
             raise Unusable(f"{what} {count} of {len(passed)} inputs, such as {shown}")
 
     watch, packed = given.comparison.mode == "arguments", pack(inputs)
-    expected = runner.run(
-        Program.of(problem, given.reference, watch_arguments=watch), packed
-    ).outcomes
+    expected = runner.run(target_of(problem).program(given.reference, watch=watch), packed).outcomes
     described = [outcomes.describe(outcome) for outcome in expected]
     require(list(map(outcomes.returned, expected)), "the reference fails on", described)
     if problem.contract and not problem.task.script:
@@ -67,7 +65,7 @@ def _check_references(problem: Problem, given: Given, runner: Runner, inputs: li
         kept = {trace.data for trace in oracle.fit_limits([(x, decode(x)) for x in inputs])}
         rule = f"it must pass\n{problem.contract}"
         require([data in kept for data in inputs], "the contract refuses", [rule] * len(inputs))
-    matcher = Matcher(problem, given.reference, given.comparison, runner)
+    matcher = target_of(problem).matcher(given.reference, given.comparison, runner)
     for other in islice(_sound_others(problem, given, runner, matcher), _OTHERS):
         got = runner.run(other, packed).outcomes
         passed = matcher.passes(Tests(inputs=tuple(inputs), expected=tuple(expected)), got)
@@ -82,8 +80,6 @@ def _sound_others(
     packed = pack(given.tests.inputs)
     for source in problem.references:
         if source != given.reference:
-            other = Program.of(
-                problem, source, watch_arguments=given.comparison.mode == "arguments"
-            )
+            other = target_of(problem).program(source, watch=given.comparison.mode == "arguments")
             if all(matcher.passes(given.tests, runner.run(other, packed, strikes=1).outcomes)):
                 yield other

@@ -14,9 +14,10 @@ from scg.fuzzing.oracle import encoded
 from scg.fuzzing.steps import with_steps
 from scg.inputs.shapes import Arguments
 from scg.inputs.syntax import parse
-from scg.judging.faults import unusable
-from scg.judging.matching import comparable
 from scg.records import Given, Problem
+from scg.targets import target_of
+from scg.targets.faults import unusable
+from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode
 
@@ -72,7 +73,7 @@ def outputs_of(
     if problem.task.script:  # loading a script would run it
         reference = Program("", "")
     else:
-        reference = Program.of(problem, with_steps(parse(given.reference)))
+        reference = target_of(problem).program(with_steps(parse(given.reference)))
     program = carrying(reference, HARNESS, HARNESS_NEEDS, form=form)
     seeds = requests((repr((seed, problem.task_id, number)),) for number in numbers)
     results = runner.run(program, seeds, strikes=_STRIKES)

@@ -6,8 +6,8 @@ from collections import Counter
 
 from scg.fuzzing.oracle import DISPUTED, NOT_DETERMINISTIC, Oracle, Trace
 from scg.inputs.rules import Rule
-from scg.judging.hash_order import ORDER_WARNING
 from scg.records import Health, Problem
+from scg.targets.second_run import ORDER_WARNING
 
 WEAK = 0.65
 OVERRUNS = (

@@ -15,11 +15,11 @@ from scg.execution.runner import Runner
 from scg.fuzzing.instrument import contract_source, instrument
 from scg.fuzzing.tracing_harness import TOO_SLOW
 from scg.inputs.shapes import Arguments
-from scg.judging.faults import require_packages, unusable
-from scg.judging.given import record_given
-from scg.judging.hash_order import SecondRun, notice_order
-from scg.judging.matching import Matcher, comparable, same
 from scg.records import Given, Problem, Tests
+from scg.targets import target_of
+from scg.targets.faults import require_packages, unusable
+from scg.targets.matching import comparable, same
+from scg.targets.second_run import SecondRun, notice_order
 from scg.values.encoding import encode
 
 _LEAST_STEPS, _MOST_STEPS = 5000, 400_000
@@ -60,7 +60,7 @@ class Oracle:
         self.wasted_steps = 0
         self.overruns = 0
         watch = given.comparison.mode == "arguments"
-        self._plain = Program.of(problem, given.reference, watch_arguments=watch)
+        self._plain = target_of(problem).program(given.reference, watch=watch)
         self._second_run = SecondRun(self._plain, runner)
         self._contract = problem.contract and contract_source(
             given.reference, problem.entry_point, problem.contract
@@ -154,7 +154,9 @@ class Oracle:
             self.comparison = notice_order(self.comparison, first, second)
         agreed = [a == b or same(b, a, self.comparison) for a, b in zip(first, second, strict=True)]
         traces = self._keep(traces, agreed, NOT_DETERMINISTIC)
-        matcher = Matcher(self.problem, self.given.reference, self.comparison, self.runner)
+        matcher = target_of(self.problem).matcher(
+            self.given.reference, self.comparison, self.runner
+        )
         for other in self._other_references():
             got = self.runner.run(other, [trace.packed for trace in traces]).outcomes
             traces = self._keep(traces, matcher.passes(as_tests(traces), got), DISPUTED)
@@ -175,7 +177,7 @@ class Oracle:
     def _is_sound(self, source: str) -> bool:
         alone = msgspec.structs.replace(self.problem, references=(source,))
         try:
-            record_given(alone, self.runner)
+            target_of(alone).own_tests(self.runner)
         except Unusable:
             return False
         return True

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from scg.errors import Unusable
 from scg.execution import outcomes
-from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.fuzzing.oracle import DISPUTED, NOT_DETERMINISTIC, Trace, as_tests
 from scg.fuzzing.script_budget import Witness
-from scg.judging.matching import Matcher, picked
-from scg.judging.scripts import DIFFERS, try_reference
 from scg.records import Given, Problem, Tests
+from scg.targets import target_of
+from scg.targets.matching import picked
+from scg.targets.script import DIFFERS, Script
 from scg.values.encoding import decode
 
 SEVERAL_ANSWERS = (
@@ -70,7 +70,7 @@ class Panel:
                 break
             source, fault = witness.source, None
             if source != given.reference:
-                fault = try_reference(problem, source, some, self._runner)[0]
+                fault = Script(problem).try_reference(source, some, self._runner)[0]
             dissent += fault is not None and fault.startswith(DIFFERS)
             sound += [witness] * (fault is None)
         # One that differs where three agree, and the statement allows one answer, is just wrong.
@@ -117,12 +117,14 @@ class Panel:
     def confirm(self, traces: list[Trace]) -> list[Trace]:
         """Keep the inputs on which the others agree; with no others, a second run must."""
         first, *others = self.witnesses
-        matcher = Matcher(self._problem, first.source, self._problem.comparison, self._runner)
+        matcher = target_of(self._problem).matcher(
+            first.source, self._problem.comparison, self._runner
+        )
         differing = 0
         checks: Sequence[Witness | None] = [*others] or [None]
         for other in checks:
             if other is None:
-                program = Program.of(self._problem, first.source)._replace(fresh=False)
+                program = target_of(self._problem).program(first.source)._replace(fresh=False)
                 packed = [trace.packed for trace in reversed(traces)]
                 got = self._runner.run(program, packed, seed=1).outcomes[::-1] if traces else []
             else:

@@ -17,8 +17,8 @@ from scg.inputs.constants import harvest
 from scg.inputs.dice import Dice
 from scg.inputs.stdin.layout import Record
 from scg.inputs.stdin.writer import Writer, writers
-from scg.judging.matching import picked
 from scg.records import Given, Health, Problem, Suite, Tests
+from scg.targets.matching import picked
 from scg.values.encoding import decode
 
 _ROUNDS, _TRIAL = 4, 24

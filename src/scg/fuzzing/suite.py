@@ -24,11 +24,10 @@ from scg.inputs.constants import harvest
 from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator
 from scg.inputs.signature import read_signature
-from scg.judging.faults import unusable
-from scg.judging.foreign import is_foreign
-from scg.judging.given import record_given
-from scg.judging.matching import Matcher
 from scg.records import Given, Problem, Suite
+from scg.targets import target_of
+from scg.targets.faults import unusable
+from scg.targets.foreign import is_foreign
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 
@@ -57,7 +56,7 @@ def build_suite(problem: Problem, given: Given, settings: FuzzSettings, runner: 
         source: Source = None
         if original := problem.original:
             try:
-                theirs = record_given(original, runner)
+                theirs = target_of(original).own_tests(runner)
                 source = theirs, build_suite(original, theirs, settings, runner)
             except Unusable as fault:
                 source = str(fault)
@@ -109,7 +108,9 @@ def _function_suite(
         raise unusable(what, traces[0].outcome)
     if not traces or (len(traces) <= len(examples) and oracle.tried > len(seeds)):
         raise _no_input(oracle)
-    Matcher(problem, given.reference, oracle.comparison, runner).try_checker(as_tests(traces))
+    target_of(problem).matcher(given.reference, oracle.comparison, runner).try_checker(
+        as_tests(traces)
+    )
     outputs = [_output_class(trace, oracle.comparison) for trace in traces]
     weights = balance([trace.path for trace in traces], outputs)
     distribution = Distribution([trace.data for trace in traces], weights)

@@ -6,15 +6,15 @@ from msgspec.structs import replace
 
 from scg.errors import Unusable
 from scg.execution import outcomes
-from scg.execution.program import Program, pack
+from scg.execution.program import pack
 from scg.execution.runner import Runner
 from scg.fuzzing.distribution import Blocks, Distribution, Draw, balance
 from scg.fuzzing.health import weaknesses
 from scg.inputs.shapes import SEQUENCES, Slot, observe
-from scg.judging.foreign import Carrier, as_pairs, carried_comparison
-from scg.judging.matching import Matcher
 from scg.records import Given, Problem, Suite
 from scg.source.languages.declared import Unfit
+from scg.targets import target_of
+from scg.targets.foreign import Foreign
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
 
@@ -28,20 +28,19 @@ def require_agreement(problem: Problem, given: Given, suite: Suite, runner: Runn
         return
     if not cases.inputs:
         raise Unusable("none of the problem's tests can be put to it")
-    comparison = carried_comparison(problem, suite.comparison)
+    comparison = Foreign(problem).converted_comparison(suite.comparison)
     if comparison.mode == "arguments":
         raise Unusable("it changes its arguments instead of returning a result")
     shown = [decode(data) for data in suite.shown]
     inputs = [encode(_as_python(decode(data), shown)) for data in cases.inputs]
-    got = runner.run(Program.of(original, given.reference), pack(inputs)).outcomes
-    carrier = Carrier(problem.task, comparison)
+    got = runner.run(target_of(original).program(given.reference), pack(inputs)).outcomes
     results = []
     for outcome in got:
         try:
-            results.append(carrier.result(outcome))
+            results.append(Foreign(problem).fit_result(outcome, comparison))
         except Unfit:
             results.append(outcome)
-    passed = Matcher(problem, given.reference, comparison, runner).passes(cases, results)
+    passed = target_of(problem).matcher(given.reference, comparison, runner).passes(cases, results)
     if not all(passed):
         i = passed.index(False)
         raise Unusable(
@@ -81,7 +80,7 @@ def _restored(value: Any, slot: Slot) -> Any:
 
 
 def translated_suite(
-    problem: Problem, suite: Suite, seed: int, carrier: type[Carrier] = Carrier
+    problem: Problem, suite: Suite, seed: int, kind: type[Foreign] = Foreign
 ) -> Suite:
     """Raises `Unusable` if the task's signature can hold too few of the tests.
 
@@ -90,17 +89,16 @@ def translated_suite(
     """
     if problem.task.script:
         return suite
-    comparison = carried_comparison(problem, suite.comparison)
-    carrying = carrier(problem.task, comparison)
-    kept = carrying.carry(suite.tests)
-    left_out = carrying.reasons.total()
-    large = as_pairs(carrier(problem.task, comparison).carry(suite.large))
+    comparison = Foreign(problem).converted_comparison(suite.comparison)
+    converted = kind(problem).convert(suite.tests, comparison)
+    kept, left_out = converted.kept, converted.unfit
+    large = kind(problem).convert(suite.large, comparison).tests
     pool = [position for position in suite.drawn if position in kept]
     draw = Draw(suite.scoring, suite.labelling, suite.evaluation)
     health, digest = replace(suite.health, left_out=left_out), suite.distribution
     if len(pool) < len(suite.drawn):
         if len(set(pool)) < min(_LEAST_KEPT, draw.distinct):
-            raise Unusable(f"nearly all of its tests are left out, as {carrying.why()}")
+            raise Unusable(f"nearly all of its tests are left out, as {converted.why}")
         inputs, results = zip(*(kept[position] for position in pool), strict=True)
         distribution = Distribution(inputs, balance([None] * len(pool), results))
         sizes = Blocks(*map(len, draw))
@@ -117,16 +115,16 @@ def translated_suite(
         )
         digest = distribution.digest
     if left_out:
-        note = f"{left_out} of {len(suite.tests.inputs)} tests are left out, as {carrying.why()}."
+        note = f"{left_out} of {len(suite.tests.inputs)} tests are left out, as {converted.why}."
         health = replace(health, warnings=(*health.warnings, note))
-    if carrying.raised:
-        note = f"{carrying.raised} inputs are left out, as the reference raises on them."
+    if converted.raised:
+        note = f"{converted.raised} inputs are left out, as the reference raises on them."
         health = replace(health, warnings=(*health.warnings, note))
     return replace(
         suite,
         distribution=digest,
         comparison=comparison,
-        tests=as_pairs(kept),
+        tests=converted.tests,
         **draw.among(kept),
         large=large,
         health=health,

@@ -8,10 +8,10 @@ from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.fuzzing.shrinking import Shrinker
-from scg.judging.foreign import is_foreign
 from scg.judging.judge import Judge
-from scg.judging.whole import with_test_program
 from scg.records import Given, Problem, Suite, Tests, Verdict
+from scg.targets import target_of
+from scg.targets.foreign import is_foreign
 
 _LARGE_SECONDS = 0.2
 _READABLE = 12  # bytes of an encoded input, such as f([3, 1, 2], 5)
@@ -37,12 +37,12 @@ class ShrinkingJudge:
             return self._on_tests(program)
         has_others = self._suite or self._given.tests.inputs
         verdict = self._on_tests(program) if has_others else Verdict(status="pass")
-        return with_test_program(verdict, problem, program.source, self._runner)
+        return target_of(problem).with_test_program(verdict, program.source, self._runner)
 
     def without_code(self) -> Verdict:
         verdict, problem = self.judge.without_code(), self._problem
         if is_foreign(problem.task) and problem.tests:
-            return with_test_program(verdict, problem, "", self._runner)
+            return target_of(problem).with_test_program(verdict, "", self._runner)
         return verdict
 
     def _on_tests(self, program: Program) -> Verdict:

@@ -7,23 +7,15 @@ from msgspec.structs import replace
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.judging.asserts import Asserts
-from scg.judging.foreign import is_foreign, program_for
-from scg.judging.matching import Matcher, picked
 from scg.records import Counterexample, Given, Problem, Status, Suite, Tests, Verdict
-from scg.values.display import show, show_call
-from scg.values.encoding import decode
+from scg.targets import target_of
+from scg.targets.asserts import Asserts
+from scg.targets.matching import picked
 
 _SLOWER_THAN_REFERENCE = 4
 _SPARE_BYTES = 32 << 20
 _DISSENT = 8
 _RARE_HANG = 10  # drawn tests that a program must finish for its time-outs to count as rare
-
-
-def show_input(problem: Problem, data: bytes) -> str:
-    """A call, or a script's standard input in quotes."""
-    arguments = decode(data)
-    return show(arguments[0]) if problem.task.script else show_call(problem.entry_point, arguments)
 
 
 class Judge:
@@ -43,19 +35,18 @@ class Judge:
         self._packed = pack(self._tests.inputs)
         comparison = suite.comparison if suite else given.comparison
         self._watch = comparison.mode == "arguments"
-        self.matcher = Matcher(problem, given.reference, comparison, runner)
+        self.matcher = target_of(problem).matcher(given.reference, comparison, runner)
         # Whole seconds, so that noise in the reference's time seldom moves the limit.
         scaled = math.floor(_SLOWER_THAN_REFERENCE * given.seconds)
         self._seconds = max(runner.time_limit, scaled)
         self._most_bytes = _SPARE_BYTES + 4 * sum(map(len, self._tests.expected))
-        self._asserts = Asserts(problem, given.reference, given.origins, runner, self._seconds)
+        self._asserts = Asserts(
+            target_of(problem), given.reference, given.origins, runner, self._seconds
+        )
 
     def program(self, code: str, home: Problem | None = None) -> Program:
         """`home` gives the modules that the code may import, if they are not the problem's."""
-        if is_foreign(task := self._problem.task):
-            program = program_for(task, code, self._problem.entry_point)
-            return program._replace(watch_arguments=self._watch)
-        return Program.of(home or self._problem, code, watch_arguments=self._watch)
+        return target_of(home or self._problem).program(code, watch=self._watch)
 
     def judge(self, program: Program) -> tuple[Verdict, bytes | None]:
         """The verdict, and the input of its counterexample if it has one."""
@@ -141,7 +132,7 @@ class Judge:
     def example(self, data: bytes, expected: bytes, got: bytes) -> Counterexample:
         call = data if self._watch else None
         return Counterexample(
-            input=show_input(self._problem, data),
+            input=target_of(self._problem).show(data),
             expected=outcomes.describe(expected, call),
             got=outcomes.describe(got, call),
         )

@@ -15,8 +15,7 @@ from scg.execution.runner import Runner
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.translation import translated_suite
 from scg.fuzzing.verdicts import ShrinkingJudge
-from scg.judging.given import record_given
-from scg.pipeline.ports import Port, PortCarrier
+from scg.pipeline.ports import Port
 from scg.pipeline.workbench import CommonOptions, FilePath, open_workbench
 from scg.records import Counterexample, Health, Problem, Tests
 from scg.source.asserts import BUILTINS
@@ -24,6 +23,8 @@ from scg.source.languages.names import language_named, language_of_file, title
 from scg.source.names import bound, used
 from scg.source.syntax import expression, functions, parse, signature
 from scg.stats.arguments import probability
+from scg.targets import target_of
+from scg.targets.foreign import Translation
 from scg.values.comparison import Comparison
 
 
@@ -190,13 +191,13 @@ def _compare(
     source = original or replace(problem, comparison=Comparison(mode="arguments"))
     try:
         try:
-            given = record_given(source, runner)
+            given = target_of(source).own_tests(runner)
         except Unusable:  # doctests only seed the search, so one that is out of date may go
-            given = record_given(source := replace(source, tests=()), runner)
+            given = target_of(source := replace(source, tests=())).own_tests(runner)
         given = replace(given, tests=Tests(), origins=())
         suite = build_suite(source, given, settings, runner)
         if original:
-            suite = translated_suite(problem, suite, settings.seed, PortCarrier)
+            suite = translated_suite(problem, suite, settings.seed, Translation)
         else:
             problem = source
     except MissingPackage as fault:

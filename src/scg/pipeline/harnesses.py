@@ -13,8 +13,6 @@ from scg.datasets.problems import ProblemSet
 from scg.errors import Unusable
 from scg.execution.runner import Runner
 from scg.fuzzing.generator_check import generator_fault
-from scg.judging.given import record_given
-from scg.judging.judge import show_input
 from scg.models import BadPrompt, Model, Reply, Request, Usage, specs
 from scg.pipeline.output import write_file
 from scg.pipeline.suites import lean
@@ -23,6 +21,7 @@ from scg.prompts.tasks import parse_task
 from scg.records import Given, Problem, Tests
 from scg.replies.extraction import candidate_from_reply
 from scg.store import Store, key
+from scg.targets import target_of
 
 REPAIRS = 3
 _MAX_TOKENS = 4096
@@ -132,7 +131,7 @@ def write_generators(
 def _given(problem: Problem, runner: Runner) -> Given | None:
     """With only the smallest tests, since every problem's are held at once."""
     try:
-        given = record_given(problem, runner)
+        given = target_of(problem).own_tests(runner)
     except (Unusable, RecursionError):
         return None
     pairs = zip(given.tests.inputs, given.tests.expected, strict=True)
@@ -151,7 +150,7 @@ def _fault(
 
 def _question(problem: Problem, given: Given) -> str:
     task = problem.task
-    shown = [show_input(problem, data) for data in given.tests.inputs[-_TESTS_SHOWN:]]
+    shown = [target_of(problem).show(data) for data in given.tests.inputs[-_TESTS_SHOWN:]]
     if task.script:
         returns = "It must return the whole text of standard input, as one string."
     else:

@@ -8,11 +8,9 @@ from scg.datasets.language_rows import can_be_called
 from scg.datasets.python_files import PythonFile
 from scg.errors import InputError
 from scg.files.reading import read_text
-from scg.judging.foreign import Carrier
 from scg.prompts.languages import interface
 from scg.records import Problem
 from scg.scores.probes import annotated, stub, vary
-from scg.source.languages.declared import OutOfRange, Unfit
 from scg.source.languages.definitions import Definition, definitions
 from scg.source.languages.names import plain_name, title
 
@@ -78,18 +76,3 @@ class Port:
             comparison=task.comparison,
             original=original,
         )
-
-
-class PortCarrier(Carrier):
-    """A result of another kind than the translation returns is a difference, not a bad test.
-
-    Exceptions do not translate, so an input on which the Python function raises is left out.
-    """
-
-    def result(self, outcome: bytes) -> bytes:
-        try:
-            return super().result(outcome)
-        except OutOfRange:
-            raise
-        except Unfit:
-            return outcome

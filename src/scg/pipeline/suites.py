@@ -11,11 +11,11 @@ from scg.errors import EnvironmentFault, MissingPackage, Unusable
 from scg.execution import languages
 from scg.execution.runner import Runner
 from scg.fuzzing.suite import FuzzSettings, Source, build_suite, foreign_suite
-from scg.judging.foreign import is_foreign
-from scg.judging.given import record_given
 from scg.pipeline.workbench import Workbench
 from scg.records import Given, Health, Problem, Suite, Tests
 from scg.store.shelf import Lazy
+from scg.targets import target_of
+from scg.targets.foreign import is_foreign
 
 T = TypeVar("T")
 
@@ -180,7 +180,7 @@ def _given(problem: Problem, runner: Runner, source: Source) -> tuple[Note, Give
     if isinstance(source, str):
         return Note(skipped=source), None
     try:
-        given = record_given(problem, runner, source[0] if source else None)
+        given = target_of(problem).own_tests(runner, source[0] if source else None)
     except (Unusable, RecursionError) as error:
         return _skip(error), None
     has_tests = given.tests.inputs or (is_foreign(problem.task) and problem.tests)

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 from scg.execution import languages, outcomes
 from scg.execution.runner import Runner
 from scg.fuzzing.verdicts import judge_codes
-from scg.judging.judge import Judge, show_input
+from scg.judging.judge import Judge
 from scg.judging.partial import Trial
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.suites import Prepared, lean
 from scg.pipeline.workbench import Workbench
 from scg.records import Candidate, Given, Problem, Suite, Verdict
 from scg.store.shelf import Lazy, Shelf
+from scg.targets import target_of
 
 _CHUNK = 20  # programs to a call: enough to pay for sending the suite, few enough to share out
 NOT_RUN = Verdict(status="not_run", complete=False)
@@ -138,7 +139,7 @@ def doubts(judged: Judged) -> list[str]:
     shared = [case for case in first if all(case in other for other in others)]
     if credible and several and shared:
         data, result = shared[0]
-        call = show_input(judged.prepared.problem, data)
+        call = target_of(judged.prepared.problem).show(data)
         found.append(
             f"All {len(judged.candidates)} samples give {outcomes.describe(result)} for {call}, "
             "against the reference. Check the reference, and that this input is valid."

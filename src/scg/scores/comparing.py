@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
-from scg.judging.matching import same
+from scg.targets.matching import same
 from scg.values.comparison import Comparison
 
 _LARGEST = 1 << 20  # bytes of a result that is still compared

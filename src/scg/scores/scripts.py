@@ -10,9 +10,9 @@ from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.inputs.dice import Dice
 from scg.inputs.stdin.writer import writers
-from scg.judging.matching import same
 from scg.records import Task
 from scg.scores.comparing import agreement_with
+from scg.targets.matching import same
 from scg.values.encoding import encode
 
 _PROBES = 24  # each costs a process for each sample

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.judging.foreign import program_for
-from scg.judging.matching import same
 from scg.records import Example, Task
 from scg.scores import scripts
 from scg.scores.asserts import read_assert, tested_name
-from scg.scores.behaviour import entry_of, probe_inputs_for, read_examples
+from scg.scores.behaviour import probe_inputs_for
 from scg.scores.comparing import results_of
+from scg.targets import target_of
+from scg.targets.matching import same
 from scg.values.comparison import Comparison
 from scg.values.encoding import encode
 
@@ -37,12 +37,12 @@ class Trials:
         self.examples = [case for case in self._shown if outcomes.returned(case.expected)]
 
     def program(self, code: str) -> Program:
-        return program_for(self.task, code, self.entry(code))
+        return target_of(self.task).program(code, self.entry(code))
 
     def entry(self, code: str) -> str:
         if self.task.script:
             return ""
-        return entry_of(self.task, code) or tested_name(self.task)
+        return target_of(self.task).entry_in(code) or tested_name(self.task)
 
     def run(self, code: str, inputs: Sequence[bytes], *, watch: bool = False) -> list[bytes]:
         """An outcome for each input. Those after a time-out are not run."""
@@ -108,5 +108,5 @@ class Trials:
                 Case(encode((e.call,)), encode(e.expected) if e.expected else outcomes.NOT_RUN)
                 for e in examples
             ]
-        found = read_examples(self.task, tested_name(self.task), examples, self.runner)
+        found = target_of(self.task).cases(examples, tested_name(self.task), self.runner)
         return [Case(*pair) for pair in found]

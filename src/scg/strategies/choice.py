@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from scg.execution import outcomes
 from scg.execution.runner import Runner
-from scg.judging.matching import same
 from scg.records import Candidate, Task
 from scg.scores.codet import dual_agreement
 from scg.scores.trials import Trials
+from scg.targets.matching import same
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from scg.judging.matching import comparable
 from scg.pipeline.suites import Preparation
 from scg.pipeline.workbench import Workbench
 from scg.records import Problem
+from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 
 

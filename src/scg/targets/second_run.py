@@ -13,7 +13,7 @@ from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.inputs.syntax import parse
-from scg.judging.matching import same
+from scg.targets.matching import same
 from scg.values.comparison import Comparison
 
 _NAME = "__scg_backwards__"
@@ -46,7 +46,7 @@ class SecondRun:
         source = ast.unparse(_Reverser().visit(parse(reference.source)))
         self._runner = runner
         self._program = reference._replace(source=source).under(
-            "scg.judging.reversal_harness", name=_NAME, watch=reference.watch_arguments
+            "scg.targets.reversal_harness", name=_NAME, watch=reference.watch_arguments
         )
 
     def __call__(self, inputs: list[bytes], seconds: float | None = None) -> list[bytes]:

@@ -6,7 +6,7 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.records import Problem, Tests
+from scg.records import Tests
 from scg.values.comparison import Comparison
 from scg.values.encoding import Undecodable, decode
 from scg.values.objects import OPAQUE
@@ -44,23 +44,11 @@ def same(got: bytes, expected: bytes, comparison: Comparison) -> bool:
         return False
 
 
-def _checker_host(problem: Problem, reference: str) -> Program:
-    """A checker is Python, and may use what a Python reference defines."""
-    if problem.task.language == "python":
-        return Program.of(problem, reference)
-    if problem.original and problem.original.checker == problem.checker:
-        return Program.of(problem.original, reference or problem.original.references[0])
-    return Program("def nothing(): pass", "nothing")
-
-
 class Matcher:
-    def __init__(
-        self, problem: Problem, reference: str, comparison: Comparison, runner: Runner
-    ) -> None:
-        self._comparison, self._runner = comparison, runner
-        self._checker = problem.checker and _checker_host(problem, reference).under(
-            "scg.judging.checker_harness", checker=problem.checker
-        )
+    """`checker` is the problem's, under its harness. It has the last word on unequal results."""
+
+    def __init__(self, comparison: Comparison, checker: Program | None, runner: Runner) -> None:
+        self._comparison, self._checker, self._runner = comparison, checker, runner
 
     def passes(self, tests: Tests, got: Sequence[bytes]) -> list[bool]:
         if tuple(got) == tests.expected and _OPAQUE not in b"".join(got):

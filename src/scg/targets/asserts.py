@@ -7,12 +7,12 @@ from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
 from scg.inputs.shapes import leaves
-from scg.records import Problem
+from scg.targets.target import Target
 from scg.values.encoding import decode, encode
 from scg.values.objects import OPAQUE, Object
 
 # Results to put in the place of the reference's, by test. The tests come from one piece of source.
-Case = tuple[tuple[int, bytes], ...]
+Substitution = tuple[tuple[int, bytes], ...]
 
 _LARGEST_REPLAYED = 1 << 20
 _TYPE_TEST = re.compile(r"\bis (not )?(True|False)\b|\b(isinstance|type|str|repr)\(")
@@ -24,23 +24,23 @@ def _types(outcome: bytes) -> set[type]:
     return {type(leaf) for leaf in leaves(decode(outcome))}
 
 
-def asserts_program(problem: Problem, reference: str) -> Program:
-    return Program.of(problem, reference).under("scg.judging.asserts_harness", setup=problem.setup)
+def asserts_program(reference: Program, setup: str) -> Program:
+    return reference.under("scg.targets.asserts_harness", setup=setup)
 
 
 class Asserts:
     def __init__(
         self,
-        problem: Problem,
+        target: Target,
         reference: str,
         origins: Sequence[tuple[int, int]],
         runner: Runner,
         seconds: float,
     ) -> None:
-        self._program = asserts_program(problem, reference)
-        self._sources, self._origins = problem.tests, origins
+        self._program = asserts_program(target.program(reference), target.problem.setup)
+        self._sources, self._origins = target.problem.tests, origins
         self._runner, self._seconds = runner, seconds
-        self._replayed: dict[tuple[Case, ...], list[Case]] = {(): []}
+        self._replayed: dict[tuple[Substitution, ...], list[Substitution]] = {(): []}
 
     def accepted(self, results: dict[int, bytes]) -> list[int]:
         """The given tests, among these, whose asserts look at the result and hold for it."""
@@ -63,7 +63,7 @@ class Asserts:
 
     def refused(self, results: dict[int, bytes], expected: Sequence[bytes]) -> list[int]:
         """Of tests whose result equals the reference's, those whose asserts want another type."""
-        cases: list[Case] = [
+        cases: list[Substitution] = [
             ((i, result),)
             for i, result in results.items()
             if _TYPE_TEST.search(self._sources[self._origins[i][0]])
@@ -73,8 +73,8 @@ class Asserts:
         holding = self._holding(cases)
         return [case[0][0] for case in cases if case not in holding]
 
-    def _holding(self, cases: list[Case]) -> list[Case]:
-        """Remembered only as a whole. Cases share a process and its time-outs, so an answer to one
+    def _holding(self, cases: list[Substitution]) -> list[Substitution]:
+        """Remembered only as a whole. They share a process and its time-outs, so an answer to one
         program's case must not stand for another's: verdicts would depend on their company."""
         if (key := tuple(cases)) not in self._replayed:
             asked = requests(map(self._request, cases))
@@ -82,6 +82,6 @@ class Asserts:
             self._replayed[key] = [c for c, a in zip(cases, answers, strict=True) if a == b"true"]
         return self._replayed[key]
 
-    def _request(self, case: Case) -> tuple[str, str, dict[int, bytes]]:
+    def _request(self, case: Substitution) -> tuple[str, str, dict[int, bytes]]:
         source = self._sources[self._origins[case[0][0]][0]]
         return "replay", source, {self._origins[i][1]: result for i, result in case}

@@ -6,39 +6,27 @@ import msgspec
 
 from scg.errors import Unusable
 from scg.execution import outcomes
-from scg.execution.program import Program, pack, requests
+from scg.execution.program import pack, requests
 from scg.execution.runner import Runner
 from scg.inputs.syntax import definition, parse
-from scg.judging.asserts import Asserts, asserts_program
-from scg.judging.faults import unusable
-from scg.judging.foreign import carried_given, is_foreign
-from scg.judging.hash_order import ORDER_WARNING, SecondRun, notice_order
-from scg.judging.matching import Matcher, comparable, same
-from scg.judging.scripts import script_given
-from scg.judging.whole import own_given
-from scg.records import Given, Problem, Tests
+from scg.records import Given, Tests
+from scg.targets.asserts import Asserts, asserts_program
+from scg.targets.faults import unusable
+from scg.targets.matching import comparable, same
+from scg.targets.second_run import ORDER_WARNING, SecondRun, notice_order
+from scg.targets.target import Target
 from scg.values.comparison import Comparison
-from scg.values.display import show_call
 from scg.values.encoding import Undecodable, decode
 
 _REFERENCE_SLACK = 20  # a reference may take this many times the time limit on a given test
 
 
-def record_given(problem: Problem, runner: Runner, source: Given | None = None) -> Given:
-    """Raises `Unusable`, with the first reference's fault, if no reference passes the tests.
-
-    `source` is the result for `problem.original`, if that is at hand.
-    """
-    if problem.original and problem.cases is None:
-        return carried_given(problem, source or record_given(problem.original, runner))
-    if is_foreign(problem.task):
-        return own_given(problem, runner)
-    if problem.task.script:
-        return script_given(problem, runner)
+def record_given(target: Target, runner: Runner) -> Given:
+    """Raises `Unusable`, with the first reference's fault, if no reference passes the tests."""
     faults: list[Unusable] = []
-    for reference in problem.references:
+    for reference in target.problem.references:
         try:
-            given = _Recording(problem, reference, runner).given()
+            given = _Recording(target, reference, runner).given()
         except Unusable as fault:
             faults.append(fault)
             continue
@@ -48,8 +36,9 @@ def record_given(problem: Problem, runner: Runner, source: Given | None = None) 
 
 
 class _Recording:
-    def __init__(self, problem: Problem, reference: str, runner: Runner) -> None:
-        self.problem, self.reference, self.runner = problem, reference, runner
+    def __init__(self, target: Target, reference: str, runner: Runner) -> None:
+        self.target, self.problem = target, target.problem
+        self.reference, self.runner = reference, runner
         self.seconds = runner.time_limit * _REFERENCE_SLACK
         self.warnings: list[str] = []
 
@@ -58,16 +47,16 @@ class _Recording:
         origins, recorded, shown = self._record()
         inputs = list(dict.fromkeys([*(data for data, _ in recorded), *problem.inputs]))
         comparison = self._comparison(inputs + shown)
-        program = Program.of(
-            problem, self.reference, watch_arguments=comparison.mode == "arguments"
-        )
+        program = self.target.program(self.reference, watch=comparison.mode == "arguments")
         asserted = [data for data, _ in recorded]
         every = asserted + inputs[len(set(asserted)) :] + list(problem.extra_inputs)
         results = self.runner.run(program, pack(every), seconds=self.seconds)
         expected = results.outcomes
         for (data, first), again in zip(recorded, expected, strict=False):
             if outcomes.returned(first) and not outcomes.returned(again):
-                raise unusable(f"the test {self._call(data)} cannot be made outside it", again)
+                raise unusable(
+                    f"the test {self.target.show(data)} cannot be made outside it", again
+                )
         opaque = {
             i: e
             for i, e in enumerate(expected)
@@ -87,7 +76,7 @@ class _Recording:
         tests = Tests(
             inputs=tuple(every[i] for i in keep), expected=tuple(expected[i] for i in keep)
         )
-        Matcher(problem, self.reference, comparison, self.runner).try_checker(tests)
+        self.target.matcher(self.reference, comparison, self.runner).try_checker(tests)
         answered = {data for data, e in zip(every, expected, strict=True) if outcomes.returned(e)}
         return Given(
             reference=self.reference,
@@ -104,7 +93,7 @@ class _Recording:
         tests, examples = self.problem.tests, self.problem.task.examples
         asked = [("record", source) for source in (*tests, *(e.call for e in examples))]
         asked += [("evaluate", example.expected or "") for example in examples]
-        program = asserts_program(self.problem, self.reference)
+        program = asserts_program(self.target.program(self.reference), self.problem.setup)
         results = self.runner.run(
             program, requests(asked or [("evaluate", "0")]), seconds=self.seconds
         )
@@ -114,7 +103,7 @@ class _Recording:
         for number, outcome in enumerate(results.outcomes[: len(tests)]):
             calls, error = recorded_calls(outcome)
             if error:
-                where = f" at {self._call(calls[-1][0])}" if calls else ""
+                where = f" at {self.target.show(calls[-1][0])}" if calls else ""
                 raise unusable(f"the reference fails the problem's own tests{where}", error)
             origins += [(number, position) for position in range(len(calls))]
             recorded += calls
@@ -135,7 +124,7 @@ class _Recording:
 
     def _require_passable(self, opaque: dict[int, bytes], origins: list[tuple[int, int]]) -> None:
         """A test that even the reference would fail must not count against a candidate."""
-        asserts = Asserts(self.problem, self.reference, origins, self.runner, self.seconds)
+        asserts = Asserts(self.target, self.reference, origins, self.runner, self.seconds)
         if failed := opaque.keys() - asserts.accepted(opaque):
             result = outcomes.describe(opaque[min(failed)])
             raise Unusable(f"the reference returns {result}, which cannot be compared")
@@ -144,7 +133,7 @@ class _Recording:
         comparison = self.problem.comparison
         if comparison.mode != "exact" or not (inputs or self._returns_nothing()):
             return comparison
-        program, packed = Program.of(self.problem, self.reference), pack(inputs)
+        program, packed = self.target.program(self.reference), pack(inputs)
         first = self.runner.run(program, packed, seconds=self.seconds).outcomes
         if set(first) <= {b"null"}:
             self.warnings.append("The reference returns None, so the arguments are compared too.")
@@ -161,9 +150,6 @@ class _Recording:
         return function is not None and not any(
             isinstance(node, exits) and node.value for node in ast.walk(function)
         )
-
-    def _call(self, data: bytes) -> str:
-        return show_call(self.problem.entry_point, decode(data))
 
 
 def recorded_calls(outcome: bytes) -> tuple[list[list[bytes]], bytes | None]:

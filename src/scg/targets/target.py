@@ -1,0 +1,127 @@
+"""What every kind of program answers for: how it is called, shown, compared and tested."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+
+from scg.execution.program import Program
+from scg.execution.runner import Runner
+from scg.records import Example, Given, Problem, Verdict
+from scg.targets.matching import Matcher
+from scg.values.comparison import Comparison
+
+Case = tuple[bytes, bytes]  # an input, and the outcome that is claimed for it
+
+
+class Target(ABC):
+    """What a problem's code is called as. An input is the encoded tuple of a call's arguments."""
+
+    takes_text = False  # its one argument is the text of standard input
+    process_per_test = False  # so it is run on no more tests than are needed
+    exportable = False  # its tests can be written as plain calls of a Python function
+
+    def __init__(self, problem: Problem, original: "Target | None" = None) -> None:
+        self.problem, self.task = problem, problem.task
+        self.original = original  # of `problem.original`
+
+    @property
+    def traceable(self) -> bool:
+        """Whether its code can be rewritten to report its branches and variables."""
+        return self.task.language == "python"
+
+    # Calling it
+
+    @abstractmethod
+    def entry_in(self, code: str) -> str | None:
+        """What to call: the name that the prompt gives, or else the code's main function."""
+
+    def program(self, code: str, entry: str | None = None, *, watch: bool = False) -> Program:
+        """With `watch`, each outcome is the pair of the result and the arguments afterwards."""
+        problem = self.problem
+        return Program(
+            code,
+            problem.entry_point if entry is None else entry,
+            modules=problem.modules,
+            package=problem.package,
+            language=self.task.language,
+            watch_arguments=watch,
+        )
+
+    @abstractmethod
+    def show(self, data: bytes) -> str:
+        """An input, as a person would write it."""
+
+    @abstractmethod
+    def expectation(self, data: bytes, entry: str) -> str:
+        """The words that lead up to the right result for an input."""
+
+    # Judging it
+
+    @abstractmethod
+    def own_tests(self, runner: Runner, source: Given | None = None) -> Given:
+        """The problem's own tests as data, and a reference that passes them. Raises `Unusable`.
+
+        `source` is the result for the original, if the caller has it already.
+        """
+
+    def matcher(self, reference: str, comparison: Comparison, runner: Runner) -> Matcher:
+        checker = self.problem.checker
+        if not checker:
+            return Matcher(comparison, None, runner)
+        host = self._checker_host(reference).under("scg.targets.checker_harness", checker=checker)
+        return Matcher(comparison, host, runner)
+
+    def _checker_host(self, reference: str) -> Program:
+        """A checker is Python, and may use what a Python reference defines."""
+        if self.task.language == "python":
+            return self.program(reference)
+        if self.original and self.original.problem.checker == self.problem.checker:
+            return self.original.program(reference or self.original.problem.references[0])
+        return Program("def nothing(): pass", "nothing")
+
+    @property
+    def has_test_program(self) -> bool:
+        """Whether some of its own tests could not be read as data, and must be run as they are."""
+        return False
+
+    def with_test_program(self, verdict: Verdict, code: str, runner: Runner) -> Verdict:
+        """The verdict with one more given test, if there is a test program."""
+        return verdict
+
+    # Tests that the prompt shows, or that a model writes
+
+    @abstractmethod
+    def cases(self, examples: Sequence[Example], entry: str, runner: Runner) -> list[Case]:
+        """The examples that can be used. One that claims no result has a failure in its place."""
+
+    def fitting(self, cases: Iterable[Case]) -> list[Case]:
+        """The cases as its language has them, less those that its signature cannot hold."""
+        return list(cases)
+
+    def stub(self, entry: str) -> str:
+        """The prompt's preamble and signature, as a Python program that does nothing."""
+        return f"{self.task.preamble}\ndef {entry}(*args, **kwargs): pass"
+
+    def typed_source(self, code: str, entry: str) -> str:
+        """Python source from which the types of the code's own parameters can be read."""
+        return code
+
+    @property
+    @abstractmethod
+    def tested_name(self) -> str:
+        """What a model's asserts call. They are Python, whatever the language."""
+
+    @abstractmethod
+    def assert_form(self) -> str:
+        """The pattern that a model is asked to write its asserts in."""
+
+    def builders(self) -> set[str]:
+        """The names with which the prompt's examples make their objects."""
+        return set()
+
+    def plain_calls(self, text: str) -> str:
+        """Asserts that call it as a function, from those that a model wrote."""
+        return text
+
+    def claimed(self, example: Example) -> Example | None:
+        """What a model's assert claims, in the form of the prompt's own examples."""
+        return example
