@@ -1,6 +1,7 @@
 """Properties of the readers: any file gives a result or an InputError, however it was saved."""
 
 import gzip
+import io
 import json
 import runpy
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scg.errors import InputError
-from scg.files.json_stream import TornLine, json_values
+from scg.files.json_reader import JsonReader, TornLine
 
 TARGET = runpy.run_path(str(Path(__file__).parents[1] / "fuzz" / "readers.py"))
 read, replaced, SEEDS, FIELDS = (TARGET[name] for name in ("read", "replaced", "SEEDS", "FIELDS"))
@@ -28,6 +29,10 @@ records = st.lists(st.dictionaries(texts, values, max_size=3), min_size=1, max_s
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("any")
+
+
+def records_in(text):
+    return list(JsonReader("f", io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")).records())
 
 
 def assert_read_or_refused(kind, data, folder):
@@ -100,11 +105,10 @@ def test_where_the_pieces_end_changes_nothing(rows, size, as_array, escaped):
     parts = [rows] if as_array else rows
     text = "\n".join(json.dumps(part, ensure_ascii=escaped) for part in parts)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("scg.files.json_stream._AHEAD", 1)
-        pieces = [text[at : at + size] for at in range(0, len(text), size)]
-        found = list(json_values("f", pieces))
+        patch.setattr("scg.files.json_reader._PIECE", size)
+        found = records_in(text)
     assert json.dumps([value for _, value in found]) == json.dumps(rows)
-    assert [where for where, _ in found] == [where for where, _ in json_values("f", [text])]
+    assert [where for where, _ in found] == [where for where, _ in records_in(text)]
 
 
 @settings(quick, max_examples=40)
@@ -113,7 +117,7 @@ def test_a_last_line_cut_anywhere_is_torn(rows):
     last = json.dumps(rows[-1])
     for end in range(1, len(last)):
         with pytest.raises(TornLine, match="line 2"):
-            list(json_values("f", ["{}\n" + last[:end]]))
+            records_in("{}\n" + last[:end])
         with pytest.raises(InputError) as refusal:
-            list(json_values("f", [last[:end] + "\n{}\n{}"]))
+            records_in(last[:end] + "\n{}\n{}")
         assert not isinstance(refusal.value, TornLine)

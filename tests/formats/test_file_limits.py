@@ -1,8 +1,9 @@
 """Past a limit comes a refusal that names it. The limits are lowered here, to keep this quick."""
 
 import gzip
+import io
 import json
-from itertools import chain, islice, repeat
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from scg.datasets.samples import read_samples
 from scg.datasets.tables import read_table
 from scg.errors import InputError
 from scg.files import limits
-from scg.files.json_stream import json_values
+from scg.files.json_reader import JsonReader
 from scg.files.reading import read_records
 from scg.values.encoding import decode
 
@@ -24,6 +25,10 @@ STATED = {name: each for name, each in vars(limits).items() if isinstance(each, 
 @pytest.fixture
 def lower(monkeypatch):
     return lambda name, most: monkeypatch.setattr(limits, name, STATED[name]._replace(most=most))
+
+
+def text_file(text):
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8")
 
 
 def test_the_manual_states_each_limit():
@@ -45,16 +50,16 @@ def test_the_manual_states_each_limit():
 )
 def test_an_endless_file_is_refused_early(lower, name, start, unit):
     lower(name, 150 if name == "NESTING" else 9000)
-    pieces = repeat(unit * 1000, 500)
+    file = text_file(start + unit * 3_000_000)
     with pytest.raises(InputError, match=f"over the limit of .* {STATED[name].unit}"):
-        list(json_values("f", chain([start], pieces)))
-    assert next(pieces)
+        list(JsonReader("f", file).records())
+    assert file.read(1)
 
 
 def test_an_array_is_read_an_item_at_a_time():
-    pieces = repeat('{"a": 1},' * 1000, 500)
-    assert [v for _, v in islice(json_values("f", chain(["["], pieces)), 2)] == [{"a": 1}] * 2
-    assert len(list(pieces)) > 480
+    file = text_file("[" + '{"a": 1},' * 1_000_000)
+    assert [value for _, value in islice(JsonReader("f", file).records(), 2)] == [{"a": 1}] * 2
+    assert len(file.read()) > 7_000_000
 
 
 def test_nesting_counts_brackets_only_outside_strings(jsonl):

@@ -15,6 +15,8 @@ from scg.errors import InputError
         b"task_id,score,correct\nMbpp/7,0.5,1\nAPPS/7,-1.25,0\n",
         b'code,score,correct\n"a\nb",0.5,1\n"c\nd",-1.25,0\n',
         b'score,correct,code\n0.5,1,"a\nb"\n-1.25,0,"c\nd"\n',
+        b'"","score","correct"\n"1",0.5,TRUE\n"2",-1.25,FALSE\n',
+        b"score,correct\n0.5,1,\n-1.25,0,\n",
         b"score,correct\n5e-1,1.0\n-1.25,0\n",
         b'{"Score": 0.5, "correct": true}\n{"score": "-1.25", "correct": 0}\n',
         b'[\n{"score": 0.5, "correct": "yes"},\n{"score": -1.25, "correct": false}]',

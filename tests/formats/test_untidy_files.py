@@ -49,7 +49,7 @@ def test_a_torn_last_line_is_left_out_with_a_warning(samples):
         (LINE.replace(b"{", b'{"Score": 0, '), "'Score' and 'score' are both `score`"),
         (b'{"eval": {"t": [], "t": [{"solution": ""}]}}', "the key 't' is there twice"),
         (b"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"),
-        (b"\x28\xb5\x2f\xfd\x00", "zstd"),
+        (b"\x28\xb5\x2f\xfd\x00", "an archive or a spreadsheet, unpack"),
     ],
     ids=range(9),
 )
@@ -77,8 +77,17 @@ def test_rules(tmp_path):
         read_rules(path, ["Mbpp/7"])
 
 
-def test_python_files_in_any_encoding_and_under_any_name(tmp_path, jsonl):
-    (tmp_path / unicodedata.normalize("NFD", "é a.py")).write_text(SOURCE, "utf-16", newline="\r\n")
+def test_a_python_file_is_decoded_as_python_does(tmp_path):
+    (path := tmp_path / "a.py").write_text("# coding: cp1252\n" + SOURCE, "cp1252")
+    assert "café" in read_problems(path).problems[0].task.prompt
+    for encoding in ("utf-16", "cp1252"):
+        path.write_text(SOURCE, encoding)
+        with pytest.raises(InputError, match=r"a\.py.*Save it as UTF-8"):
+            read_problems(path)
+
+
+def test_python_files_under_any_name(tmp_path, jsonl):
+    (tmp_path / unicodedata.normalize("NFD", "é a.py")).write_text(SOURCE, newline="\r\n")
     (tmp_path / os.fsdecode(b"\xe9.py")).write_text(SOURCE, "utf-8-sig")
     os.mkfifo(tmp_path / "pipe.py")
     problems = read_problems(tmp_path)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from scg.datasets import json_tests
 from scg.datasets.problem_rows import contract_of, source_field
 from scg.errors import Unusable
-from scg.files import json_text, limits
+from scg.files import json_reader, limits
 from scg.files.row import Row
 from scg.files.text import read_text
 from scg.prompts import starters
@@ -75,7 +75,7 @@ def _embedded(row: Row, key: str) -> Any:
     if not isinstance(value, str):
         return value
     try:
-        return json_text.loads(value, "the text") if value.strip() else None
+        return json_reader.loads(value, "the text") if value.strip() else None
     except ValueError as error:
         raise Unusable(f"its `{key}` cannot be read as JSON ({error})") from None
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scg.datasets import json_tests
 from scg.datasets.problem_rows import contract_of, source_field
 from scg.errors import Unusable
-from scg.files import json_text, limits
+from scg.files import json_reader, limits
 from scg.files.row import Row
 from scg.files.text import FilePath
 from scg.prompts import starters
@@ -84,7 +84,7 @@ def _cases(row: Row) -> list[tuple[list[Any], Any]]:
     cases = row.get("test_cases")
     try:
         if isinstance(cases, str):
-            cases = None if cases.strip() in ("", "None") else json_text.loads(cases, "it")
+            cases = None if cases.strip() in ("", "None") else json_reader.loads(cases, "it")
         pairs = [(list(case["input"]), case["expected"]) for case in cases or ()]
     except (ValueError, TypeError, KeyError):
         raise Unusable(

@@ -1,7 +1,6 @@
 """The files beside a Python file that it imports, found by reading them."""
 
 import ast
-import codecs
 import importlib.util
 import os
 from collections.abc import Iterator
@@ -9,9 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from scg.errors import InputError
-from scg.files import limits
-from scg.files.text import reading
+from scg.files.text import read_source
 from scg.records import Module
 from scg.source.syntax import parse
 
@@ -21,19 +18,6 @@ class Neighbours:
     package: str
     modules: tuple[Module, ...]
     importer: str | None  # one of them that imports the file itself as it loads
-
-
-def read_source(path: Path) -> str:
-    """Decode a file as Python would, by its byte order mark or coding line; or from UTF-16."""
-    with reading(path), path.open("rb") as file:
-        data = file.read(limits.SOURCE.most + 1)
-        limits.SOURCE.check(len(data), path)
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return data.decode("utf-16").replace("\r\n", "\n")
-        try:
-            return importlib.util.decode_source(data)
-        except (SyntaxError, LookupError) as error:
-            raise InputError(f"{path} is not Python source ({error}). Save it as UTF-8.") from None
 
 
 class Finder:

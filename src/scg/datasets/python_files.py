@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from scg.datasets.neighbours import Finder, Neighbours, read_source
+from scg.datasets.neighbours import Finder, Neighbours
 from scg.errors import InputError
 from scg.files.folders import files_under
+from scg.files.text import read_source
 from scg.prompts.tasks import parse_task
 from scg.records import Module, Problem
 from scg.source.asserts import callee, comparison_of

@@ -11,7 +11,7 @@ from scg.datasets.task_ids import task_key
 from scg.errors import InputError, require_format
 from scg.files import limits
 from scg.files.folders import shards
-from scg.files.json_stream import TornLine
+from scg.files.json_reader import TornLine
 from scg.files.reading import FilePath, Row, read_records
 
 FORMAT = 1

@@ -1,25 +1,29 @@
-"""Reading the user's own scores and labels."""
+"""Reading the user's own scores and labels.
+
+A misread row gives a false certificate, so whatever could be read in two ways is refused.
+"""
 
 import csv
+import io
 import math
-import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from scg.datasets.task_ids import task_key
 from scg.errors import InputError
 from scg.files import limits, parquet
 from scg.files.folders import shards
-from scg.files.json_stream import json_values
+from scg.files.json_reader import JsonReader
 from scg.files.row import Row, plain_key
-from scg.files.text import FilePath, empty, read_pieces, split_lines
+from scg.files.text import FilePath, empty, open_text
 
 _WORDS = dict.fromkeys(("true", "t", "yes", "y", "pass", "passed", "correct"), True)
 _WORDS |= dict.fromkeys(("false", "f", "no", "n", "fail", "failed", "incorrect", "wrong"), False)
-_DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 50
+_ROWS_TO_TELL_NAMES = 1000
 _TASKS = ("task_id", "problem_id", "question_id")  # the first that a table has names its rows
 
 _Cells = tuple[str, Any, Any, Any]  # place, score, correct, task_id
@@ -30,30 +34,45 @@ def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
     scores: list[float] = []
     labels: list[bool] = []
     tasks: dict[str, str] = {}
-    marks = _DecimalMarks()
+    first_comma, has_point, all_grouped = None, False, True
     for where, score, correct, task in chain.from_iterable(map(_cells, shards(path))):
         if task is not None:
             _note_task(where, task, tasks)
-        marks.note(where, score)
+        if isinstance(score, str):
+            has_point |= "." in score
+            if "," in score:
+                first_comma = first_comma or f"{where}: the comma in {score!r:.40}"
+                all_grouped &= bool(re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", score))
+        if first_comma and has_point:
+            break
         scores.append(_score(where, score))
         labels.append(_correct(where, correct))
         limits.TABLE_ROWS.check(len(scores), path)
+    # "1,234" beside "0.5", or with only its like.
+    if first_comma and (has_point or all_grouped):
+        raise InputError(
+            f"{first_comma} could mark decimals or thousands. "
+            "Write every score with a decimal point and no other separator."
+        )
     if not scores:
         raise InputError(f"{path} has no rows. Add a row for each problem.")
-    marks.check()
     return scores, labels
 
 
 def _cells(path: FilePath) -> Iterator[_Cells]:
     if parquet.is_parquet(path):
-        return _record_cells(parquet.records(path))
-    # The two columns are ASCII, so whatever code page the others are in does not matter.
-    rest = read_pieces(path, errors="replace")
-    first = next(rest)
-    pieces = chain([first], rest)
-    if re.match(r"\s*(\{|\[\s*[{\]])", first):
-        return _record_cells(json_values(path, pieces))
-    return _csv_cells(path, split_lines(path, pieces, limits.TABLE_ROW))
+        yield from _record_cells(parquet.records(path))
+        return
+    # The two columns are ASCII, so the others may be in any code page, as Excel saves them.
+    with open_text(path, "backslashreplace") as file:
+        start = file.read(2**16)
+        if re.match(r"\s*(\{|\[\s*[{\]])", start):
+            yield from _record_cells(JsonReader(path, file, start).records())
+        else:
+            read_line = partial(file.readline, limits.TABLE_ROW.most + 1)
+            yield from _csv_cells(
+                path, chain(io.StringIO(start + read_line()), iter(read_line, ""))
+            )
 
 
 def _record_cells(records: Iterable[tuple[str, Any]]) -> Iterator[_Cells]:
@@ -63,57 +82,91 @@ def _record_cells(records: Iterable[tuple[str, Any]]) -> Iterator[_Cells]:
         yield where, row.require("score"), row.require("correct"), task
 
 
+class _CsvRow(NamedTuple):
+    number: int  # of its last line
+    cells: list[str]
+    lines: list[str]
+
+
 def _csv_cells(path: FilePath, lines: Iterator[str]) -> Iterator[_Cells]:
     top = list(islice(lines, _MOST_TITLE_ROWS))
     start, delimiter, header = _header(path, top)
-    score, correct = header.index("score"), header.index("correct")
-    task = next((header.index(key) for key in map(plain_key, _TASKS) if key in header), None)
-    name = os.fspath(path)
+    rows = _csv_rows(path, chain(top[start:], lines), start, delimiter)
+    first_rows = list(islice(rows, _ROWS_TO_TELL_NAMES))
+    has_names = _have_row_names(first_rows, header, delimiter)
+    columns = ["", *header] if has_names else header
+    score, correct = columns.index("score"), columns.index("correct")
+    task = next((columns.index(key) for key in map(plain_key, _TASKS) if key in columns), None)
 
-    def is_row(line: str) -> bool:
-        cells = line.split(delimiter)
-        fits = len(cells) == len(header) and math.isfinite(_number(cells[score]))
-        return fits and _label(cells[correct]) is not None
-
-    for number, cells, taken in _csv_rows(path, chain(top[start:], lines), start, delimiter):
-        if len(taken) > 1 and is_row(taken[0]) and is_row(taken[-1]):
+    for number, cells, taken in chain(first_rows, rows):
+        where = f"{path}, line {number}"
+        ends = (line.split(delimiter) for line in (taken[0], taken[-1]))
+        if len(taken) > 1 and all(len(e) == len(columns) and _fits(e, columns) for e in ends):
             raise InputError(
-                f"{name}, lines {number - len(taken) + 1} to {number} look like rows of their own, "
+                f"{path}, lines {number - len(taken) + 1} to {number} look like rows of their own, "
                 "but a quote joins them into one. Remove it, or keep only the `score` and "
                 "`correct` columns."
             )
-        if not "".join(cells).strip():
-            continue
-        where = f"{name}, line {number}"
-        if "".join(cells[len(header) :]).strip():
+        if "score" in taken[0].lower() and _names(cells) == header:
+            continue  # the header again, where files were joined
+        if "".join(cells[len(columns) :]).strip():
             raise InputError(
-                f"{where} has {len(cells)} cells under {len(header)} headings. Put quotes "
+                f"{where} has {len(cells)} cells under {len(header)} headings. If the first is "
+                "the row's name, give it a heading (R's `write.csv` does). If not, put quotes "
                 f"around any value that has {delimiter!r} in it."
             )
-        padded = cells + [""] * (len(header) - len(cells))
-        if "score" in padded[score].lower() and _names(cells) == header:
-            continue  # the header again, where files were joined
-        yield where, padded[score], padded[correct], None if task is None else padded[task]
+        # In these two layouts nothing shows which cell is the missing one.
+        if len(cells) < len(columns) and (has_names or delimiter == " "):
+            raise InputError(f"{where} has {len(cells)} of {len(columns)} cells. Add the others.")
+        cells += [""] * (len(columns) - len(cells))
+        yield where, cells[score], cells[correct], None if task is None else cells[task]
+
+
+def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:
+    """Find the row that names both columns. Whatever splits it so is the delimiter."""
+    # R's space comes last, because a title may have both words in it.
+    for delimiters in (",;\t|", " "):
+        for number, line in enumerate(lines, 1):
+            for delimiter in delimiters:
+                cells = csv.reader([line[:100_000].strip(" \n")], **_dialect(delimiter))
+                header = _names(next(cells))
+                if header.count("score") == header.count("correct") == 1:
+                    return number, delimiter, header
+    first = next((line.strip() for line in lines if line.strip()), "")
+    if not first and len(lines) < _MOST_TITLE_ROWS:
+        raise empty(path)
+    raise InputError(
+        f"{path} has no header with one `score` and one `correct` column in its first "
+        f"{_MOST_TITLE_ROWS} lines; it starts with {first[:60]!r}. If it is a spreadsheet or an "
+        "archive, export or unpack it as CSV. If not, add a first line such as: score,correct"
+    )
+
+
+def _dialect(delimiter: str) -> dict[str, Any]:
+    escape = "\\" if delimiter == " " else None  # R's `write.table` writes a quote as \"
+    return {"delimiter": delimiter, "skipinitialspace": True, "escapechar": escape}
 
 
 def _csv_rows(
     path: FilePath, lines: Iterable[str], start: int, delimiter: str
-) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Each row's last line number, its cells, and the lines that it took up."""
+) -> Iterator[_CsvRow]:
+    """The rows that are not blank. `start` lines came before them."""
     size, taken = 0, list[str]()
 
     def measured() -> Iterator[str]:
         nonlocal size
         for line in lines:
-            limits.TABLE_ROW.check(size := size + len(line), path)
+            size += len(line)
+            limits.TABLE_ROW.check(size, path)
             taken.append(line)
             yield line
 
-    reader = csv.reader(measured(), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(measured(), strict=True, **_dialect(delimiter))
     try:
         for count, cells in enumerate(reader, 1):
             limits.TABLE_ROWS.check(count, path)
-            yield start + reader.line_num, cells, taken
+            if "".join(cells).strip():
+                yield _CsvRow(start + reader.line_num, cells, taken)
             size, taken = 0, []
     except csv.Error as error:
         raise InputError(
@@ -122,29 +175,29 @@ def _csv_rows(
         ) from None
 
 
+def _have_row_names(rows: list[_CsvRow], header: list[str], delimiter: str) -> bool:
+    """Whether each row starts with a name that has no heading, as R's `write.table` has it."""
+    names = {row.cells[0] for row in rows if len(row.cells) == len(header) + 1}
+    if len(names) < len(rows):  # some row has none, or another's
+        return False
+    if all(re.match(r'"\d+"', row.lines[0]) for row in rows):  # R's default
+        return True
+    # The extra cell could also be a last column with no heading, or what follows a decimal comma.
+    score = header.index("score") + 1
+    may_be_decimals = delimiter == "," and all(row.cells[score].isdigit() for row in rows)
+    return not (may_be_decimals or all(_fits(row.cells, header) for row in rows))
+
+
+def _fits(cells: list[str], columns: list[str]) -> bool:
+    score, correct = cells[columns.index("score")], cells[columns.index("correct")]
+    return math.isfinite(_number(score)) and _label(correct) is not None
+
+
 def _names(cells: list[str]) -> list[str]:
     """Beside `score` itself, `_score` is another column."""
     written = [cell.strip().lstrip("\ufeff# ").lower() for cell in cells]
     exact = set(written)
     return [name if plain_key(name) in exact else plain_key(name) for name in written]
-
-
-def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:
-    """Find the row that names both columns. Whatever splits it so is the delimiter."""
-    for index, line in enumerate(lines):
-        for delimiter in _DELIMITERS:
-            cells = csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True)
-            header = _names(next(cells))
-            if header.count("score") == header.count("correct") == 1:
-                return index + 1, delimiter, header
-    first = next((line.strip() for line in lines if line.strip()), "")
-    if not first and len(lines) < _MOST_TITLE_ROWS:
-        raise empty(path)
-    raise InputError(
-        f"{path} has no header with one `score` and one `correct` column in its first "
-        f"{_MOST_TITLE_ROWS} lines; it starts with {first[:60]!r}. Add a first line such as: "
-        "score,correct"
-    )
 
 
 def _note_task(where: str, task: Any, seen: dict[str, str]) -> None:
@@ -160,33 +213,6 @@ def _note_task(where: str, task: Any, seen: dict[str, str]) -> None:
         )
     if key:
         seen[key] = " ".join([*earlier, benchmark])
-
-
-class _DecimalMarks:
-    """Refuses "1,234" beside "0.5", or with only its like, where the comma may mark thousands."""
-
-    def __init__(self) -> None:
-        self._first_comma: tuple[str, str] | None = None
-        self._has_point = False
-        self._all_grouped = True
-
-    def note(self, where: str, score: Any) -> None:
-        if not isinstance(score, str):
-            return
-        self._has_point |= "." in score
-        if "," in score:
-            self._first_comma = self._first_comma or (where, score)
-            self._all_grouped &= bool(re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", score))
-            if self._has_point:
-                self.check()
-
-    def check(self) -> None:
-        if self._first_comma and (self._all_grouped or self._has_point):
-            where, score = self._first_comma
-            raise InputError(
-                f"{where}: the comma in {score!r:.40} could mark decimals or thousands. "
-                "Write every score with a decimal point and no other separator."
-            )
 
 
 def _score(where: str, cell: Any) -> float:

@@ -8,9 +8,6 @@ from typing import NamedTuple
 
 from scg.errors import InputError
 
-# A large file that packs as text usually does is read, whatever `UNPACKED` says.
-USUAL_PACKING = 20
-
 
 class Limit(NamedTuple):
     most: int
@@ -45,3 +42,9 @@ SAMPLES_OF_TASK = Limit(100_000, "samples of one task", "Keep fewer of them.")
 TABLE_ROWS = Limit(2_000_000, "rows in a table", "Calibrate on a random part of them.")
 TABLE_ROW = Limit(2**24, "characters in a CSV row", "Keep only `score` and `correct`.")
 FILES = Limit(100_000, "files to read in a folder", "Name a folder inside it.")
+
+
+def check_unpacked(path: object, size: int, packed: int) -> None:
+    """Text packs to about a fifth. A file that packs no better than a twentieth is of any size."""
+    if size > 20 * packed:
+        UNPACKED.check(size, path)

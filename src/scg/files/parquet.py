@@ -7,7 +7,7 @@ from typing import Any
 
 from scg.errors import EnvironmentFault, InputError, install_command
 from scg.files import limits
-from scg.files.text import FilePath, check_unpacked
+from scg.files.text import FilePath
 
 _ROWS_AT_ONCE = 256
 _BYTES_AT_ONCE = 2**26
@@ -52,7 +52,7 @@ def _rows(path: FilePath, file: Any) -> Iterator[dict[str, Any]]:
             raise InputError(f"{path} has {count} columns called {name!r:.40}. Keep one.")
     groups = [file.metadata.row_group(index) for index in range(file.num_row_groups)]
     packed, size = os.path.getsize(path), 0
-    check_unpacked(path, sum(group.total_byte_size for group in groups), packed)
+    limits.check_unpacked(path, sum(group.total_byte_size for group in groups), packed)
     for index, group in enumerate(groups):
         rows = max(group.num_rows, 1)
         values = sum(group.column(column).num_values for column in range(group.num_columns))
@@ -62,5 +62,5 @@ def _rows(path: FilePath, file: Any) -> Iterator[dict[str, Any]]:
         at_once = min(_BYTES_AT_ONCE // max(group.total_byte_size, values, 1), _ROWS_AT_ONCE)
         for batch in file.iter_batches(max(at_once, 1), row_groups=[index], use_threads=False):
             limits.RECORD.check(batch.nbytes // max(len(batch), 1), path)
-            check_unpacked(path, size := size + batch.nbytes, packed)
+            limits.check_unpacked(path, size := size + batch.nbytes, packed)
             yield from batch.to_pylist()

@@ -1,5 +1,6 @@
 """One record of a user's file."""
 
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -8,6 +9,7 @@ from scg.errors import InputError
 from scg.source.languages.names import language_named
 
 
+@lru_cache(1000)  # every row has the same keys
 def plain_key(key: str) -> str:
     """The same for `task_id`, `Task ID` and `taskId`."""
     return key.strip().lower().replace("_", "").replace("-", "").replace(" ", "")
