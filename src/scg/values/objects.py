@@ -152,6 +152,11 @@ def _truth(value: Any) -> bool:
         return True
 
 
+def is_revivable(kind: str) -> bool:
+    """Whether it is a value of a library's, which `revive` builds whatever the program."""
+    return kind in _TEXT_KINDS or kind in _ISO_KINDS or kind in _CALLED_KINDS or kind == ARRAY
+
+
 def revive(kind: str, state: Any, namespace: dict[str, Any]) -> Any:
     """Build the instance that `Object(kind, state)` describes. For use in the sandbox only.
 

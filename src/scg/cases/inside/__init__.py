@@ -1,0 +1,1 @@
+"""The part that runs in the sandbox, on the user's interpreter: the standard library only."""
