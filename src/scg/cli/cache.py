@@ -52,6 +52,7 @@ def _say_held(found: "Contents") -> None:
     say(f"  Results       {_size(found.bytes.results):>9}")
     say(f"  Model replies {_size(found.bytes.replies):>9}{replies}")
     say(f"  Builds        {_size(found.bytes.builds):>9}")
+    say(f"  Snapshots     {_size(found.bytes.snapshots):>9}")
     say(f"  Downloads     {_size(found.bytes.downloads):>9}")
     say(f"  Total         {_size(found.total):>9}")
 
@@ -65,8 +66,8 @@ def _say_cleared(left: "Contents") -> None:
         )
     if left.bytes.results:
         say(f"{_size(left.bytes.results)} of results are left: a run is on, or the disk is full.")
-    if busy := left.bytes.builds + left.bytes.downloads:
-        say(f"Kept {_size(busy)} of builds and downloads that a running scg is using.")
+    if busy := left.bytes.builds + left.bytes.snapshots + left.bytes.downloads:
+        say(f"Kept {_size(busy)} of builds, snapshots and downloads that a running scg is using.")
 
 
 def _size(size: int) -> str:

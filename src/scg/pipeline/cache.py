@@ -14,6 +14,7 @@ import msgspec
 from scg.datasets import downloads
 from scg.errors import DiskFault
 from scg.execution.languages import builds
+from scg.repository import copies
 from scg.store import Store, cache_dir
 from scg.store.database import REPLIES, RESULTS, Census, check_format, guarded
 from scg.store.locks import locked, unclaimed
@@ -23,6 +24,7 @@ class Sizes(msgspec.Struct, frozen=True, kw_only=True):
     results: int = 0
     replies: int = 0
     builds: int = 0
+    snapshots: int = 0
     downloads: int = 0
 
 
@@ -49,6 +51,7 @@ def survey() -> Contents:
             results=_size(_database(RESULTS)) + shared - replies,
             replies=replies,
             builds=_size(builds.everything()),
+            snapshots=_size(copies.blobs()),
             downloads=_size(_downloads()),
         )
     return Contents(
@@ -69,6 +72,7 @@ def clear(*, replies: bool = False) -> Contents:
         _check_formats()
         before = _total()
         builds.clear()
+        copies.clear()
         _clear_downloads()
         _remove_database(RESULTS)
         if replies:
@@ -87,7 +91,8 @@ def _check_formats() -> None:
 
 
 def _total() -> int:
-    return _size([*_database(RESULTS), *_database(REPLIES), *builds.everything(), *_downloads()])
+    databases = [*_database(RESULTS), *_database(REPLIES)]
+    return _size([*databases, *builds.everything(), *copies.blobs(), *_downloads()])
 
 
 def _database(name: str) -> list[Path]:
