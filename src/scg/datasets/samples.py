@@ -18,7 +18,7 @@ from scg.records import Candidate, ModelSetup, Task
 from scg.replies import tokens
 from scg.replies.batch import Reply, batch_replies
 from scg.replies.extraction import REPLY, candidate_from_reply
-from scg.source.languages.fences import fences
+from scg.source.fences import fences
 from scg.source.languages.names import LANGUAGES, title
 from scg.source.names import bound, used
 from scg.source.syntax import parse

@@ -4,6 +4,7 @@ import ast
 import re
 
 from scg.records import Task
+from scg.source.fences import without_fences
 from scg.values.parsing import without_warnings
 
 CONFIDENCE = (
@@ -17,7 +18,7 @@ _NUMBER = r"(?<![\w.-])(\d+(?:\.\d+)?|\.\d+)(?!\w|\.\d)\s*(%|percent|(?:/|out of
 
 def stated_probability(answer: str) -> float | None:
     """The probability in an answer to CONFIDENCE; None if it states none, or several."""
-    text = re.sub(r"(?s)```\w+\n.*?(```|\Z)", "", after_thinking(answer))
+    text = without_fences(after_thinking(answer), only_labelled=True)
     text = re.sub(r"(?i)\b0 (to|and) 1\b", "", text)
     labelled = re.findall(rf"(?i)probability[\s*\"]*(?::|=|is|of)[\s*\"]*{_NUMBER}", text)
     found = labelled[-1:] or re.findall(_NUMBER, text)
@@ -48,10 +49,10 @@ def function_names(task: Task, reply: str) -> tuple[str, ...]:
 
 
 def ask_for_calls(names: tuple[str, ...], language: str = "python") -> str:
+    syntax = "" if language == "python" else "Write them in Python's syntax. "
     return (
         f"Write 5 different example calls of {' or '.join(names)}, with valid literal arguments. "
-        + "Write them in Python's syntax. " * (language != "python")
-        + "One call a line, and nothing else."
+        f"{syntax}One call a line, and nothing else."
     )
 
 

@@ -13,10 +13,10 @@ from scg.prompts import phrases
 from scg.prompts.examples import find_examples
 from scg.prompts.functions import parse_stub
 from scg.records import Example, Parameter, Task
+from scg.source.fences import fences
 from scg.source.languages import declared
 from scg.source.languages.declared import Type, Unfit, parse_type
 from scg.source.languages.definitions import Definition, definitions
-from scg.source.languages.fences import fences
 from scg.source.languages.lexer import comments, lex
 from scg.source.languages.literals import Malformed, Reader, is_literal, settle
 from scg.source.languages.names import plain_name

@@ -5,8 +5,8 @@ import re
 from scg.prompts.languages import Stub, find_stub
 from scg.records import Task
 from scg.source.blocks import Extracted
+from scg.source.fences import Fence, fences
 from scg.source.languages.definitions import Definition, definitions, locate
-from scg.source.languages.fences import Fence, fences
 from scg.source.languages.lexer import brace_depth, lex
 
 _IMPORT = re.compile(
@@ -28,7 +28,7 @@ _IS_SCRIPT = re.compile(r"\bmain *\(|(?i:\bstdin\b)|<>|\breadline\b|readFileSync
 def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted | None:
     language = task.language
     stub = None if task.script else find_stub(task.prompt, language)
-    fenced = list(fences(reply, language, start))
+    fenced = [block for block in fences(reply, language, start) if block.code.strip()]
     # A completion may close a fence that its prompt opened, and go on with prose.
     opening = Fence(re.split(r"(?m)^[ \t]*```", reply[start:])[0], start)
     blocks = fenced + ([] if fenced or not (bare := _bare(opening)) else [bare])
@@ -134,14 +134,17 @@ def _assemble(
             defined.add(each.name)
             helpers.insert(0, block.code[each.start : each.end] + "\n")
             words.update(_WORD.findall(helpers[0]))
-            spans += [block.span] * (block.start >= 0)
+            if block.start >= 0:  # it is not the prompt's
+                spans.append(block.span)
     own = {line.strip() for line in _IMPORT.findall(code)}
     missing = [line for line in dict.fromkeys(map(str.strip, imports)) if line not in own]
     if language == "javascript":  # a second declaration of a name is an error there
         missing = [line for line in missing if line.split("=")[0] not in code]
     if language == "java":
         code = _in_class(code, function, helpers, stub)
-        missing, helpers = missing * (not re.match(r"\s*package\b", code)), []
+        helpers = []
+        if re.match(r"\s*package\b", code):  # nothing may come before that line
+            missing = []
     return "\n".join([*missing, *helpers, code]), spans
 
 

@@ -2,25 +2,16 @@
 
 import ast
 import re
-import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 
+from scg.source.fences import MOST_ATTEMPTS, dedented, fences
 from scg.source.names import needed
 from scg.source.syntax import lines_of, parse, parse_or_error, source_of
 
-_PYTHON = re.compile(r"(i?py(thon)?[\d.]*|code)?", re.IGNORECASE)
-_OPENING = re.compile(
-    r"(?:^[ \t]*(?P<fence>`{3,}|~{3,})|(?<!`)(?P<inline>`{3,}+)(?=(?i:py)|[ \t]*\r?$))"
-    r"[ \t]*+(?:(?=def |import |from )|(?P<language>[\w+#.-]*)"
-    r"(?:[ \t]+(?=def |import |from )|[^\n`]{0,200}(?:\n|\Z)))",
-    re.MULTILINE,
-)
 _DEFINITION = re.compile(r"(async +)?def\s+\w+ *[(\[]|class +\w+ *[(:]")
 _CODE = re.compile(rf"{_DEFINITION.pattern}|import +\w|from +[\w.]+ +import |@\w|\w+( *|: .+)= ")
-# Every attempt parses the text again, so a limit keeps a degenerate reply from taking minutes.
-_MOST_ATTEMPTS = 50
 
 Spans = list[tuple[int, int]]
 Extracted = tuple[str, Spans]  # a program, and where its parts are in the reply
@@ -35,36 +26,23 @@ class Block:
     labelled: bool = False  # its fence names Python
     unclosed: bool = False  # its fence is never closed, so it may have been cut off
 
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
 
-def _block_at(text: str, start: int, end: int, *, labelled: bool = False) -> Block:
-    code = text[start:end]
-    if (tree := parse(code)) is None:
-        code = textwrap.dedent(code.replace("\r\n", "\n"))
-        tree = parse(code)
-    return Block(code, start, end, tree, labelled)
+
+def whole_block(text: str, start: int = 0) -> Block:
+    return Block(text[start:], start, len(text), parse(text[start:]))
 
 
 def fenced_blocks(text: str, start: int = 0) -> Iterator[Block]:
     """Yield the fenced blocks that are Python or name no language. The last may be unclosed."""
-    while opening := _OPENING.search(text, start):
-        fence = opening["fence"] or opening["inline"]
-        mark = f"{fence}{fence[0]}*"
-        closing = re.compile(rf"^[ \t]*{mark}|(?<!{fence[0]}){mark}[ \t]*\r?$", re.MULTILINE)
-        closings = closing.finditer(text, opening.end())
-        first = next(closings, None)
-        end, start = first.span() if first else (len(text), len(text))
-        language = opening["language"] or ""
-        if not _PYTHON.fullmatch(language):
-            continue
-        block = _block_at(text, opening.end(), end, labelled=bool(language))
-        if block.tree is None and (block.code.count('"""') + block.code.count("'''")) % 2:
-            # The fence that seemed to close the block is inside a docstring.
-            for _, later in zip(range(_MOST_ATTEMPTS), closings, strict=False):
-                longer = _block_at(text, opening.end(), later.start(), labelled=bool(language))
-                if longer.tree:
-                    block, start = longer, later.end()
-                    break
-        yield replace(block, unclosed=first is None)
+    for fence in fences(text, "python", start):
+        code = fence.code
+        if (tree := parse(code)) is None:
+            code = dedented(code)  # as in an item of a list
+            tree = parse(code)
+        yield Block(code, *fence.span, tree, fence.labelled, unclosed=not fence.closed)
 
 
 def bare_blocks(text: str, start: int = 0) -> Iterator[Block]:
@@ -72,7 +50,7 @@ def bare_blocks(text: str, start: int = 0) -> Iterator[Block]:
     lines = lines_of(text[start:])
     offsets = list(accumulate(map(len, lines), initial=start))
     row = 0
-    for _ in range(_MOST_ATTEMPTS):
+    for _ in range(MOST_ATTEMPTS):
         row = next((i for i in range(row, len(lines)) if _CODE.match(lines[i].lstrip())), -1)
         if row < 0:
             return
@@ -96,7 +74,7 @@ def borrowed(homes: Mapping[ast.stmt, Block], names: set[str]) -> tuple[list[str
     blocks = dict.fromkeys(homes[node] for node in kept)
     lines = {block: lines_of(block.code) for block in blocks}
     sources = [source_of(lines[homes[node]], node) for node in kept]
-    return sources, [(block.start, block.end) for block in blocks]
+    return sources, [block.span for block in blocks]
 
 
 def whole_statements(lines: list[str]) -> int:
@@ -105,7 +83,7 @@ def whole_statements(lines: list[str]) -> int:
     What follows is prose, or a statement that was cut off. A function is never cut short.
     """
     count = len(lines)
-    for _ in range(_MOST_ATTEMPTS):
+    for _ in range(MOST_ATTEMPTS):
         tree = parse_or_error("".join(lines[:count]))
         if isinstance(tree, ast.Module):
             # A lone word parses, but it is a heading or the stump of a statement.

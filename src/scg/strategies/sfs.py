@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from scg.models import BadPrompt, Reply
+from scg.source.fences import without_fences
 from scg.strategies.attempts import WRITE_AGAIN, Attempt, Search, write_tests
 
 DIRECTIONS = 3
@@ -115,7 +116,7 @@ def _scatter(
         return [_ANY_DIRECTION]
     scouted = ["Tried so far, on this and other programs:"] * bool(findings)
     question = "\n".join([complaint, *scouted, *findings[-_MOST_FINDINGS:], SCATTER])
-    answer = re.sub(r"(?s)```.*?(```|\Z)", "", search.consult(*turns, question))
+    answer = without_fences(search.consult(*turns, question))
     listed = re.findall(r"(?m)^[ \t]?(?:\d+[.):]|[-*•])[ \t]+(\S.*)", answer) or answer.splitlines()
     directions = dict.fromkeys(line.strip()[:_LONGEST_DIRECTION] for line in listed if line.strip())
     return list(directions)[:DIRECTIONS] or [_ANY_DIRECTION]

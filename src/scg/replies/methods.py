@@ -1,0 +1,121 @@
+"""Taking a Python class, whose method is the entry point, out of a reply."""
+
+import ast
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
+
+from scg.prompts.methods import as_class, finishes
+from scg.prompts.programs import INDENTED, join, with_preamble
+from scg.prompts.starters import read_starter
+from scg.records import Task
+from scg.source.blocks import (
+    Block,
+    Extracted,
+    bare_blocks,
+    borrowed,
+    fenced_blocks,
+    whole_block,
+    whole_statements,
+)
+from scg.source.names import Definition, Import, bound, used
+from scg.source.syntax import Function, lines_of, parse
+
+
+def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted | None:
+    """The block that defines the class, or else the starter code as the reply continues it."""
+    name = name or task.entry_point or ""
+    whole = whole_block(reply, start)
+    starts = rf"class {re.escape(task.owner)}\b|def {re.escape(name)} *\("
+    restated = re.search(rf"(?m)^[ \t]*({starts})", whole.code)
+    # A base model may finish the method and then go on to write other things.
+    opens_with_body = INDENTED.match(whole.code) and whole.code[: restated and restated.start()]
+    if opens_with_body and opens_with_body.strip() and (continued := _continued(task, whole, name)):
+        return continued
+    fenced = [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
+    bare = list(bare_blocks(reply, start))
+    closed = [block for block in fenced if not block.unclosed]
+    # Of several blocks, an earlier one is a draft or the code being fixed.
+    for blocks, others in (([whole], []), (closed, fenced), ([_trimmed(whole)], []), (fenced,) * 2):
+        if found := _last(task, blocks, others, name):
+            return found
+    if found := _last(task, bare, bare, name):
+        return found
+    if restated is None:
+        continuations = (_continued(task, block, name) for block in [*fenced, whole])
+        if continued := next(filter(None, continuations), None):
+            return continued
+    # What is left is judged as it is, so that the verdict says what is wrong with it.
+    attempts = [b for b in fenced or bare if b.labelled or re.search(r"\bdef \w+ *\(", b.code)]
+    return (attempts[-1].code, [attempts[-1].span]) if attempts else None
+
+
+def _last(task: Task, blocks: list[Block], others: list[Block], name: str) -> Extracted | None:
+    """The last block that solves the task, with the definitions that it needs from the others."""
+    for main in reversed(blocks):
+        if main.tree is None or (code := as_class(main.code, task.owner, name)) is None:
+            continue
+        own = bound(main.tree.body) | {task.owner}
+        homes = {
+            node: block
+            for block in others
+            if block is not main and block.tree
+            for node in block.tree.body
+            if not bound([node]) & own
+            if isinstance(node, Definition | Import) or not used([node]) & own
+        }
+        parts, spans = borrowed(homes, used(main.tree.body) - own)
+        return with_preamble(task.preamble, join([*parts, code])), [main.span, *spans]
+    return None
+
+
+def _trimmed(block: Block) -> Block:
+    """Drop prose or a cut-off statement that follows whole definitions."""
+    lines = lines_of(block.code)
+    code = "".join(lines[: whole_statements(lines)])
+    lost = set(re.findall(r"(?m)^(?:def|class) (\w+)", block.code[len(code) :]))
+    tree = parse(code)
+    if tree is None or not tree.body or (lost - bound(tree.body)) & used(tree.body):
+        return block
+    return replace(block, code=code, end=block.end - len(block.code) + len(code), tree=tree)
+
+
+def _continued(task: Task, block: Block, name: str) -> Extracted | None:
+    starter = read_starter(task.prompt)
+    if starter is None:
+        return None
+    head = starter.code.rstrip() + "\n"
+    for tail in _as_bodies(head, block.code):
+        lines = lines_of(head + tail)
+        count = whole_statements(lines)
+        code = "".join(lines[:count])
+        tree = parse(code)
+        if tree is None or not tree.body or not finishes(tree.body[0], task.owner, name):
+            continue
+        # A word of prose can parse, but a method returns a value or changes one.
+        acts = (ast.Return, ast.Assign, ast.AugAssign, ast.Call)
+        if any(isinstance(node, acts) for node in ast.walk(tree.body[0])) and _is_sound(tree):
+            end = max(block.start, block.end - len("".join(lines[count:])))
+            return with_preamble(task.preamble, code), [(block.start, end)]
+    return None
+
+
+def _as_bodies(head: str, text: str) -> Iterator[str]:
+    """The ways to read the text as the body of the last method, plainest first."""
+    last = head.rstrip().rpartition("\n")[2]
+    margin = last[: len(last) - len(last.lstrip())]
+    if last.rstrip().endswith(":"):
+        margin += "\t" if "\t" in margin else "    "
+    if INDENTED.match(text):
+        yield text
+    yield textwrap.indent(textwrap.dedent(text), margin)
+    yield margin + text.lstrip()  # the prompt ended with the margin, or the reply was stripped
+
+
+def _is_sound(tree: ast.Module) -> bool:
+    """Whether no `return` has slipped out of the method, for being indented too little."""
+    pending: list[ast.AST] = [tree]
+    for node in pending:
+        pending += [n for n in ast.iter_child_nodes(node) if not isinstance(n, Function)]
+    return not any(isinstance(node, ast.Return) for node in pending)
