@@ -17,7 +17,7 @@ from scg.prompts import starters
 from scg.prompts.starters import OWNER, Starter, value_source
 from scg.prompts.tasks import parse_task
 from scg.records import Problem, Tests
-from scg.source.syntax import NOT_LITERAL, Function, parse, unparse
+from scg.source.syntax import NOT_LITERAL, Function, parse, unparse_deep
 from scg.values.encoding import encode
 
 _FILES = {
@@ -133,7 +133,7 @@ def _runnable(source: str) -> str:
     assert isinstance(wrapped.body[0], ast.FunctionDef)
     wrapped.body[0].body = [node for node in tree.body if node not in imports]
     wrapped.body[:0] = imports
-    return unparse(wrapped) or source
+    return unparse_deep(wrapped) or source
 
 
 def _call_based(row: Row, task_id: str, solutions: list[str], tests: dict[str, Any]) -> Problem:
@@ -173,7 +173,7 @@ def _starter_of(solutions: list[str], name: str) -> str:
         for body in (tree.body, *(n.body for n in tree.body if isinstance(n, ast.ClassDef))):
             for node in body:
                 if isinstance(node, Function) and node.name == name:
-                    head = f"def {name}({unparse(node.args)}):"
+                    head = f"def {name}({unparse_deep(node.args)}):"
                     return head if body is tree.body else f"class {OWNER}:\n    {head}"
     raise Unusable(f"it has no starter code, and no solution defines `{name}`")
 

@@ -1,9 +1,10 @@
 """Hand-written tests of a method: they make their own `Solution`, and compare nodes with `==`."""
 
 import ast
-import copy
 
+from scg.errors import Unusable
 from scg.source.asserts import callee
+from scg.source.syntax import unparse, unparse_deep
 
 # Tests run in a copy of the reference's globals, so the reference still sees its own class.
 _SETUP = """
@@ -25,17 +26,15 @@ def setup_for(owner: str, name: str) -> str:
     return _SETUP.format(owner=owner, name=name)
 
 
-def as_function_calls(test: ast.Module, owner: str, name: str) -> ast.Module:
-    """The test with `name(...)` for each call of the method, to read how it compares results."""
-    test = copy.deepcopy(test)
+def make_function_calls(test: ast.Module, owner: str, name: str) -> None:
+    """Put `name(...)` for each call of the method, to read how the test compares results."""
     made = [n for n in ast.walk(test) if isinstance(n, ast.Assign) and callee(n.value) == owner]
-    instances = {ast.unparse(target) for node in made for target in node.targets}
+    instances = {unparse(target) for node in made for target in node.targets} - {None}
     for node in ast.walk(test):
         match node:
             case ast.Call(func=ast.Attribute(value=holder, attr=attr)) if attr == name:
-                if callee(holder) == owner or ast.unparse(holder) in instances:
+                if callee(holder) == owner or unparse(holder) in instances:
                     node.func = ast.Name(name, ast.Load())
-    return test
 
 
 def comparing_content(test: str) -> str:
@@ -49,4 +48,6 @@ def comparing_content(test: str) -> str:
         match node:
             case ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
                 node.left, node.comparators = content(node.left), [content(right)]
-    return ast.unparse(tree)
+    if (source := unparse_deep(tree)) is None:
+        raise Unusable("the test has a longer number than Python writes")
+    return source

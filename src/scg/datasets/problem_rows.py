@@ -68,11 +68,9 @@ def from_native(row: Row, task_id: str) -> Problem:
     setup = _missing_imports(tree)
     if task.owner:
         setup += method_tests.setup_for(task.owner, name)
-        try:
-            tree = method_tests.as_function_calls(tree, task.owner, name)
-            test = method_tests.comparing_content(test) if "Node" in task.prompt else test
-        except (RecursionError, ValueError):
-            raise Unusable("the test is nested too deeply, or has too long a number") from None
+        method_tests.make_function_calls(tree, task.owner, name)
+        if "Node" in task.prompt:
+            test = method_tests.comparing_content(test)
     base = row.get("base_input", list[list[Any]]) or []
     # MBPP+ writes an empty list of inputs as {}.
     plus = row.get("plus_input", list[list[Any]]) if row.get("plus_input") else []

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,10 @@ _EXPECTED = (
     "Give HumanEval, MBPP, EvalPlus, APPS, Mercury, HumanEval-X, MBXP or native problems, or a "
     "Python file or folder."
 )
+_LARGEST_BENCHMARK = 5000  # rows, in a split of APPS, whose 1.3 GB should not be copied to disk
+
+_Reader = Callable[[Row, str], Problem]
+_Identified = tuple[Row, str, _Reader]  # a row, its task, and the function that reads it
 
 
 class ProblemSet(msgspec.Struct, frozen=True):
@@ -68,7 +73,7 @@ def _is_python(path: Path) -> bool:
     return not data_files(path) or any(isinstance(x, Problem) for _, x in python_problems(path))
 
 
-def _format_of(row: Row) -> tuple[str, Callable[[Row, str], Problem]]:
+def _format_of(row: Row) -> tuple[str, _Reader]:
     """The row's task, and the function that reads it."""
     if "input_output" in row and row.has("question"):
         return apps.task_id(row), apps.from_apps
@@ -91,6 +96,22 @@ def _format_of(row: Row) -> tuple[str, Callable[[Row, str], Problem]]:
 def _from_rows(
     path: FilePath, records: Iterable[tuple[str, Any]]
 ) -> Iterator[tuple[str, Problem | str]]:
+    for row, task_id, read in _read_ahead(_identified(path, records)):
+        try:
+            yield task_id, read(row, task_id)
+        except Unusable as reason:
+            yield task_id, str(reason)
+        except InputError as error:  # the parser of prompts does not know the place
+            raise error if str(error).startswith(row.where) else row.error(str(error)) from None
+
+
+def _read_ahead(rows: Iterator[_Identified]) -> Iterator[_Identified]:
+    """A very long file is checked to its end early, since parsing its problems takes minutes."""
+    yield from islice(rows, _LARGEST_BENCHMARK)
+    yield from Shelf(rows)
+
+
+def _identified(path: FilePath, records: Iterable[tuple[str, Any]]) -> Iterator[_Identified]:
     seen: dict[str, str] = {}
     for where, value in records:
         row = Row(where, value)
@@ -103,12 +124,7 @@ def _from_rows(
             )
         seen[key] = where
         limits.PROBLEMS.check(len(seen), path)
-        try:
-            yield task_id, read(row, task_id)
-        except Unusable as reason:
-            yield task_id, str(reason)
-        except InputError as error:  # the parser of prompts does not know the place
-            raise error if str(error).startswith(where) else row.error(str(error)) from None
+        yield row, task_id, read
 
 
 def _not_a_problem(row: Row) -> str:

@@ -28,7 +28,7 @@ from scg.source.syntax import (
     parse,
     parse_or_error,
     source_of,
-    unparse,
+    unparse_deep,
 )
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def _prompt(function: Function, lines: list[str], tree: ast.Module) -> str:
     stub.decorator_list = []
     if docstring is None:
         stub.body = [ast.Expr(ast.Constant(...))]
-        text = unparse(stub) or ""
+        text = unparse_deep(stub) or ""
     else:
         stub.body = function.body[:1]
         stub.end_lineno, stub.end_col_offset = stub.body[0].end_lineno, stub.body[0].end_col_offset
@@ -183,7 +183,7 @@ def _doctests(docstring: str) -> str:
         # `[1, ...]` is a literal to Python, and a pattern to doctest.
         is_pattern = want and any(getattr(n, "value", None) is ... for n in ast.walk(want))
         if call and callee(call) not in ("print", "pprint") and want and not is_pattern:
-            claim = unparse(ast.Assert(ast.Compare(call, [ast.Eq()], [want])))
+            claim = unparse_deep(ast.Assert(ast.Compare(call, [ast.Eq()], [want])))
             if claim and literal(want) is not NOT_LITERAL:
                 statements.append(claim + "\n")
                 continue

@@ -13,6 +13,7 @@ from scg.files import limits
 from scg.files.folders import shards
 from scg.files.json_reader import TornLine
 from scg.files.reading import FilePath, Row, read_records
+from scg.store.shelf import Shelf
 
 FORMAT = 1
 TEXT_KEYS = ("solution", "completion", "generation", "response")
@@ -26,8 +27,12 @@ def task_of(row: Row) -> str:
     return row.identifier("custom_id" if is_batch(row) else "task_id")
 
 
-def sample_rows(path: FilePath, problems: ProblemSet, warnings: list[str]) -> Iterator[Row]:
-    """The rows within the limits. A torn last line after whole ones becomes a warning."""
+def sample_rows(path: FilePath, problems: ProblemSet, warnings: list[str]) -> Shelf[Row]:
+    """The rows within the limits. A torn last line after whole ones becomes a warning.
+
+    All are counted before code is looked for in any, which takes far longer.
+    """
+    rows = Shelf[Row]()
     counts: Counter[str] = Counter()
     try:
         for number, row in enumerate(_rows(path, problems), 1):
@@ -36,11 +41,12 @@ def sample_rows(path: FilePath, problems: ProblemSet, warnings: list[str]) -> It
             limits.SAMPLES_OF_TASK.check(counts[task], path)
             limits.PROBLEMS.check(len(counts), path)
             _check_format(row)
-            yield row
+            rows.add(row)
     except TornLine as torn:
         if not counts or torn.path != shards(path)[-1]:
             raise
         warnings.append(f"{torn.where} is cut off, so that sample is left out.")
+    return rows
 
 
 def _check_format(row: Row) -> None:

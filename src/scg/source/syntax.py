@@ -1,6 +1,7 @@
 """Reading untrusted Python source without running it."""
 
 import ast
+import copy
 import io
 from typing import Any
 
@@ -10,6 +11,10 @@ from scg.values.parsing import parse_or_error as parse_or_error
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 NOT_LITERAL: Any = object()
+
+_TALLEST = 50
+_OPERATIONS = ast.BinOp | ast.BoolOp | ast.UnaryOp | ast.Compare | ast.IfExp | ast.Lambda
+_ATOMS = ast.Call | ast.Attribute | ast.Subscript | ast.List | ast.Dict  # these need no brackets
 
 
 def parse(source: str) -> ast.Module | None:
@@ -37,10 +42,33 @@ def literal(node: ast.expr | None) -> Any:
 
 
 def unparse(node: ast.AST | None) -> str | None:
+    """None if the tree is too deep, or has too long a number. A prompt loses such an example."""
     try:
         return None if node is None else ast.unparse(node)
     except REFUSALS:
         return None
+
+
+def unparse_deep(tree: ast.AST) -> str | None:
+    """As `unparse`, at any depth: Python parses a sum of 2,000 terms, and unparses about 300.
+
+    From the leaves up, each tall expression is swapped for a name that is spelt as its source.
+    """
+    if source := unparse(tree):
+        return source
+    copies: dict[int, ast.AST] = {}
+    heights: dict[ast.AST, int] = {}
+    for node in reversed(list(ast.walk(tree))):
+        twin = copy.copy(node)
+        for field, value in ast.iter_fields(node):
+            if isinstance(value, list):
+                value = [copies.get(id(item), item) for item in value]
+            setattr(twin, field, copies.get(id(value), value))
+        height = 1 + max((heights[child] for child in ast.iter_child_nodes(node)), default=0)
+        if height > _TALLEST and isinstance(node, _OPERATIONS | _ATOMS) and (text := unparse(twin)):
+            twin, height = ast.Name(text if isinstance(node, _ATOMS) else f"({text})"), 1
+        copies[id(node)], heights[node] = twin, height
+    return unparse(copies[id(tree)])
 
 
 def lines_of(source: str) -> list[str]:
