@@ -64,8 +64,7 @@ def compare(old: Snapshot, new: Snapshot, rename: Mapping[str, str] | None = Non
 def _changed_files(old: Snapshot, new: Snapshot) -> list[str]:
     files = {*layout.files(old), *layout.files(new)}
     data = [name for name in files if not (layout.is_module(name) or _NOT_DATA.fullmatch(name))]
-    paths = {name: (Path(old.folder, name), Path(new.folder, name)) for name in sorted(data)}
-    return [name for name, (one, other) in paths.items() if not _is_same(one, other)]
+    return [n for n in sorted(data) if not _is_same(Path(old.folder, n), Path(new.folder, n))]
 
 
 def _is_same(one: Path, other: Path) -> bool:

@@ -25,6 +25,7 @@ _MUTATORS = frozenset(
     "add append appendleft clear discard extend insert pop popitem register remove setdefault "  # noqa: SIM905
     "sort update".split()
 )
+_TELLING = {ast.arguments, ast.arg, ast.Subscript, ast.Expr, ast.Global, ast.Import, ast.ImportFrom}
 
 
 @dataclass
@@ -44,7 +45,7 @@ class Definition:
     qualname: str
     statements: list[tuple[tuple[Guard, ...], ast.AST]] = field(default_factory=list)
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.module.name}:{self.qualname}"
 
@@ -174,11 +175,11 @@ def _uses(nodes: Iterable[ast.AST], module: Module | None = None) -> Uses:
             elif names[-1] in _MUTATORS and len(names) > 1:
                 uses.writes.add(names[:-1])
             continue
-        match node:
-            case ast.Constant(value):
-                if isinstance(value, str):
-                    uses.strings.add(value)
-                continue
+        if isinstance(node, ast.Constant):
+            if isinstance(node.value, str):
+                uses.strings.add(node.value)
+            continue
+        match node if kind in _TELLING else None:
             case ast.arguments(defaults=defaults, kw_defaults=more):  # as in `f(table=table)`
                 passed_in.update(dotted(value)[0][0] for value in (*defaults, *more) if value)
             case ast.arg(name, annotation):
@@ -197,11 +198,15 @@ def _uses(nodes: Iterable[ast.AST], module: Module | None = None) -> Uses:
                 for alias in aliases:
                     target = alias.name if alias.asname else alias.name.partition(".")[0]
                     uses.imports.setdefault(alias.asname or target, set()).add((target,))
-            case ast.ImportFrom(names=aliases) if module:
+            case ast.ImportFrom(names=aliases) as statement if module:
                 for alias in aliases:
-                    origin = (module.absolute(node), alias.name)
+                    origin = (module.absolute(statement), alias.name)
                     uses.imports.setdefault(alias.asname or alias.name, set()).add(origin)
-        pending += ast.iter_child_nodes(node)
+        for value in vars(node).values():
+            if type(value) is list:
+                pending += [child for child in value if isinstance(child, ast.AST)]
+            elif isinstance(value, ast.AST):
+                pending.append(value)
     uses.variables -= declared_global | passed_in
     uses.writes.update((name,) for name in declared_global)
     return uses

@@ -1,5 +1,6 @@
 """Where a tree's Python modules are, what they are called, and which of them are the product."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -18,8 +19,8 @@ _USUAL_ROOTS = ("src", "lib")
 
 
 def files(snapshot: Snapshot) -> list[str]:
-    top = Path(snapshot.folder)
-    return sorted(str(path.relative_to(top)) for path in top.rglob("*") if path.is_file())
+    paths = (f"{top}/{name}" for top, _, names in os.walk(snapshot.folder) for name in names)
+    return sorted(path.removeprefix(f"{snapshot.folder}/") for path in paths)
 
 
 def is_module(file: str) -> bool:
@@ -32,9 +33,10 @@ def all_modules(snapshot: Snapshot) -> dict[str, str]:
     # As for the interpreter, an earlier root wins, and a package wins over a file of its name.
     candidates = sorted(filter(is_module, files(snapshot)), key=lambda f: "__init__." not in f)
     for root in snapshot.roots:
-        inside = [file for file in candidates if PurePosixPath(file).is_relative_to(root)]
+        prefix = os.path.join(root, "")
+        inside = [file for file in candidates if file.startswith(prefix)]
         for file in inside:
-            *packages, name = PurePosixPath(file).relative_to(root).parts
+            *packages, name = file.removeprefix(prefix).split("/")
             stem = name.partition(".")[0]
             parts = packages if stem == "__init__" else [*packages, stem]
             if parts and all(part.isidentifier() for part in parts):

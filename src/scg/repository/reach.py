@@ -6,11 +6,13 @@ missed is a false pass. An edge that rests on a guess, such as `x.parse` for eve
 """
 
 import builtins
+import gc
 import heapq
+import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from scg.records import Snapshot
@@ -117,7 +119,7 @@ class _Graph:
     def __init__(self, side: Side) -> None:
         self._side = side
         self.edges: _Edges = defaultdict(dict)
-        self._data = [PurePosixPath(name) for name in side.changed if ":" not in name]
+        self._data = [name for name in side.changed if ":" not in name]
         # A module that is gone still counts, for the sake of those that import it.
         names = {*side.files, *(name.partition(":")[0] for name in side.changed if ":" in name)}
         self._known = {n.rsplit(".", up)[0] for n in names for up in range(n.count(".") + 1)}
@@ -135,9 +137,14 @@ class _Graph:
             if owner:
                 self._link(f"{module}:{owner}", [name], 1)
                 self._link(f".{own_name}", [name], 0)
-        while self._pending:
-            for definition in side.module(self._pending.pop()).definitions.values():
-                self._add(definition)
+        # Syntax trees hold no cycles, and looking for some among them would double the time.
+        gc.disable()
+        try:
+            while self._pending:
+                for definition in side.module(self._pending.pop()).definitions.values():
+                    self._add(definition)
+        finally:
+            gc.enable()
 
     def resolve(self, path: Dotted) -> set[str]:
         """What a module's name and its attributes lead through and to. Imports are followed."""
@@ -224,16 +231,15 @@ class _Graph:
             # A variable may hide a global in only a part of the function, so that still counts.
             is_local = definition.functions and path[0] in variables
             self._link(name, self._meanings(definition, path), GUESS if is_local else 1)
-            self._link(name, [f".{attribute}" for attribute in path[1:]], GUESS)
+        self._link(name, {f".{attribute}" for path in uses.reads for attribute in path[1:]}, GUESS)
         self._add_effects(definition)
         self._add_reflection(definition)
 
     def _meanings(self, definition: Definition, path: Dotted) -> set[str]:
         module, uses = definition.module.name, definition.uses
         first, *rest = path
-        owner = definition.qualname.rpartition(".")[0].split(".")
-        if first in ("self", "cls") and owner[0]:
-            return self.resolve((module, *owner, *rest))
+        if first in ("self", "cls") and "." in definition.qualname:
+            return self.resolve((module, *definition.qualname.split(".")[:-1], *rest))
         found = self.resolve((module, *path))
         if first in uses.imports:
             found = found.union(*(self.resolve((*origin, *rest)) for origin in uses.imports[first]))
@@ -288,13 +294,14 @@ class _Graph:
             self._link(name, [_ANYTHING], GUESS)
         if words & _BY_NAME:
             self._link(name, [f".{text}" for text in uses.strings if text.isidentifier()], GUESS)
-        package = PurePosixPath(module.file).parent
-        for file in self._data:
-            is_named = any(text.endswith(file.name) for text in uses.strings)
+        package = posixpath.dirname(module.file)
+        for file in self._data if uses.strings or words & _OWN_FILES else ():
+            parts = file.split("/")
+            is_named = any(text.endswith(parts[-1]) for text in uses.strings)
             # The name may be put together from parts, as in `folder / f"{language}.json"`.
-            is_near = file.is_relative_to(package) and words & _OWN_FILES
-            if is_named or (is_near and (package.name or uses.strings & set(file.parts))):
-                self._link(name, [str(file)], 1)
+            is_near = file.startswith(f"{package}/") or uses.strings.intersection(parts)
+            if is_named or (is_near and words & _OWN_FILES):
+                self._link(name, [file], 1)
 
     def _link(self, source: str, targets: Iterable[str], length: int) -> None:
         edges = self.edges[source]
