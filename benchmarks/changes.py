@@ -1,0 +1,400 @@
+"""What `scg check` finds in real packages. Each check is a whole command, from a cold cache.
+
+    python benchmarks/changes.py targets ROWS.jsonl --work DIR   real changes, given the target
+    python benchmarks/changes.py releases --work DIR             whole releases, given nothing
+    python benchmarks/changes.py same --work DIR                 copies that must not differ
+    python benchmarks/changes.py faults --work DIR               beside own tests and CrossHair
+    python benchmarks/changes.py large --work DIR                the time on a large package
+
+DIR keeps the packages, which pip installs, and each result, so a run goes on where it stopped.
+`same` needs ruff; `faults` needs pytest and crosshair-tool. They run the packages unconfined.
+"""
+
+import argparse
+import ast
+import io
+import json
+import os
+import random
+import re
+import resource
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tokenize
+from collections import Counter
+from contextlib import contextmanager
+from pathlib import Path
+
+RELEASES = [("humanize", "4.9.0", "4.10.0"), ("packaging", "23.1", "23.2")]
+RELEASES += [("cachetools", "5.3.0", "5.5.2")]
+# Each with the folder of its code, in its source distribution, and that of its tests.
+PACKAGES = [
+    ("inflection", "0.5.1", "inflection", "test_inflection.py"),
+    ("cachetools", "5.5.2", "src/cachetools", "tests"),
+    ("isodate", "0.7.2", "src/isodate", "tests"),
+    ("semver", "3.0.4", "src/semver", "tests"),
+    ("toolz", "0.12.1", "toolz", "toolz/tests"),
+]
+LARGE = ("python-stdnum", "1.20", "stdnum")
+PAIRS = ["< <=", "> >=", "== !=", "+ -", "+= -=", "* //", "and or", "True False", "min max"]
+PAIRS += ["any all", "break continue"]
+SWAPS = {a: b for pair in map(str.split, PAIRS) for a, b in (pair, pair[::-1])} | {"not": ""}
+VERDICTS = {0: "same", 1: "different"}
+FUNCTION = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+class Bench:
+    def __init__(self, args):
+        self.work, self.only, self.flags = args.work.resolve(), args.only, shlex.split(args.flags)
+        name = "-".join([args.run.__name__, *([args.rows.stem] if "rows" in args else [])])
+        self.file = self.work / f"{name}.results.jsonl"
+        self.work.mkdir(parents=True, exist_ok=True)
+        lines = self.file.read_text().splitlines() if self.file.exists() else []
+        self.done = {} if args.again else dict(map(json.loads, lines))
+
+    def results(self, cases, measure):
+        """Yields each case's name, the case and its result, which is measured only once."""
+        for name, case in cases.items():
+            if re.search(self.only, name):
+                if name not in self.done:
+                    self.done[name] = measure(case)
+                    with self.file.open("a") as file:
+                        print(json.dumps([name, self.done[name]]), file=file)
+                yield name, case, self.done[name]
+
+    def installed(self, package, version, needs=()):
+        folder = self.work / "+".join([f"{package}-{version}", *needs])
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=self.work) as partial:
+                target = ["--no-compile", "--target", f"{partial}/site"]
+                pip("install", *target, f"{package}=={version}", *needs)
+                Path(partial, "site").rename(folder)
+        return folder
+
+    def sdist(self, package, version):
+        folder = self.work / f"{package}-{version}-source"
+        if not folder.exists():
+            with tempfile.TemporaryDirectory(dir=self.work) as partial:
+                pip("download", "--no-binary", package, "-d", partial, f"{package}=={version}")
+                shutil.unpack_archive(next(Path(partial).iterdir()), f"{partial}/out")
+                next(Path(partial, "out").iterdir()).rename(folder)
+        return folder
+
+    def check(self, old, new, *flags):
+        with tempfile.TemporaryDirectory() as cache:
+            command = ["scg", "check", old, new, "--json", *self.flags, *flags]
+            ended, wall, cpu = python(command, SCG_CACHE_DIR=cache)
+        found = json.loads(ended.stdout)["functions"] if ended.stdout.strip() else []
+        is_crash = ended.returncode == 1 and not found
+        return {
+            "verdict": "crashed" if is_crash else VERDICTS.get(ended.returncode, "not checked"),
+            "wall": wall,
+            "cpu": cpu,
+            "functions": found,
+            "error": ended.stderr[-400:].strip(),
+        }
+
+
+def pip(*arguments):
+    command = [sys.executable, "-m", "pip", *arguments, "--quiet", "--no-deps"]
+    subprocess.run(command, check=True, env=os.environ | {"PIP_CONSTRAINT": ""})
+
+
+def python(command, *, cwd=None, seconds=1800, **variables):
+    """Run a module. Returns how it ended, and its wall and CPU seconds."""
+
+    def clocks():
+        return time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    start = clocks()
+    ended = subprocess.run(
+        ["timeout", "--kill-after=5", str(seconds), sys.executable, "-m", *map(str, command)],
+        cwd=cwd,
+        env=os.environ | variables,
+        capture_output=True,
+        text=True,
+    )
+    return ended, *(round(after - before, 1) for before, after in zip(start, clocks(), strict=True))
+
+
+@contextmanager
+def copy_of(folder):
+    with tempfile.TemporaryDirectory() as parent:
+        yield shutil.copytree(folder, Path(parent, folder.name))
+
+
+def sources(folder):
+    return sorted(path for path in folder.rglob("*.py") if "tests" not in path.parts)
+
+
+def times(result):
+    return f"{result['wall']} s ({result['cpu']} s of CPU)"
+
+
+def tally(result):
+    same = Counter(finding["same"] for finding in result["functions"])
+    checked = same[True] + same[False]
+    return f"{same.total()} reached, {checked} checked, {same[False]} different, {times(result)}"
+
+
+def details(result, *wanted):
+    for finding in result["functions"]:
+        if finding["same"] in wanted:
+            shown = finding.get("counterexample") or finding.get("reason")
+            print(f"    {finding['function']}: {shown!s:.400}")
+    if not result["functions"] and result["error"]:
+        print(f"    {result['error']}")
+
+
+def targets(bench, args):
+    def measure(row):
+        old, new = (bench.installed(row["package"], row[v], row["needs"]) for v in ("old", "new"))
+        return bench.check(old, new, "--function", row["target"])
+
+    rows = map(json.loads, args.rows.read_text().splitlines())
+    cases = {f"{row['target']} {row['old']}..{row['new']}": row for row in rows}
+    counts = {True: Counter(), False: Counter()}
+    for name, row, result in bench.results(cases, measure):
+        counts[row["differs"]][result["verdict"]] += 1
+        is_right = result["verdict"] == VERDICTS[row["differs"]]
+        print(f"{'ok  ' if is_right else 'MISS'} {name}: {result['verdict']}, {times(result)}")
+        details(result, False, None)
+    for differs, title in (True, "changes"), (False, "refactorings"):
+        print(f"{counts[differs].total()} {title}: {dict(counts[differs])}")
+
+
+def releases(bench, _):
+    def measure(release):
+        package, *versions = release
+        return bench.check(*(bench.installed(package, version) for version in versions))
+
+    for name, _, result in bench.results({" ".join(each): each for each in RELEASES}, measure):
+        print(f"{name}: {tally(result)}")
+        details(result, False, None)
+
+
+def same(bench, _):
+    def measure(case):
+        package, version, kind = case
+        old = bench.installed(package, version)
+        with copy_of(old) as new:
+            if kind != "itself":
+                print(f"{package}: {rename_private(sources(new))} private names renamed")
+                ruff = ["ruff", "format", "--isolated", "--no-cache", "--line-length=60", new]
+                python(ruff)[0].check_returncode()
+            if kind == "touched":  # or else nothing would need to be run
+                for path in sources(new):
+                    path.write_text(touched(path.read_text(), lambda _: True))
+            return bench.check(old, new)
+
+    kinds = ["itself", "reformatted", "touched"]
+    cases = {f"{p[0]} {kind}": (*p[:2], kind) for kind in kinds for p in PACKAGES}
+    for name, _, result in bench.results(cases, measure):
+        print(f"{name}: {result['verdict']}; {tally(result)}")
+        details(result, False)
+
+
+def tokens(source):
+    return list(tokenize.generate_tokens(io.StringIO(source).readline))
+
+
+def replaced(source, texts):
+    """`texts` gives the new spelling of some tokens."""
+    lines = io.StringIO(source).readlines()
+    for token in sorted(texts, key=lambda token: token.start, reverse=True):
+        (row, start), (_, end) = token.start, token.end
+        lines[row - 1] = lines[row - 1][:start] + texts[token] + lines[row - 1][end:]
+    return "".join(lines)
+
+
+def rename_private(paths):
+    """Rename the private functions, variables and attributes that no string or signature names."""
+    defined, kept = set(), {path.stem for path in paths}
+    for path in paths:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, FUNCTION):
+                defined.add(node.name)
+            elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Store):
+                defined.add(node.id if isinstance(node, ast.Name) else node.attr)
+            elif isinstance(node, ast.arg):
+                kept.add(node.arg)
+        for token in tokens(path.read_text()):
+            if token.type == tokenize.STRING and '"""' not in token.string:
+                kept.update(re.findall(r"\w+", token.string))
+    names = {name for name in defined - kept if re.fullmatch(r"_\w*[^\W_]", name)}
+    for path in paths:
+        source = path.read_text()
+        texts = {t: f"{t.string}_renamed" for t in tokens(source) if t.string in names}
+        path.write_text(replaced(source, texts))
+    return len(names)
+
+
+def functions(source):
+    """Top-level functions and methods, by qualified name."""
+    found = {}
+    for node in ast.parse(source).body:
+        inside = node.body if isinstance(node, ast.ClassDef) else []
+        found |= {f"{node.name}.{each.name}": each for each in inside if isinstance(each, FUNCTION)}
+        found |= {node.name: node} if isinstance(node, FUNCTION) else {}
+    return found
+
+
+def touched(source, is_chosen):
+    """Add a statement that does nothing to the chosen functions."""
+    lines = io.StringIO(source).readlines()
+    chosen = [node for name, node in functions(source).items() if is_chosen(name)]
+    for node in sorted(chosen, key=lambda node: -node.lineno):
+        first = node.body[min(len(node.body) - 1, ast.get_docstring(node) is not None)]
+        row = min(each.lineno for each in (first, *getattr(first, "decorator_list", ()))) - 1
+        if not lines[row][: first.col_offset].strip():
+            lines.insert(row, " " * first.col_offset + "unused_variable = None\n")
+    return "".join(lines)
+
+
+def mutants(folder, rng):
+    """One-token faults in the bodies of functions, in random order: file, function and source."""
+    places = []
+    for path in sources(folder):
+        source = path.read_text()
+        every = tokens(source)
+        for name, node in functions(source).items():
+            body = range(node.body[0].lineno, node.end_lineno + 1)
+            places += [(path, name, t) for t in every if t.start[0] in body and swap(t) is not None]
+    rng.shuffle(places)
+    for path, name, token in places:
+        try:
+            source = replaced(path.read_text(), {token: swap(token)})
+            compile(source, path.name, "exec")
+        except SyntaxError:
+            continue
+        yield path, name, source, f"{token.start[0]}:{token.start[1]} {token.string}"
+
+
+def swap(token):
+    return str(int(token.string) + 1) if token.string.isdigit() else SWAPS.get(token.string)
+
+
+def faults(bench, args):
+    def measure(case):
+        old, code, tests, path, function, source = case
+        root = str(Path(code).parent)
+        with copy_of(old) as new:
+            (new / path).write_text(source)
+            alone = bench.check(old, new)
+            seeded = bench.check(old, new, "--from-tests", tests)
+            failed = failing_tests(new, root, tests)
+        if old not in known_failures:
+            known_failures[old] = failing_tests(old, root, tests)
+        module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
+        twin = (old, root, path, module, function, alone["wall"])
+        claimed = crosshair(source, *twin)
+        return {
+            "scg check": alone["verdict"],
+            "scg check --from-tests": seeded["verdict"],
+            "own tests": VERDICTS[bool(failed - known_failures[old])],
+            # It may tell a function from its exact copy, which is no finding.
+            "CrossHair": VERDICTS[claimed and not crosshair((old / path).read_text(), *twin)],
+            "CrossHair, with its false alarms": VERDICTS[claimed],
+            "wall": alone["wall"],
+        }
+
+    known_failures, streams, cases = {}, [], {}
+    for package, version, code, tests in PACKAGES:
+        old = bench.sdist(package, version)
+        streams.append((old, code, tests, mutants(old / code, random.Random(package))))
+    # The packages take turns, so that a run cut short is still a fair sample.
+    while streams and len(cases) < args.count:
+        old, code, tests, stream = turn = streams.pop(0)
+        if fault := next(stream, None):
+            path, function, source, place = fault[0].relative_to(old), *fault[1:]
+            cases[f"{path}:{place}"] = (old, code, tests, path, function, source)
+            streams.append(turn)
+    results = []
+    for name, _, result in bench.results(cases, measure):
+        print(name, list(result.values()))
+        results.append(result)
+    for tool in list(results[0])[:-1]:
+        counts = Counter(result[tool] for result in results)
+        print(f"{tool}: found {counts['different'] / len(results):.1%}; {dict(counts)}")
+    print(f"Mean time: {sum(result['wall'] for result in results) / len(results):.1f} s")
+
+
+def failing_tests(folder, root, tests):
+    flags = ["-q", "-rfE", "--tb=no", "-o", "addopts=", "-p", "no:cacheprovider"]
+    variables = {"PYTHONPATH": root, "PYTHONDONTWRITEBYTECODE": "1"}
+    ended, *_ = python(["pytest", *flags, tests], cwd=folder, seconds=60, **variables)
+    failed = set(re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", ended.stdout))
+    return failed if ended.returncode in (0, 1) else {f"exit {ended.returncode}"}
+
+
+def crosshair(source, folder, root, path, module, function, seconds):
+    """Whether `diffbehavior` tells a function from its form in `source`, which is put beside it.
+
+    It gets more than scg does: the name of the function, even of a private one.
+    """
+    node = functions(source)[function]
+    start = min(each.lineno for each in (node, *node.decorator_list)) - 1
+    twin = "".join(io.StringIO(source).readlines()[start : node.end_lineno])
+    twin = twin.replace(f"def {node.name}(", f"def {node.name}_twin__(", 1)
+    with copy_of(folder) as both:
+        lines = io.StringIO((both / path).read_text()).readlines()
+        lines.insert(node.end_lineno, f"\n{twin}\n")
+        (both / path).write_text("".join(lines))
+        command = ["crosshair", "diffbehavior", f"--per_condition_timeout={seconds}"]
+        command += ["--max_uninteresting_iterations=1000000"]
+        command += [f"{module}.{function}", f"{module}.{function}_twin__"]
+        ended, *_ = python(command, cwd=both, seconds=seconds + 10, PYTHONPATH=root)
+    if "No module named crosshair" in ended.stderr:
+        sys.exit("Install the peer: pip install crosshair-tool")
+    return "Given:" in ended.stdout
+
+
+def large(bench, _):
+    package, version, code = LARGE
+    old = bench.installed(package, version)
+    paths = sources(old / code)
+    print(f"{package} {version}: {sum(p.read_text().count(chr(10)) for p in paths):,} lines")
+
+    def measure(case):
+        count, is_harmless = case
+        with copy_of(old) as new:
+            chosen = {}
+            for path, function, source, _ in mutants(new / code, random.Random(0)):
+                if len(chosen) == count:
+                    break
+                harmless = touched(path.read_text(), function.__eq__)
+                chosen.setdefault(path, harmless if is_harmless else source)
+            for path, source in chosen.items():
+                path.write_text(source)
+            return bench.check(old, new)
+
+    # A harmless edit is the slower kind, since no difference ends the search.
+    kinds = {"with a fault": False, "edited harmlessly": True}
+    cases = {f"{n} {kind}": (n, harmless) for n in (1, 10) for kind, harmless in kinds.items()}
+    for name, _, result in bench.results(cases, measure):
+        print(f"{name}: {result['verdict']}; {tally(result)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    commands = parser.add_subparsers(required=True)
+    for run in targets, releases, same, faults, large:
+        command = commands.add_parser(run.__name__)
+        command.set_defaults(run=run)
+        command.add_argument("--work", type=Path, required=True)
+        command.add_argument("--only", default="", help="a regular expression for cases' names")
+        command.add_argument("--again", action="store_true", help="ignore the results so far")
+        command.add_argument("--flags", default="", help="more flags for scg check")
+    commands.choices["targets"].add_argument("rows", type=Path)
+    commands.choices["faults"].add_argument("--count", type=int, default=200)
+    args = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    args.run(Bench(args), args)
+
+
+if __name__ == "__main__":
+    main()
