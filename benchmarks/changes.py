@@ -101,7 +101,7 @@ class Bench:
 
 def pip(*arguments):
     command = [sys.executable, "-m", "pip", *arguments, "--quiet", "--no-deps"]
-    subprocess.run(command, check=True, env=os.environ | {"PIP_CONSTRAINT": ""})
+    subprocess.run(command, check=True)
 
 
 def python(command, *, cwd=None, seconds=1800, **variables):

@@ -86,8 +86,8 @@ def test_changed_lines_are_statements_or_their_neighbours(change):
         {"m.py": "T = []\ndef add(g): T.append(g)\n@add\ndef _g(): return @@\ndef f(): return T"},
         {"m.py": "T = []\ndef add(g): T.append(g)\nadd(@@)\ndef f(): return T"},
         {"m.py": "@dispatch\ndef f(a): ...\n@f.register\ndef _(a): return @@"},
-        {"m.py": "class _B:\n def g(s): return @@\nclass _C(_B): ...\ndef f(): return _C()"},
-        {"m.py": "class C:\n def __add__(s, o): return @@\ndef f(a: 'C'): return a + a"},
+        {"m.py": "class B:\n def __init__(s): s.a = @@\nclass C(B): ...\ndef f(): return C()"},
+        {"m.py": "class C:\n limit = @@\ndef f(a: 'C'): return a"},
         {"m.py": "from p.a import g as f", "p/a.py": "def g(): return @@"},
         {"m.py": "import p.a\ndef f(): return p.a.g()", "p/a.py": "def g(): return @@"},
         {"m.py": "def f():\n from p import a\n return a.g()", "p/a.py": "def g(): return @@"},
@@ -115,17 +115,23 @@ def test_distances_tell_sure_from_guessed(change):
         class C:
             def size(self): return @@
         class D(C): ...
-        def direct(): return C().size()
+        def direct(): return C.size(0)
         def indirect(): return direct()
+        def made(): return D()
         def guessed(x): return x.size()
         @functools.cache
-        def cached(): return C()
+        def cached(): return direct()
         def apart(x): return functools.reduce(max, x)
     """
     side = change(source.replace("@@", "1"), source.replace("@@", "2")).new
-    names = ["C.size", "D.size", "C", "direct", "indirect", "guessed", "apart"]
+    names = ["C.size", "D.size", "direct", "indirect", "C", "made", "guessed", "apart"]
     distances = [side.reach(f"m:{name}").get("m:C.size") for name in names]
-    assert distances == [0, 0, 1, 2, 3, GUESS, None]
+    assert distances == [0, 0, 1, 2, GUESS, GUESS + 2, GUESS, None]
+
+
+def test_an_operator_may_be_any_special_method(change):
+    source = "class C:\n def __add__(s, o): return {}\ndef f(a): return a + a"
+    assert change(source.format(1), source.format(2)).new.reach("m:f") == {"m:C.__add__": GUESS}
 
 
 def test_two_files_of_different_names(tree):

@@ -132,11 +132,9 @@ class _Graph:
             self._link(_ANYTHING, [name], 0)
             # What the change adds or removes is no definition on one side, yet may be asked for.
             module, _, qualname = name.partition(":")
-            owner, _, own_name = qualname.rpartition(".")
             self._link(f"{module}:", [name], GUESS)
-            if owner:
-                self._link(f"{module}:{owner}", [name], 1)
-                self._link(f".{own_name}", [name], 0)
+            if "." in qualname:
+                self._add_member(name)
         # Syntax trees hold no cycles, and looking for some among them would double the time.
         gc.disable()
         try:
@@ -212,12 +210,7 @@ class _Graph:
         if module.is_opaque and module.file.endswith(".py"):
             self._link(name, [_ANYTHING], GUESS)
         if owner:
-            # Methods share their object's state, and whoever has an object may call any of them.
-            self._link(name, [f"{module.name}:{owner}"], 1)
-            self._link(f"{module.name}:{owner}", [name], 1)
-            self._link(f".{own_name}", [name], 0)
-            if own_name.endswith("__") and own_name not in _CONSTRUCTORS:
-                self._link(_OPERATORS, [name], 0)
+            self._add_member(name)
         if definition.classes:
             for attribute in uses.variables:
                 self._link(f".{attribute}", [name], 0)
@@ -234,6 +227,15 @@ class _Graph:
         self._link(name, {f".{attribute}" for path in uses.reads for attribute in path[1:]}, GUESS)
         self._add_effects(definition)
         self._add_reflection(definition)
+
+    def _add_member(self, name: str) -> None:
+        """Methods share their object's state, and whoever has an object may call any of them."""
+        owner, _, own_name = name.rpartition(".")
+        self._link(name, [owner], GUESS)
+        self._link(owner, [name], 1 if own_name in _CONSTRUCTORS else GUESS)
+        self._link(f".{own_name}", [name], 0)
+        if own_name.endswith("__") and own_name not in _CONSTRUCTORS:
+            self._link(_OPERATORS, [name], 0)
 
     def _meanings(self, definition: Definition, path: Dotted) -> set[str]:
         module, uses = definition.module.name, definition.uses
