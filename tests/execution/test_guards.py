@@ -133,7 +133,7 @@ def test_scratch_is_usable_and_emptied_between_programs(confined, call):
     """
     text, folder = decode(*call(confined, use))
     assert text == "kept"
-    assert not Path(folder).exists()
+    assert not os.listdir(folder)
     assert call(confined, "return os.listdir()") == [b"[]"]
 
 

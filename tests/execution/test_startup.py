@@ -74,7 +74,9 @@ def test_a_child_that_cannot_start_gives_no_score_even_from_the_cache(
 
 def test_a_sandbox_that_starts_but_guards_nothing_is_refused(monkeypatch):
     session = runner_module.Session
-    monkeypatch.setattr(runner_module, "Session", lambda _, *rest: session("none", *rest))
+    monkeypatch.setattr(
+        runner_module, "Session", lambda setup: session(setup._replace(backend="none"))
+    )
     with pytest.raises(EnvironmentFault, match="the control 'files cannot be read'"):
         open_runner()
 

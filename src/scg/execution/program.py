@@ -3,17 +3,16 @@
 import marshal
 import re
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
-from types import CodeType
 from typing import Any, NamedTuple
 
-from scg.records import Module, Problem, Task
+from scg.execution.sandbox.lines import Job
+from scg.records import Module, Problem, Snapshot, Task
 from scg.values.encoding import decode
 
 _INNER_IMPORT = re.compile(r"\n[ \t]+(?:import|from) ([\w.]+)")
 _ANY_IMPORT = re.compile(r"(?m)^[ \t]*(?:import|from) (?![\w.]*__main__)([\w.]+)")
 # Version 2 keeps no shared references, so no two parts of an input are the same list.
+# Its bytes depend on the value alone, and every release of Python reads them.
 _MARSHAL_VERSION = 2
 
 
@@ -23,7 +22,7 @@ class Program(NamedTuple):
     modules: tuple[Module, ...] = ()
     package: str = ""
     watch_arguments: bool = False  # each outcome is the pair (result, arguments afterwards)
-    harness: CodeType | None = None
+    harness: str | None = None
     options: Any = None  # plain data for the harness
     language: str = "python"
     owner: str = ""  # the class of which `entry` is a method
@@ -31,6 +30,10 @@ class Program(NamedTuple):
     fresh: bool = True  # each test of a script has a process of its own
     in_place: bool = False  # the method's result is its first argument, as the call leaves it
     checked: bool = False  # undefined behaviour is a crash, where the compiler can make it one
+    # The code is imported from the snapshot, as `module`. A `source` stands in for that file.
+    snapshot: Snapshot | None = None
+    module: str = ""
+    warm_up: tuple[str, dict[str, Any]] | None = None
 
     @classmethod
     def of(cls, problem: Problem, source: str, *, watch_arguments: bool = False) -> "Program":
@@ -46,28 +49,42 @@ class Program(NamedTuple):
 
     @property
     def forks(self) -> bool:
-        return self.script and self.fresh and self.harness is None
+        return self.script and self.fresh and self.harness is None and self.warm_up is None
 
     def under(self, harness: str, **options: Any) -> "Program":
-        """Run the program through a module of ours, which is sent to the child as code.
+        """Run the program through a module of ours, which may import those that need no package.
 
         The module defines `build(loader, options)`. That returns the function which is called on
         each input in the program's place, and which returns the outcome's line.
         """
-        return self._replace(harness=_compiled(harness), options=options)
+        return self._replace(harness=harness, options=options)
+
+    def warm(self, module: str, **options: Any) -> "Program":
+        """Fork the program's process from one in which `warm_up(options)` of our `module` has run.
+
+        Programs with the same snapshot and warm-up share that process, and so its imports.
+        """
+        return self._replace(warm_up=(module, options))
+
+    def warm_up_job(self) -> bytes | None:
+        return self.warm_up and marshal.dumps(self.warm_up, _MARSHAL_VERSION)
 
     def job(self, inputs: list[bytes]) -> bytes:
-        modules = {module.name: (module.source, module.is_package) for module in self.modules}
-        imports = (_ANY_IMPORT if self.script else _INNER_IMPORT).findall(self.source)
-        owner = (self.owner, self.in_place) if self.owner else None
-        head = (self.source, self.entry, owner, self.script, modules, self.package, imports)
-        return marshal.dumps((*head, self.watch_arguments, self.harness, self.options, inputs))
-
-
-@cache
-def _compiled(module: str) -> CodeType:
-    package, _, name = module.rpartition(".")
-    return compile(files(package).joinpath(f"{name}.py").read_bytes(), name, "exec")
+        job = Job(
+            source=self.source,
+            entry=self.entry,
+            inputs=inputs,
+            module=self.module,
+            owner=(self.owner, self.in_place) if self.owner else None,
+            script=self.script,
+            modules={module.name: (module.source, module.is_package) for module in self.modules},
+            package=self.package,
+            imports=(_ANY_IMPORT if self.script else _INNER_IMPORT).findall(self.source),
+            watch_arguments=self.watch_arguments,
+            harness=self.harness,
+            options=self.options,
+        )
+        return marshal.dumps(tuple(job))
 
 
 def pack(inputs: Iterable[bytes]) -> list[bytes]:

@@ -12,11 +12,14 @@ from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.sandbox import watching, zygote
 from scg.execution.sandbox.backends import Backend
+from scg.execution.sandbox.interpreter import Interpreter, inspect
 from scg.execution.sandbox.lines import LOADED, NO_ROOM
-from scg.execution.sandbox.session import Ending, Session
+from scg.execution.sandbox.session import Ending, Session, Setup
 from scg.values.encoding import encode
 
 _LOAD_SECONDS = 5.0
+_WARM_UP_IN_TESTS = 20
+_WARM_PARENTS = 6  # a thread; each may hold hundreds of megabytes
 _JOB_IN_TESTS = 60  # all the tests of one run together may take as long as this many time-outs
 _JOB_BYTES = 32 << 20
 _RUN_BYTES = 256 << 20
@@ -44,6 +47,11 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
     backend: Backend
     time_limit: float = 1.0  # CPU seconds a test
     memory_limit: int = 1024  # megabytes
+    python: str | None = None  # the path of the interpreter, if one was asked for
+
+    @property
+    def interpreter(self) -> Interpreter:
+        return inspect(self.python)
 
     def run(
         self,
@@ -76,7 +84,7 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
                 ending = attempt(batch, load, per_test, left)
             spent, idle = spent + ending.seconds, idle + ending.idle
             left = budget - max(spent, idle / watching.IDLE_SLACK)
-            head, *lines = ending.lines or [_sudden_end(ending, load)]
+            head, *lines = ending.lines or [ending.interrupted(load)]
             if head != LOADED:
                 head = head[: outcomes.LONGEST_FAILURE]  # a forged one would be kept for each input
                 failure = outcomes.CRASHED + head if outcomes.returned(head) else head
@@ -84,7 +92,7 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
             if lines[1:] and lines[-1] == NO_ROOM:
                 lines.pop()
             elif len(lines) < len(batch) and not _ends_with(lines, *outcomes.STRIKES):
-                lines.append(_sudden_end(ending, per_test))
+                lines.append(ending.interrupted(per_test))
             if len(done) <= split < len(done) + len(lines):
                 struck = 0
             struck += _ends_with(lines, *outcomes.STRIKES)
@@ -103,17 +111,35 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
             from scg.execution.languages.running import prepare
 
             return prepare(program, self.backend, self.memory_limit, seed)
-        return lambda batch, *limits: self._session(seed).run(
-            program.job(batch), len(batch) + 1, program.forks, *limits
+        setup = Setup(
+            backend=self.backend,
+            python=self.python,
+            memory=self.memory_limit << 20,
+            seed=seed,
+            snapshot=program.snapshot,
+            preload=program.warm_up[0] if program.warm_up else program.harness,
+            warm_up=program.warm_up_job(),
         )
 
-    def _session(self, seed: int) -> Session:
-        sessions: dict[object, Session] = vars(_local).setdefault("sessions", {})
-        # A forked process must not talk to the zygotes of its parent.
-        key = (os.getpid(), self.backend, self.memory_limit, seed)
-        if key not in sessions:
-            sessions[key] = Session(self.backend, self.memory_limit << 20, seed)
-        return sessions[key]
+        def attempt(batch: list[bytes], *limits: float) -> Ending:
+            session = _session(setup)
+            failure = session.warm_up(max(_LOAD_SECONDS, self.time_limit * _WARM_UP_IN_TESTS))
+            return failure or session.run(
+                program.job(batch), len(batch) + 1, program.forks, *limits
+            )
+
+        return attempt
+
+
+def _session(setup: Setup) -> Session:
+    """This thread's zygote. Of those that are tied to a package, the last few used are kept."""
+    sessions: dict[tuple[int, Setup], Session] = vars(_local).setdefault("sessions", {})
+    key = (os.getpid(), setup)  # a forked process must not talk to the zygotes of its parent
+    sessions[key] = sessions.pop(key, None) or Session(setup)
+    tied = [(pid, other) for pid, other in sessions if other.snapshot or other.warm_up]
+    for oldest in tied[:-_WARM_PARENTS]:
+        sessions.pop(oldest).close()
+    return sessions[key]
 
 
 def _batch(inputs: list[bytes], start: int) -> list[bytes]:
@@ -133,13 +159,3 @@ def _signalled(ending: Ending, tests: int) -> bool:
 
 def _ends_with(lines: list[bytes], *failures: bytes) -> bool:
     return bool(lines) and lines[-1].startswith(failures)
-
-
-def _sudden_end(ending: Ending, seconds: float) -> bytes:
-    """The outcome of the test that was running when the child ended."""
-    if ending.how == zygote.TIMED_OUT:
-        return watching.timed_out(seconds)
-    if ending.how == zygote.SCRATCH_FULL:
-        return outcomes.OVER_LIMIT + encode("filled its scratch folder")
-    instead = " instead of returning" * (ending.exit_code >= 0)
-    return outcomes.CRASHED + encode(watching.how_it_ended(ending.exit_code) + instead)

@@ -10,7 +10,6 @@ from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
 from scg.fuzzing import generators
 from scg.fuzzing.atheris_harness import BATCH, RETURNED, TOO_SLOW
-from scg.fuzzing.carrying import carrying
 from scg.fuzzing.generator_forms import read_form
 from scg.fuzzing.instrument import contract_source
 from scg.fuzzing.steps import with_steps
@@ -26,8 +25,6 @@ from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 
-_MUTATOR = ("scg.inputs", "scg.errors", "scg.values.parsing")
-_NEEDS = (generators.HARNESS, *generators.HARNESS_NEEDS, *_MUTATOR)
 _RUNS_AN_INPUT = 4
 _RESTARTS = 4
 _MOST_RESUMED = 500  # corpus entries that a restart begins from; the scratch folder is small
@@ -96,13 +93,8 @@ class _Finds:
                 "-use_value_profile=1",
             ]
             corpus = self._first + list(self.corpus)[-_MOST_RESUMED:]
-            program = carrying(
-                reference,
-                "scg.fuzzing.atheris_harness",
-                _NEEDS,
-                flags=flags,
-                corpus=corpus,
-                **options,
+            program = reference.under(
+                "scg.fuzzing.atheris_harness", flags=flags, corpus=corpus, **options
             )
             seconds = _BATCH_SECONDS * runner.time_limit
             asked = requests((number,) for number in range(batches))

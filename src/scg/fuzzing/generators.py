@@ -8,7 +8,6 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.fuzzing.carrying import carrying
 from scg.fuzzing.generator_forms import read_form
 from scg.fuzzing.oracle import encoded
 from scg.fuzzing.steps import with_steps
@@ -20,9 +19,6 @@ from scg.targets.faults import unusable
 from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode
-
-HARNESS = "scg.fuzzing.generator_harness"
-HARNESS_NEEDS = ("scg.fuzzing.provider", "scg.fuzzing.steps")
 
 _TRIAL = 200  # a broken generator is found out on this many seeds
 _LEAST_YIELD = 0.02
@@ -74,7 +70,7 @@ def outputs_of(
         reference = Program("", "")
     else:
         reference = target_of(problem).program(with_steps(parse(given.reference)))
-    program = carrying(reference, HARNESS, HARNESS_NEEDS, form=form)
+    program = reference.under("scg.fuzzing.generator_harness", form=form)
     seeds = requests((repr((seed, problem.task_id, number)),) for number in numbers)
     results = runner.run(program, seeds, strikes=_STRIKES)
     if not results.loaded:

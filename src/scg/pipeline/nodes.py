@@ -17,7 +17,7 @@ import msgspec
 from scg.errors import EnvironmentFault
 from scg.execution import languages
 from scg.execution.runner import Runner
-from scg.execution.sandbox import backends
+from scg.execution.sandbox.interpreter import inspect
 from scg.execution.startup import open_runner
 from scg.fuzzing.suite import FuzzSettings
 from scg.records import Task
@@ -38,12 +38,12 @@ _ABSENT = "not installed"
 def admission(runner: Runner, arguments: tuple[Any, ...]) -> Callable[[], None]:
     """What a node runs before a call with these arguments."""
     needs = dict.fromkeys((*_ALWAYS, *_needs(arguments)))
-    return partial(_admit, runner, {need: _describe(*need) for need in needs})
+    return partial(_admit, runner, {need: _describe(*need, runner.python) for need in needs})
 
 
 def _admit(runner: Runner, driver: dict[Need, dict[str, str]]) -> None:
     for need, wanted in driver.items():
-        found = _describe(*need)
+        found = _describe(*need, runner.python)
         for name in wanted | found:
             if wanted.get(name) != found.get(name):
                 raise Unfit(
@@ -57,7 +57,12 @@ def _admit(runner: Runner, driver: dict[Need, dict[str, str]]) -> None:
 @cache
 def _prove(runner: Runner) -> None:
     """The driver's own sandbox, and no other."""
-    open_runner(runner.backend, time_limit=runner.time_limit, memory_limit=runner.memory_limit)
+    open_runner(
+        runner.backend,
+        time_limit=runner.time_limit,
+        memory_limit=runner.memory_limit,
+        python=runner.python,
+    )
 
 
 def _needs(value: object) -> Iterator[Need]:
@@ -86,10 +91,10 @@ def _imported(text: str) -> Iterator[str]:
 
 
 @cache
-def _describe(kind: str, name: str) -> dict[str, str]:
+def _describe(kind: str, name: str, python: str | None) -> dict[str, str]:
     """The versions of all that a need stands for, by name."""
     if kind == "python":
-        version = f"{platform.python_implementation()} {platform.python_version()}"
+        version = f"{platform.python_implementation()} {inspect(python).version}"
         return {"Python": f"{version} on {platform.system()} {platform.machine()}"}
     if kind == "toolchain":
         try:
@@ -97,15 +102,14 @@ def _describe(kind: str, name: str) -> dict[str, str]:
         except EnvironmentFault:
             return {}
         return {f"The {name} toolchain": ", ".join([found.version, *found.libraries])}
-    return _versions(name)
+    return _versions(name, list(inspect(python).packages))
 
 
-def _versions(module: str) -> dict[str, str]:
+def _versions(module: str, folders: list[str]) -> dict[str, str]:
     """Of the packages that give the sandbox this module, and of those that they require."""
     from importlib.machinery import PathFinder
     from importlib.metadata import distributions
 
-    folders = backends.package_folders()
     if PathFinder.find_spec(module, folders) is None:
         return {}
     versions: dict[str, str] = {}

@@ -39,6 +39,7 @@ class CommonOptions(TypedDict, total=False):
     sandbox: str
     time_limit: float
     memory_limit: int
+    python: FilePath | None
     progress: Progress | None
 
 
@@ -85,8 +86,9 @@ def open_workbench(options: CommonOptions) -> Iterator[Workbench]:
         options.get("sandbox", "auto"),
         time_limit=options.get("time_limit", 1.0),
         memory_limit=options.get("memory_limit", 1024),
+        python=options.get("python"),
     )
-    world = key(_source_digest(), fingerprint(), runner)
+    world = key(_source_digest(), fingerprint(runner.interpreter), runner)
     progress = options.get("progress") or (lambda *_: None)
     workers = Workers(options.get("workers"), options.get("ray"), partial(admission, runner))
     with Store.open() as store, workers:

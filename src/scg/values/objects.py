@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Iterator, KeysView, MappingView
 from enum import Enum
 from itertools import islice
+from types import MemberDescriptorType
 from typing import Any
 
 from scg.values.nodes import LINKED_LIST, TREE, build, flatten
@@ -129,15 +130,19 @@ _BASES: tuple[tuple[type, Any], ...] = (
     (dict, lambda value: dict(dict.items(value))),
     (set, lambda value: set(set.__iter__(value))),
     (frozenset, lambda value: frozenset(frozenset.__iter__(value))),
-    (bytes, bytes.__bytes__),
-    (complex, complex.__complex__),
+    (bytes, lambda value: b"".join([value])),
+    (complex, lambda value: complex(*complex.__getnewargs__(value))),
 )
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    state = object.__getstate__(value)
-    parts = state if isinstance(state, tuple) else (state,)
-    return {name: field for part in parts if part for name, field in part.items()}
+    """Its attributes and slots. `object.__getstate__` gives these only from Python 3.11 on."""
+    fields = dict(getattr(value, "__dict__", {}))
+    for cls in type(value).__mro__:
+        for name, slot in vars(cls).items() if "__slots__" in vars(cls) else ():
+            if type(slot) is MemberDescriptorType and hasattr(value, name):
+                fields[name] = getattr(value, name)
+    return fields
 
 
 def is_false(value: Any, kind: str) -> bool:

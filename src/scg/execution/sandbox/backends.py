@@ -2,15 +2,12 @@
 
 import os
 import shutil
-import site
-import sys
-import sysconfig
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from scg.errors import EnvironmentFault
+from scg.execution.sandbox.interpreter import Interpreter
 
 Backend = Literal["landlock", "bubblewrap", "none"]
 
@@ -25,30 +22,29 @@ _START = (
 )
 
 
-@cache
-def package_folders() -> list[str]:
-    """Where the user's packages are installed. Editable projects and PYTHONPATH are not here."""
-    folders = [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    return [folder for folder in (*folders, *site.getsitepackages()) if os.path.isdir(folder)]
-
-
-def import_path() -> list[str]:
-    library = sysconfig.get_path("stdlib")
-    extensions = [folder for folder in sys.path if folder.endswith("lib-dynload")]
-    return [library, *extensions, *package_folders()]
-
-
-def readable() -> list[str]:
-    libraries = (os.path.join(prefix, "lib") for prefix in {sys.base_prefix, sys.prefix})
-    return [path for path in (*SYSTEM, *libraries, *import_path()) if os.path.exists(path)]
+def readable(python: Interpreter) -> list[str]:
+    """What Python needs, its packages, and our own modules, which harnesses import."""
+    paths = [*SYSTEM, *python.library, *python.packages, str(_PACKAGE)]
+    for prefix in python.prefixes:
+        paths += [os.path.join(prefix, "lib"), os.path.join(prefix, "share/zoneinfo")]
+    for project in python.projects:
+        # Not its hidden files, as `.env` and `.git` may hold keys.
+        names = (name for name in os.listdir(project) if not name.startswith("."))
+        paths += [os.path.join(project, name) for name in names]
+    return list(filter(os.path.exists, paths))
 
 
 def command(
-    backend: Backend, scratch: str, module: str, descriptors: list[int], also: Sequence[str] = ()
+    backend: Backend,
+    interpreter: Interpreter,
+    scratch: str,
+    module: str,
+    descriptors: list[int],
+    also: Sequence[str] = (),
 ) -> list[str]:
     """Calls the `main` of a module of this package. It sees what Python needs, and `also`."""
-    interpreter = os.path.realpath(sys.executable)
-    python = [interpreter, "-SsP", "-Wignore", "-c", _START.format(module), str(_PACKAGE.parent)]
+    start = _START.format(module)
+    python = [interpreter.executable, "-Ss", "-Wignore", "-c", start, str(_PACKAGE.parent)]
     python += map(str, descriptors)
     if backend == "landlock":
         from scg.execution.sandbox.confinement import landlock_version
@@ -60,8 +56,7 @@ def command(
     bwrap = shutil.which("bwrap")
     if bwrap is None:
         raise EnvironmentFault("bwrap is not installed (the package is called bubblewrap)")
-    visible = [*readable(), interpreter, os.path.join(sys.prefix, "pyvenv.cfg"), str(_PACKAGE)]
-    visible += [path for path in also if path not in visible]
+    visible = list({*readable(interpreter), interpreter.executable, *also})
     # Nothing can be mounted on a link, so one that an outer mount shows needs its target instead.
     inside = tuple(f"{path}/" for path in visible)
     visible = [

@@ -4,16 +4,20 @@ import marshal
 import mmap
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec
-from types import CodeType, ModuleType
+from functools import cached_property
+from importlib import import_module
+from operator import attrgetter
+from types import ModuleType
 from typing import Any
 
 from scg.execution.sandbox import methods, scripts
+from scg.execution.sandbox.imports import FINDER
 from scg.execution.sandbox.lines import (
     LOADED,
     MOST_RESULT_BYTES,
     NO_ROOM,
     OVER_LIMIT,
+    Job,
     failure,
     import_early,
     not_compiled,
@@ -21,45 +25,42 @@ from scg.execution.sandbox.lines import (
 from scg.values.encoding import decode_with, encode
 from scg.values.objects import KEYWORDS, Object, revive
 
-__all__ = ["Importer", "Loader", "call", "failure", "rehearse", "run_job"]
+__all__ = ["Loader", "call", "failure", "preload", "rehearse", "run_job", "warm_up"]
 
-_MODULE = "solution"
-
-
-class Importer:
-    """Imports the modules that came with the job: the program's as source, ours as code."""
-
-    def __init__(self, modules: dict[str, tuple[str | CodeType, bool]]) -> None:
-        self.modules = modules
-
-    def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        if name not in self.modules:
-            return None
-        return ModuleSpec(name, self, is_package=self.modules[name][1])  # type: ignore[arg-type]
-
-    def create_module(self, _spec: ModuleSpec) -> None:
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        code = self.modules[module.__name__][0]
-        if isinstance(code, str):
-            vars(module)["__untrusted__"] = True
-            code = compile(code, module.__name__, "exec", dont_inherit=True)
-        exec(code, vars(module))
+_MODULE = "solution"  # the name of a program that has none of its own
+_preloaded: dict[str, ModuleType] = {}
 
 
 class Loader:
-    """The program, as a harness sees it."""
+    """The program, as a harness sees it. What is put in `namespace` before `load`, it finds."""
 
-    def __init__(
-        self, source: str, entry: str, owner: tuple[str, bool] | None, script: bool, package: str
-    ) -> None:
-        self.code = compile(source, "<solution>", "exec", dont_inherit=True)
-        self.entry, self.owner, self.script = entry, owner, script
-        self.namespace = vars(sys.modules.setdefault(_MODULE, ModuleType(_MODULE)))
-        self.namespace.update(__untrusted__=True, __package__=package or None)
+    def __init__(self, job: Job) -> None:
+        self.code = compile(job.source, "<solution>", "exec", dont_inherit=True)
+        self.entry, self.owner, self.script = job.entry, job.owner, job.script
+        self.module = job.module
+        if not job.module:
+            self._home = sys.modules.setdefault(_MODULE, ModuleType(_MODULE))
+            vars(self._home).update(__untrusted__=True, __package__=job.package or None)
+        elif job.source:
+            self._home = FINDER.overlay(job.module, job.source)
+
+    @cached_property
+    def _home(self) -> ModuleType:
+        module = import_module(self.module)
+        # Otherwise two revisions could both be the one installed copy, and seem the same.
+        if not FINDER.holds(getattr(module, "__file__", None) or ""):
+            raise ImportError(f"the module {self.module!r} is not in the source tree")
+        return module
+
+    @property
+    def namespace(self) -> dict[str, Any]:
+        return vars(self._home)
 
     def load(self) -> Callable[..., Any]:
+        if self.module:
+            import_module(self.module)
+            found: Callable[..., Any] = attrgetter(self.entry)(self._home)
+            return found
         if self.script:
             return scripts.as_function(self.code, self.namespace)
         if self.owner:
@@ -99,23 +100,43 @@ def call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     return function(*arguments)
 
 
-def run_job(channel: mmap.mmap, size: int) -> None:
-    job = marshal.loads(channel.read(size))
-    source, entry, owner, script, modules, package, imports, watch, harness, options, inputs = job
-    write = channel.write
-    if modules:
-        sys.meta_path.append(Importer(modules))
+def preload(name: str) -> None:
+    """Import a harness or a warm-up, before the code under test can take any module's name."""
+    import_module(name)
+    _preloaded.update((key, module) for key, module in sys.modules.items() if key[:4] == "scg.")
+
+
+def _ours(name: str) -> ModuleType:
+    return _preloaded.get(name) or import_module(name)
+
+
+def warm_up(channel: mmap.mmap, size: int) -> bool:
+    name, options = marshal.loads(channel.read(size))
     try:
-        loader = Loader(source, entry, owner, script, package)
+        _ours(name).warm_up(options)
+    except BaseException as error:
+        _give_up(channel, failure(error))
+        return False
+    channel.write(LOADED + b"\n")
+    return True
+
+
+def run_job(channel: mmap.mmap, size: int) -> None:
+    channel.seek(0)  # a warm parent has read and written here
+    job = Job(*marshal.loads(channel.read(size)))
+    write, watch = channel.write, job.watch_arguments
+    if job.modules:
+        FINDER.add_texts(job.modules)
+    try:
+        loader = Loader(job)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         write(not_compiled(error) + b"\n")
         return
     try:
-        import_early(imports)
-        if harness:
-            scope: dict[str, Any] = {"__name__": "harness"}
-            exec(harness, scope)
-            answer = scope["build"](loader, options)
+        if not job.module:  # a package's own imports may have to come in its order
+            import_early(job.imports)
+        if job.harness:
+            answer = _ours(job.harness).build(loader, job.options)
         else:
             function, answer = loader.load(), None
     except BaseException as error:
@@ -124,7 +145,7 @@ def run_job(channel: mmap.mmap, size: int) -> None:
     write(LOADED + b"\n")
 
     loads, room = marshal.loads, MOST_RESULT_BYTES
-    for data in inputs:
+    for data in job.inputs:
         try:
             arguments = loads(data)
             plain = type(arguments) is tuple
@@ -156,7 +177,7 @@ def rehearse() -> None:
     """
     source = "from typing import List\ndef f(x: List[int], y: List[float], z: List[str]): return x"
     inputs = [marshal.dumps((x, 0, 0)) for x in (1, "a", [1], (1.5, [True]))] * 30
-    job = marshal.dumps((source, "f", None, False, {}, "", [], False, None, None, inputs))
+    job = marshal.dumps(tuple(Job(source, "f", inputs)))
     with mmap.mmap(-1, 1 << 16) as channel:
         channel[: len(job)] = job
         run_job(channel, len(job))

@@ -3,10 +3,11 @@
 import ctypes
 import os
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _PR_SET_PDEATHSIG, _PR_SET_DUMPABLE, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 4, 22, 38
+CHILD_PRCTLS = (_PR_SET_PDEATHSIG, _PR_SET_SECCOMP)
 _MFD_CLOEXEC = 1
 
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = 1, 2, 4, 8, 16, 32
@@ -48,11 +49,14 @@ def drop_privileges() -> None:
     _call("prctl", _PR_SET_DUMPABLE, 0, 0, 0, 0)
 
 
-def restrict_files(readable: list[str], scratch: str, *, execute: bool = False) -> None:
+def restrict_files(
+    readable: list[str], scratch: str, *, listable: Sequence[str] = (), execute: bool = False
+) -> None:
     version = landlock_version()
     handled = (1 << {1: 13, 2: 14}.get(version, 15)) - 1
     ruleset = _call("syscall", _CREATE_RULESET, struct.pack("Q", handled), 8, 0)
-    grants = [(path, _READ_FILE | _READ_DIR | _EXECUTE * execute) for path in readable]
+    reading = _READ_FILE | _READ_DIR | (_EXECUTE if execute else 0)
+    grants = [(path, reading) for path in readable] + [(path, _READ_DIR) for path in listable]
     for path, rights in [*grants, (os.devnull, _FILE_RIGHTS), (scratch, _SCRATCH_RIGHTS)]:
         allowed = rights & handled & (-1 if os.path.isdir(path) else _FILE_RIGHTS | _EXECUTE)
         target = os.open(path, os.O_PATH)

@@ -211,8 +211,7 @@ class _Process:
                 how = SAID_TOO_MUCH
             elif how is None and time.monotonic() >= due:
                 due = time.monotonic() + watching.TICK_MS / 1000
-                with suppress(OSError):
-                    clock.tick()
+                clock.tick()
                 if lines != seen:
                     seen = lines
                     clock.start_test()
@@ -233,8 +232,7 @@ class _Process:
         return Report(how, 0, bytes(said), printed, bytes(complaints), seconds, clock.idle - idle)
 
     def _read_clock(self) -> float:
-        with suppress(OSError):
-            self._clock.read()
+        self._clock.read()
         return self._clock.total
 
     def _has_ended(self) -> bool:

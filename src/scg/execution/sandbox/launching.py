@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from scg.execution.sandbox import backends, launcher, syscalls, zygote
+from scg.execution.sandbox import backends, interpreter, launcher, syscalls, zygote
 from scg.execution.sandbox.backends import Backend
 from scg.execution.sandbox.launcher import Report, Turn
 from scg.execution.sandbox.supervisor import Plan, Supervisor, is_empty
@@ -31,7 +31,7 @@ class Launcher(Supervisor):
     def __init__(self, backend: Backend, readable: Sequence[str]) -> None:
         self._readable = [path for path in (*backends.SYSTEM, *readable) if os.path.exists(path)]
         self._files: Mapping[str, bytes] = {}
-        super().__init__(backend, 0)
+        super().__init__(backend, interpreter.inspect(None), 0)
 
     def _plan(self, folder: str, resources: ExitStack) -> Plan:
         scratch, self._given = os.path.join(folder, "scratch"), Path(folder, "given")

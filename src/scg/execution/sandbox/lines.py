@@ -1,8 +1,11 @@
-"""The lines that a child writes.
+"""The job that a child reads, and the lines that it writes.
 
-The first is `LOADED` or a failure, and each later one a test's outcome: an encoded value, or a
+The first line is `LOADED` or a failure, and each later one a test's outcome: an encoded value, or a
 failure. A failure is "!", a letter, and an encoded message.
 """
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from scg.values.encoding import encode
 
@@ -12,6 +15,23 @@ NO_ROOM = b"!F"  # no outcome: the remaining tests need a new child
 NOT_CONFINED = b"!X"  # no outcome: a script's test could not be confined, which is our fault
 MOST_RESULT_BYTES = 32 << 20
 OUT_OF_MEMORY = OVER_LIMIT + b'"ran out of memory"'
+
+
+class Job(NamedTuple):
+    """A `Program` and its packed inputs, as plain data that any release of Python can read."""
+
+    source: str
+    entry: str
+    inputs: list[bytes]
+    module: str = ""
+    owner: tuple[str, bool] | None = None  # the class, and whether its method works in place
+    script: bool = False
+    modules: dict[str, tuple[str, bool]] | None = None  # source, and whether it is a package
+    package: str = ""
+    imports: Sequence[str] = ()
+    watch_arguments: bool = False
+    harness: str | None = None
+    options: Any = None
 
 
 def failure(error: BaseException) -> bytes:
@@ -30,7 +50,7 @@ def not_compiled(error: BaseException) -> bytes:
     return NOT_COMPILED + encode(f"{type(error).__name__}: {error}"[:300])
 
 
-def import_early(names: list[str]) -> None:
+def import_early(names: Sequence[str]) -> None:
     """Import now what the program imports later, so that no test is charged the time."""
     for name in names:
         try:

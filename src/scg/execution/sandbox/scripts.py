@@ -24,6 +24,7 @@ from scg.execution.sandbox.lines import (
     NOT_CONFINED,
     OVER_LIMIT,
     TIMED_OUT,
+    Job,
     failure,
     import_early,
     not_compiled,
@@ -135,13 +136,13 @@ def run_job(
         os.close(lifeline)
         confine()
 
-    source, *_, imports, _, _, _, inputs = marshal.loads(channel.read(size))
+    job = Job(*marshal.loads(channel.read(size)))
     try:
-        code = compile(source, "solution.py", "exec", dont_inherit=True)
+        code = compile(job.source, "solution.py", "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         channel.write(not_compiled(error) + b"\n")
         return
-    import_early(imports)
+    import_early(job.imports)
     atexit._clear()
     main = sys.modules["__main__"] = ModuleType("__main__")
     vars(main)["__file__"], sys.argv = "solution.py", ["solution.py"]
@@ -153,7 +154,7 @@ def run_job(
     channel.write(LOADED + b"\n")
 
     room = MOST_RESULT_BYTES
-    for data in inputs:
+    for data in job.inputs:
         streams.feed(marshal.loads(data)[0])
         line, seconds = _test(code, vars(main), streams, enter, min(per_test, per_job))
         if len(line) > MOST_RESULT_BYTES:

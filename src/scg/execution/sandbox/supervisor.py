@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from scg.errors import EnvironmentFault
 from scg.execution.sandbox import backends, zygote
 from scg.execution.sandbox.backends import Backend
+from scg.execution.sandbox.interpreter import Interpreter
 from scg.execution.sandbox.temporary import require_room, temporary_folder
 
 _START_SECONDS = 60
@@ -39,8 +40,8 @@ class Plan(NamedTuple):
 class Supervisor(ABC):
     """The caller's end of a zygote or a launcher."""
 
-    def __init__(self, backend: Backend, seed: int) -> None:
-        self._backend, self._seed = backend, seed
+    def __init__(self, backend: Backend, python: Interpreter, seed: int) -> None:
+        self._backend, self._python, self._seed = backend, python, seed
         self._start()
 
     @abstractmethod
@@ -88,7 +89,7 @@ class Supervisor(ABC):
         with theirs, tempfile.TemporaryFile() as complaints:
             descriptors = [theirs.fileno(), *plan.descriptors]
             command = backends.command(
-                self._backend, plan.scratch, plan.module, descriptors, plan.visible
+                self._backend, self._python, plan.scratch, plan.module, descriptors, plan.visible
             )
             process = subprocess.Popen(
                 ["/bin/sh", "-c", _JANITOR, folder, *command],

@@ -1,7 +1,7 @@
 """The seccomp filters.
 
-The zygote's allows a list of calls, and its child's takes some back. What a launcher starts has a
-third, which is the two in one, with the few calls that a runtime needs besides.
+The zygote's allows a list of calls. A warm parent's takes back those that supervise, and a child's
+also the fork. What a launcher starts has a child's calls, and the few that a runtime needs besides.
 """
 
 import errno
@@ -13,7 +13,7 @@ from typing import Any
 from scg.errors import EnvironmentFault
 from scg.execution.sandbox import confinement
 
-# Absent on purpose: sockets, exec, ptrace, chmod, chown, utime, xattrs, links, truncate by path,
+# Absent on purpose: socket, exec, ptrace, chmod, chown, utime, xattrs, links, truncate by path,
 # mounts, namespaces, io_uring, memfd and System V IPC. Landlock does not cover all of these.
 _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
@@ -27,10 +27,10 @@ _ALLOWED = """
     clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday time times getrusage
     futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu
     getpid getppid gettid getuid geteuid getgid getegid getrandom uname sysinfo getrlimit
-    exit exit_group clone wait4 kill prctl
+    exit exit_group wait4 recvfrom
 """
-_TAKEN_BACK = ("kill", "prctl")
-_CLONE_THREAD = 0x10000
+_SUPERVISING = ("kill", "getpgid", "setpgid")
+_CLONE_PARENT, _CLONE_THREAD, _CLONE_NEWUSER = 0x8000, 0x10000, 0x10000000
 # Descriptor flags and duplication. F_SETOWN is left out: it would aim signals at other processes.
 _FCNTL_COMMANDS = (0, 1, 2, 3, 4, 1030)
 _IOCTL_REQUESTS = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
@@ -40,20 +40,32 @@ _FOR_RUNTIMES = """
     arch_prctl capget getgroups getpgrp getresgid getresuid mincore rt_sigpending epoll_create
     sched_getparam sched_getscheduler
 """
-_FIONREAD, _PR_SET_NAME, _AF_UNIX, _SOCK_STREAM = 0x541B, 15, 1, 1
+_FIONREAD, _PR_SET_NAME = 0x541B, 15
+_AF_UNIX, _SOCK_STREAM, _SOCK_TYPE_MASK = 1, 1, 0xF
 _OWN_PID = 0x7E5C6A1D  # stands in the filter for a number that is known only after the fork
 
 
 @cache
-def filters() -> tuple[bytes, bytes]:
-    """The BPF programs for the zygote and for the child."""
+def filters() -> tuple[bytes, bytes, bytes]:
+    """The BPF programs for the zygote, for a warm parent and for a child."""
     seccomp = _library()
     refuse, arg = seccomp.ERRNO(errno.EPERM), seccomp.Arg
-    child = seccomp.SyscallFilter(seccomp.ALLOW)
-    for name in _TAKEN_BACK:
+    zygote = _allowing([*_SUPERVISING, "clone", "prctl"])
+    parent, child = seccomp.SyscallFilter(seccomp.ALLOW), seccomp.SyscallFilter(seccomp.ALLOW)
+    for name in _SUPERVISING:
+        parent.add_rule(refuse, name)
         child.add_rule(refuse, name)
+    # A parent keeps just what its children need in order to confine themselves.
+    last_needed = max(confinement.CHILD_PRCTLS)
+    parent.add_rule(refuse, "prctl", arg(0, seccomp.GT, last_needed))
+    for option in set(range(last_needed)) - set(confinement.CHILD_PRCTLS):
+        parent.add_rule(refuse, "prctl", arg(0, seccomp.EQ, option))
+    # It may fork, but not into new namespaces, nor as its own sibling.
+    for flag in (_CLONE_PARENT, _CLONE_NEWUSER):
+        parent.add_rule(refuse, "clone", arg(0, seccomp.MASKED_EQ, flag, flag))
+    child.add_rule(refuse, "prctl")
     child.add_rule(refuse, "clone", arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
-    return _export(_allowing(_ALLOWED.split())), _export(child)
+    return _export(zygote), _export(parent), _export(child)
 
 
 @cache
@@ -65,16 +77,12 @@ def launch_filter() -> tuple[bytes, int, int, int]:
     """
     seccomp = _library()
     allow, arg, password = seccomp.ALLOW, seccomp.Arg, secrets.randbits(63)
-    names = [name for name in _ALLOWED.split() if name not in (*_TAKEN_BACK, "clone")]
-    rules = _allowing(names + _FOR_RUNTIMES.split())
+    rules = _allowing(_FOR_RUNTIMES.split())
     rules.add_rule(allow, "execve", arg(3, seccomp.EQ, password))
     rules.add_rule(allow, "clone", arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, _CLONE_THREAD))
     rules.add_rule(allow, "tgkill", arg(0, seccomp.EQ, _OWN_PID))  # `abort` signals itself
     rules.add_rule(allow, "prctl", arg(0, seccomp.EQ, _PR_SET_NAME))
     rules.add_rule(allow, "ioctl", arg(1, seccomp.EQ, _FIONREAD))
-    # Java's file channels need a connected pair. With no `connect` or `sendto`, it is a pipe.
-    pair = arg(0, seccomp.EQ, _AF_UNIX), arg(1, seccomp.EQ, _SOCK_STREAM)
-    rules.add_rule(allow, "socketpair", *pair)
     return (
         _export(rules),
         _OWN_PID,
@@ -93,12 +101,12 @@ def _library() -> Any:
     return pyseccomp
 
 
-def _allowing(names: list[str]) -> Any:
+def _allowing(further: list[str]) -> Any:
     seccomp = _library()
     arg = seccomp.Arg
     # ENOSYS, so that the C library falls back from clone3 and other new calls to the old ones.
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.ENOSYS))
-    for name in names:
+    for name in (*_ALLOWED.split(), *further):
         if name not in ("open", "openat"):
             rules.add_rule(seccomp.ALLOW, name)
     # Landlock before version 3 lets O_TRUNC empty a file that is opened only for reading.
@@ -110,6 +118,10 @@ def _allowing(names: list[str]) -> Any:
         for value in allowed:
             rules.add_rule(seccomp.ALLOW, name, arg(1, seccomp.EQ, value))
     rules.add_rule(seccomp.ALLOW, "prlimit64", arg(0, seccomp.EQ, 0))
+    # asyncio and Java's file channels need a connected pair. With no addresses, it is a pipe.
+    stream = arg(1, seccomp.MASKED_EQ, _SOCK_TYPE_MASK, _SOCK_STREAM)
+    rules.add_rule(seccomp.ALLOW, "socketpair", arg(0, seccomp.EQ, _AF_UNIX), stream)
+    rules.add_rule(seccomp.ALLOW, "sendto", arg(4, seccomp.EQ, 0))
     return rules
 
 

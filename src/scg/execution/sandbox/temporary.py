@@ -25,6 +25,12 @@ def temporary_folder(resources: ExitStack) -> str:
     return str(folder)
 
 
+def empty(folder: str) -> None:
+    with suppress(OSError):
+        for entry in list(os.scandir(folder)):
+            (_remove if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
+
+
 def require_room(folder: str) -> None:
     """A script's input and output are files here, so a full disk would look like a wrong answer."""
     with suppress(OSError):  # without a sandbox, a program can remove the folder

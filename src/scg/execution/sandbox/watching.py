@@ -3,6 +3,7 @@
 import signal
 import sys
 import time
+from contextlib import suppress
 
 from scg.execution.sandbox.lines import TIMED_OUT
 from scg.values.encoding import encode
@@ -32,8 +33,9 @@ class Clock:
 
     def read(self) -> None:
         if sys.platform == "linux":
-            self._user = time.clock_gettime(~self._pid << 3 | 1)
-            self.total = time.clock_gettime(~self._pid << 3 | 2)
+            with suppress(OSError):  # it has just ended
+                self._user = time.clock_gettime(~self._pid << 3 | 1)
+                self.total = time.clock_gettime(~self._pid << 3 | 2)
 
     def tick(self) -> None:
         before, tick = self.total, TICK_MS / 1000

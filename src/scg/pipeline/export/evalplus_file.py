@@ -65,9 +65,7 @@ def _row(cases: Cases, runner: Runner) -> tuple[dict[str, Any], str]:
     plain = [data for data in tests if _survives_json(data)]
     if not plain:
         raise Unusable(_NOT_JSON)
-    program = Program(prompt + solution, problem.entry_point).under(
-        "scg.pipeline.export.evalplus_harness"
-    )
+    program = Program(prompt + solution, problem.entry_point).under("scg.pipeline.evalplus_harness")
     results = runner.run(program, pack(plain))
     if not results.loaded:
         failure = outcomes.describe(results.outcomes[0])
