@@ -143,7 +143,8 @@ def _renamed_privately(pairs: list[_Pair], old: Side, new: Side) -> dict[str, st
         sides = [[s.tokens for d in m.definitions.values() for s in statements(d)] for m in pair]
         either = vanished | appeared
         blanked = [[tuple(t for t in row if t[1] not in either) for row in rows] for rows in sides]
-        for start, other, size in SequenceMatcher(None, *blanked).get_matching_blocks():
+        matcher = SequenceMatcher(None, blanked[0], blanked[1])
+        for start, other, size in matcher.get_matching_blocks():
             for first, second in zip(sides[0][start:][:size], sides[1][other:], strict=False):
                 votes.update((a, b) for (_, a), (_, b) in zip(first, second, strict=False))
     found: dict[str, str] = {}
@@ -157,14 +158,14 @@ def _renamed_privately(pairs: list[_Pair], old: Side, new: Side) -> dict[str, st
 
 def _renameable(modules: list[Module]) -> set[str]:
     """Private names that the code both defines and reads; others may belong to a library."""
-    defined, read = set(), set()
+    defined, read = set[str](), set[str]()
     for definition in _definitions(modules):
         defined.update(definition.qualname.split("."), definition.uses.variables)
         defined.update(written[-1] for written in definition.uses.writes)
         read.update(*definition.uses.reads)
     # A class's name shows in `repr` and in the type of an exception.
     classes = {node.name for definition in _definitions(modules) for node in definition.classes}
-    return set(filter(_PRIVATE.fullmatch, defined & read - classes))
+    return {name for name in (defined & read) - classes if _PRIVATE.fullmatch(name)}
 
 
 def _private_words(side: Side, changed: list[Module]) -> set[str]:

@@ -184,8 +184,8 @@ class _Graph:
             for origin in [] if definition.functions else definition.uses.imports.get(first, ()):
                 yield (*origin, *rest)
         if stars := module.definitions.get(STAR):
-            for origin, _ in stars.uses.imports.get(STAR, ()):
-                yield (origin, *attributes)
+            for origin in stars.uses.imports.get(STAR, ()):
+                yield (origin[0], *attributes)
         if not definition and f"{name}:{STAR}" in self._side.changed:
             yield f"{name}:{STAR}"
 

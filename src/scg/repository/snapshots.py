@@ -14,10 +14,10 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from scg.datasets.neighbours import Finder, read_source
+from scg.datasets.neighbours import Finder
 from scg.errors import InputError
 from scg.files import limits
-from scg.files.text import reading
+from scg.files.text import read_source, reading
 from scg.records import Snapshot
 from scg.repository import copies, git, layout
 from scg.source.syntax import parse
