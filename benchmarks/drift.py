@@ -24,13 +24,13 @@ CALIBRATION = 200
 BOUND = 0.2
 
 
-def continuous(dice, shift=0.0, spread=1.0):
-    return dice.gauss(shift, spread)
+def continuous(rng, shift=0.0, spread=1.0):
+    return rng.gauss(shift, spread)
 
 
-def tied(dice, shift=0.0, spread=1.0):
+def tied(rng, shift=0.0, spread=1.0):
     """Four values, with half of the scores at the top one. The shift is before the rounding."""
-    value = dice.gauss(shift, spread)
+    value = rng.gauss(shift, spread)
     return NO_CODE if value < -1.6 else 0.0 if value < -0.7 else 0.5 if value < 0 else 1.0
 
 
@@ -43,23 +43,23 @@ def first_alarm(factors, false_alarm):
     return math.inf
 
 
-def drift_alarm(calibration, live, dice, false_alarm):
-    ranks = Ranks(calibration, dice.randbytes(16))
+def drift_alarm(calibration, live, rng, false_alarm):
+    ranks = Ranks(calibration, rng.randbytes(16))
     return first_alarm(map(drift_factors, map(ranks.add, live)), false_alarm)
 
 
 def score_run(name, draw, quiet, changed, false_alarm, **change):
-    dice = random.Random(name)
-    calibration = [draw(dice) for _ in range(CALIBRATION)]
+    rng = random.Random(name)
+    calibration = [draw(rng) for _ in range(CALIBRATION)]
     live = itertools.chain(
-        (draw(dice) for _ in range(quiet)), (draw(dice, **change) for _ in range(changed))
+        (draw(rng) for _ in range(quiet)), (draw(rng, **change) for _ in range(changed))
     )
-    return drift_alarm(calibration, live, dice, false_alarm)
+    return drift_alarm(calibration, live, rng, false_alarm)
 
 
 def feedback_run(name, phases, false_alarm):
-    dice = random.Random(name)
-    outcomes = (dice.random() >= risk for risk, length in phases for _ in range(length))
+    rng = random.Random(name)
+    outcomes = (rng.random() >= risk for risk, length in phases for _ in range(length))
     return first_alarm((risk_factors(correct, BOUND) for correct in outcomes), false_alarm)
 
 
@@ -119,8 +119,8 @@ def replay(first, second, runs, false_alarm):
     calibration, live = (gate.scores for gate in gates)
     alarms = []
     for index in range(runs):
-        dice = random.Random(index)
-        alarms.append(drift_alarm(calibration, dice.sample(live, len(live)), dice, false_alarm))
+        rng = random.Random(index)
+        alarms.append(drift_alarm(calibration, rng.sample(live, len(live)), rng, false_alarm))
     print("\n| Fed | Median delay | 90th percentile | Found |\n|---|---|---|---|")
     report_delays(second, alarms, 0, len(live))
 

@@ -54,9 +54,9 @@ def alone(arguments: list[str], variables: dict[str, str], packed: bytes) -> byt
 
 def measure(runner: Runner, name: str, tests: int, sample: int, repeats: int) -> list[float]:
     """The seconds that all the tests take together, and apart."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     cases = [
-        ([dice.randint(-99, 99) for _ in range(dice.randint(0, 12))], dice.randint(-50, 50))
+        ([rng.randint(-99, 99) for _ in range(rng.randint(0, 12))], rng.randint(-50, 50))
         for _ in range(tests)
     ]
     packed = pack(map(encode, cases))

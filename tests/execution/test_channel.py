@@ -37,9 +37,9 @@ THREE = pack(encode((n,)) for n in range(3))
 
 
 def test_any_bytes_leave_one_outcome_for_each_input(runner):
-    dice = random.Random(0)
+    rng = random.Random(0)
     for _ in range(60):
-        said = b".\n" * dice.randrange(2) + b"".join(dice.choices(PIECES, k=dice.randrange(9)))
+        said = b".\n" * rng.randrange(2) + b"".join(rng.choices(PIECES, k=rng.randrange(9)))
         lines = runner.run(Program(WRITE.format(said), "f"), THREE).outcomes
         assert len(lines) == 3
         assert all(outcomes.describe(line) for line in lines)
@@ -80,9 +80,9 @@ def test_lines_are_the_same_however_they_are_split_into_writes(runner):
         languages.require("perl")
     except EnvironmentFault as fault:
         pytest.skip(str(fault))
-    said, dice = '{"t":[1,"é"]}\n!R"no"\n[2.5\n1\n'.encode(), random.Random(0)
+    said, rng = '{"t":[1,"é"]}\n!R"no"\n[2.5\n1\n'.encode(), random.Random(0)
     for count in (0, 1, 4, len(said) - 1):
-        cuts = [0, *sorted(dice.sample(range(1, len(said)), count)), len(said)]
+        cuts = [0, *sorted(rng.sample(range(1, len(said)), count)), len(said)]
         pieces = " ".join(said[a:b].hex() for a, b in pairwise(cuts))
         source = (
             "use POSIX; sub f { for (qw(" + pieces + ")) { my $piece = pack('H*', $_);"

@@ -16,10 +16,10 @@ from scg.models import Reply
 from scg.store import Store, key
 
 PAGE = 4096
-_dice = random.Random(0)
+_rng = random.Random(0)
 # Every tenth is longer than a page.
 REPLIES = {
-    key(n): Reply(text=_dice.randbytes(9000 if n % 10 == 0 else 200).hex()) for n in range(200)
+    key(n): Reply(text=_rng.randbytes(9000 if n % 10 == 0 else 200).hex()) for n in range(200)
 }
 
 
@@ -79,12 +79,12 @@ def test_a_file_with_nothing_to_save_starts_again(path, data):
 
 
 def test_flipped_bytes_never_give_a_wrong_reply_or_an_error(path):
-    whole, dice = path.read_bytes(), random.Random(1)
+    whole, rng = path.read_bytes(), random.Random(1)
     for _ in range(int(os.environ.get("SCG_TEST_MOMENTS", "1")) * 25):
         data = bytearray(whole)
         for _ in range(3):  # the start of a page holds its structure
-            page = dice.choice([0, 1, 2, dice.randrange(len(data) // PAGE)])
-            data[page * PAGE + dice.randrange(dice.choice([12, 120, PAGE]))] ^= dice.randint(1, 255)
+            page = rng.choice([0, 1, 2, rng.randrange(len(data) // PAGE)])
+            data[page * PAGE + rng.randrange(rng.choice([12, 120, PAGE]))] ^= rng.randint(1, 255)
         data[60:64] = whole[60:64]  # the format: a higher one is refused, and that is right
         for old in path.parent.iterdir():
             old.unlink()

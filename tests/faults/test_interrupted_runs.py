@@ -13,13 +13,13 @@ MOMENTS = int(os.environ.get("SCG_TEST_MOMENTS", "1"))  # for each workflow and 
 
 @pytest.mark.parametrize("workflow", ["run", "eval", "fuzz", "generate", "experiment"])
 def test_a_stopped_run_goes_on_to_the_same_bytes(new_place, commands, model, workflow):
-    calm, command, dice = new_place(), commands[workflow], random.Random(workflow)
+    calm, command, rng = new_place(), commands[workflow], random.Random(workflow)
     expected = calm.run(command)
     assert expected.status in (0, 1) and calm.files(), expected.stderr
     requests = len(model.calls)
     for _ in range(MOMENTS):
-        for signal in (SIGKILL, dice.choice([SIGINT, SIGTERM, SIGHUP])):
-            place, step = new_place(), dice.randrange(expected.steps * 9 // 10)
+        for signal in (SIGKILL, rng.choice([SIGINT, SIGTERM, SIGHUP])):
+            place, step = new_place(), rng.randrange(expected.steps * 9 // 10)
             model.calls.clear()
             stopped = place.run(command, signal=signal, step=step)
             assert stopped.status == (-9 if signal == SIGKILL else 128 + signal), stopped

@@ -202,14 +202,14 @@ SEEDS = {
 _ODD = [b"\0", b"\xff", b"\r", b"\n", b"\x0c", b"\\", b"1e999", b"1e300", b"9" * 400]
 
 
-def edited(data, seeds, dice):
+def edited(data, seeds, rng):
     """A few words or marks are dropped, repeated, or taken from a seed."""
-    own, other = (re.findall(rb"(?s)\w+|.", text) for text in (data, dice.choice(seeds)))
-    for _ in range(dice.randint(1, 3)):
-        at, start = 1 + dice.randrange(len(own) or 1), dice.randrange(len(other))
-        taken = other[start : start + dice.randint(1, 8)]
-        put = dice.choice(([], taken, own[at : at + 3] * 3, [dice.choice(_ODD)]))
-        own[at : at + dice.randrange(4)] = put
+    own, other = (re.findall(rb"(?s)\w+|.", text) for text in (data, rng.choice(seeds)))
+    for _ in range(rng.randint(1, 3)):
+        at, start = 1 + rng.randrange(len(own) or 1), rng.randrange(len(other))
+        taken = other[start : start + rng.randint(1, 8)]
+        put = rng.choice(([], taken, own[at : at + 3] * 3, [rng.choice(_ODD)]))
+        own[at : at + rng.randrange(4)] = put
     return b"".join(own)
 
 

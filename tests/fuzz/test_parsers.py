@@ -12,8 +12,8 @@ from tests.fuzz import parsers
     [(parsers.encoding, 3000), (parsers.channel, 2000), (parsers.extraction, 600)],
 )
 def test_a_target_holds(target, count):
-    dice, seeds = random.Random(0), parsers.SEEDS[target]
+    rng, seeds = random.Random(0), parsers.SEEDS[target]
     for data in [b"", *seeds]:
         target(data)
     for _ in range(count):
-        target(parsers.edited(dice.choice(seeds), seeds, dice))
+        target(parsers.edited(rng.choice(seeds), seeds, rng))

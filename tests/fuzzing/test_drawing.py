@@ -10,7 +10,7 @@ import scg
 from scg.datasets.problems import read_problems
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.suite import FuzzSettings, build_suite
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.targets import target_of
 
 RUNS, DRAWS = 1500, 100
@@ -39,9 +39,9 @@ def test_pass_counts_have_binomial_variance(fuzzed):
 
     # A stream in which each input is a child of the last, as a fuzzer's is, fails the same check.
     def stream(seed):
-        dice, drawn = Dice(seed), frozen.draw(seed, "t", "stream", DRAWS)
+        rng, drawn = Rng(seed), frozen.draw(seed, "t", "stream", DRAWS)
         for i in range(1, DRAWS):
-            drawn[i] = drawn[i - 1] if dice.chance(0.3) else drawn[i]
+            drawn[i] = drawn[i - 1] if rng.chance(0.3) else drawn[i]
         return sum(passes[i] for i in drawn)
 
     assert dispersion([stream(seed) for seed in range(RUNS)], chance) > 1.5

@@ -35,8 +35,8 @@ def feed(monitor, scores, start=0, gate=GATE):
 
 
 def usual(count):
-    dice = random.Random(0)
-    return [None if dice.random() < 0.2 else dice.randrange(80) / 80 for _ in range(count)]
+    rng = random.Random(0)
+    return [None if rng.random() < 0.2 else rng.randrange(80) / 80 for _ in range(count)]
 
 
 def query(path, text):

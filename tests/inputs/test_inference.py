@@ -1,9 +1,9 @@
 import pytest
 
 from scg.inputs.constants import harvest
-from scg.inputs.dice import Dice
 from scg.inputs.inference import infer_rules
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.signature import read_signature
 
@@ -45,11 +45,11 @@ FOUND = [
 def test_a_rule_is_inferred_and_then_kept_by_new_inputs(rule, examples, prompt):
     signature, texts = inferred(examples, prompt)
     assert rule in texts
-    rules, dice = [parse_rule(text, signature) for text in texts], Dice(0)
-    mutator = Mutator(signature, harvest([], ""), dice)
+    rules, rng = [parse_rule(text, signature) for text in texts], Rng(0)
+    mutator = Mutator(signature, harvest([], ""), rng)
     before = repr(examples)
-    raw = [mutator.mutate(dice.pick(examples)) for _ in range(300)]
-    kept = [made for made in (enforce(rules, one, dice) for one in raw) if made is not None]
+    raw = [mutator.mutate(rng.pick(examples)) for _ in range(300)]
+    kept = [made for made in (enforce(rules, one, rng) for one in raw) if made is not None]
     target = parse_rule(rule, signature)
     assert len(kept) > 30
     assert all(map(target.holds, kept))

@@ -4,8 +4,8 @@ import pytest
 
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
-from scg.inputs.dice import Dice
 from scg.inputs.linked import reformed, values_of, with_values
+from scg.inputs.rng import Rng
 from scg.values.encoding import decode, encode
 from scg.values.nodes import LINKED_LIST, TREE, binary_tree, tree_levels
 from scg.values.objects import Object
@@ -64,10 +64,10 @@ def test_a_plain_functions_own_nodes_are_still_read_by_field(runner):
 
 
 def test_a_tree_keeps_its_values_and_its_form():
-    dice, forms = Dice("trees"), set()
+    rng, forms = Rng("trees"), set()
     for _ in range(300):
-        values = list(range(dice.below(8)))
-        tree = reformed(Object(TREE, []), values, dice)
+        values = list(range(rng.below(8)))
+        tree = reformed(Object(TREE, []), values, rng)
         assert sorted(values_of(tree)) == values or len(values_of(tree)) % 2  # a mirror repeats
         assert with_values(tree, values_of(tree)) == tree
         assert tree_levels(binary_tree(tree.state)) == tree.state

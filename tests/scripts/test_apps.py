@@ -8,7 +8,7 @@ import pytest
 import scg
 from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.stdin.writer import writers
 from scg.prompts.tasks import parse_task
 from scg.replies.extraction import candidate_from_reply
@@ -239,7 +239,7 @@ def test_the_share_rejected_counts_the_trial_of_the_chosen_layout(
     tests = [("3\n1 5 2\n", "[1, 5, 2]\n"), ("3\n7 4 1\n", "[7, 4, 1]\n")]
     row = apps_row(1, "n (1 ≤ n ≤ 9), and a_i (1 ≤ a_i ≤ 50)", [picky], tests)
     texts = [text for text, _ in tests]
-    assert len(writers(texts, texts, row["question"], Dice())) > 1
+    assert len(writers(texts, texts, row["question"], Rng())) > 1
     (problem,) = read_problems(write_jsonl("apps.jsonl", [row])).problems
     health = build_suite(
         problem, target_of(problem).own_tests(runner), FuzzSettings(), runner

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.stdin.writer import writers
 
 
@@ -140,7 +140,7 @@ KINDS = [counted, cases, ranges, permutation, tree, maze, commands, clock, share
 def test_new_texts_keep_what_the_examples_keep(make):
     r = random.Random(0)
     examples = [make(r) for _ in range(30)]
-    written = writers(examples, examples[:2], "", Dice(0))[0].write(150)
+    written = writers(examples, examples[:2], "", Rng(0))[0].write(150)
     is_valid = globals()[f"is_{make.__name__}"]
     assert len(written.keys() - set(examples)) >= 100
     assert [text for text in written if not is_valid(text)] == []
@@ -155,7 +155,7 @@ def test_new_texts_keep_what_the_examples_keep(make):
     ],
 )
 def test_the_statement_gives_the_range_that_one_example_cannot(bounds):
-    (writer, *_) = writers([], ["7 3 5\n"], f"-----Input-----\n{bounds}\n", Dice(0))
+    (writer, *_) = writers([], ["7 3 5\n"], f"-----Input-----\n{bounds}\n", Rng(0))
     rows = [numbers(text)[0] for text in writer.write(200)]
     assert all(2 <= n <= 40 and 1 <= left < right <= n for n, left, right in rows)
     assert min(n for n, _, _ in rows) == 2
@@ -172,21 +172,21 @@ def test_the_statement_gives_the_range_that_one_example_cannot(bounds):
 )
 def test_few_examples_make_values_distinct_only_with_a_promise(story, about, repeats):
     shown = ["3\n1 5 2\n", "4\n7 4 9 1\n"]
-    (writer, *_) = writers([], shown, f"{story}\nInput\n{about}\nOutput\nOne.", Dice(0))
+    (writer, *_) = writers([], shown, f"{story}\nInput\n{about}\nOutput\nOne.", Rng(0))
     lists = [numbers(text)[1] for text in writer.write(60)]
     assert any(len(set(items)) < len(items) for items in lists) is repeats
 
 
 def test_what_is_fixed_in_a_few_examples_stays_fixed():
     shown = ["Dear Anna 4 ABAB\n", "Dear Bob 4 CCCA\n", "Dear Christine 4 BBAC\n"]
-    (writer, *_) = writers([], shown, "Input\nThe word Dear, a name, and a code.", Dice(0))
+    (writer, *_) = writers([], shown, "Input\nThe word Dear, a name, and a code.", Rng(0))
     written = writer.write(40)
     assert len(written) == 40
     assert all(re.fullmatch(r"Dear [A-Z]\w* 4 [A-C]{4}\n", text) for text in written)
 
 
 def test_bounds_that_the_examples_break_are_about_something_else():
-    (writer, *_) = writers([], ["50\n", "60\n"], "-----Input-----\nx, where 1 ≤ k ≤ 3.", Dice(0))
+    (writer, *_) = writers([], ["50\n", "60\n"], "-----Input-----\nx, where 1 ≤ k ≤ 3.", Rng(0))
     assert max(int(text) for text in writer.write(30)) > 3
 
 
@@ -197,6 +197,6 @@ def test_any_text_at_all_can_be_learned_from():
     made = 0
     for seed in range(150):
         texts = ["".join(r.choices(pieces, k=r.randint(0, 14))) for _ in range(r.randint(1, 3))]
-        for writer in writers(texts, texts, ", ".join(r.sample(chains, 3)), Dice(seed)):
+        for writer in writers(texts, texts, ", ".join(r.sample(chains, 3)), Rng(seed)):
             made += len(writer.write(5))
     assert made > 300

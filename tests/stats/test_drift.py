@@ -12,9 +12,9 @@ from scipy import integrate, stats
 from scg.stats.drift import Ranks, Wealth, drift_factors, risk_factors
 
 DRAWS = {
-    "continuous": lambda dice: dice.gauss(0, 1),
-    "tied": lambda dice: float(dice.random() < 0.8),
-    "constant": lambda dice: 1.0,
+    "continuous": lambda rng: rng.gauss(0, 1),
+    "tied": lambda rng: float(rng.random() < 0.8),
+    "constant": lambda rng: 1.0,
 }
 
 
@@ -26,8 +26,8 @@ def watch(factors, false_alarm):
     return wealth
 
 
-def watch_scores(calibration, live, dice, false_alarm):
-    ranks = Ranks(calibration, dice.randbytes(8))
+def watch_scores(calibration, live, rng, false_alarm):
+    ranks = Ranks(calibration, rng.randbytes(8))
     return watch((drift_factors(ranks.add(score)) for score in live), false_alarm)
 
 
@@ -53,10 +53,10 @@ def test_the_mean_wealth_over_every_history_is_at_most_one(risk, fair):
 @pytest.mark.parametrize("kind", DRAWS)
 @pytest.mark.parametrize("calibration", [0, 3])
 def test_p_values_are_uniform_and_independent_from_the_first(kind, calibration):
-    dice, cells = random.Random(kind), [0] * 16
+    rng, cells = random.Random(kind), [0] * 16
     for _ in range(3000):
-        ranks = Ranks([DRAWS[kind](dice) for _ in range(calibration)], dice.randbytes(8))
-        first, second = (int(4 * ranks.add(DRAWS[kind](dice))) for _ in range(2))
+        ranks = Ranks([DRAWS[kind](rng) for _ in range(calibration)], rng.randbytes(8))
+        first, second = (int(4 * ranks.add(DRAWS[kind](rng))) for _ in range(2))
         cells[4 * first + second] += 1
     assert stats.chisquare(cells).pvalue > 0.001
 
@@ -64,24 +64,24 @@ def test_p_values_are_uniform_and_independent_from_the_first(kind, calibration):
 @pytest.mark.parametrize("kind", ["continuous", "tied"])
 def test_false_alarms_stay_under_the_rate(kind):
     """With only 10 calibration scores, ranking against them alone would alarm in most runs."""
-    dice = random.Random(kind)
-    runs = [[DRAWS[kind](dice) for _ in range(length)] for length in [400] * 100 + [10_010] * 4]
-    alarms = [watch_scores(run[:10], run[10:], dice, 0.1).alarm_at for run in runs]
+    rng = random.Random(kind)
+    runs = [[DRAWS[kind](rng) for _ in range(length)] for length in [400] * 100 + [10_010] * 4]
+    alarms = [watch_scores(run[:10], run[10:], rng, 0.1).alarm_at for run in runs]
     assert sum(alarm is not None for alarm in alarms) <= 0.1 * len(runs)
 
 
 @pytest.mark.parametrize("shift", [-1, 1])
 def test_a_late_shift_of_one_standard_deviation_is_found_within_200(shift):
-    dice, delays = random.Random(shift + 1), []
+    rng, delays = random.Random(shift + 1), []
     for _ in range(5):
-        scores = [dice.gauss(shift * (index >= 5200), 1) for index in range(6000)]
-        delays.append(watch_scores(scores[:200], scores[200:], dice, 0.01).alarm_at - 5000)
+        scores = [rng.gauss(shift * (index >= 5200), 1) for index in range(6000)]
+        delays.append(watch_scores(scores[:200], scores[200:], rng, 0.01).alarm_at - 5000)
     assert 0 < statistics.median(delays) <= 200
 
 
 def test_a_rise_in_risk_is_found_after_a_long_good_run():
-    dice = random.Random(0)
-    outcomes = [dice.random() > (0.05 if index < 2000 else 0.5) for index in range(2300)]
+    rng = random.Random(0)
+    outcomes = [rng.random() > (0.05 if index < 2000 else 0.5) for index in range(2300)]
     assert watch((risk_factors(correct, 0.2) for correct in outcomes), 0.01).alarm_at > 2000
 
 

@@ -14,7 +14,7 @@ from scg.fuzzing.generator_forms import read_form
 from scg.fuzzing.instrument import contract_source
 from scg.fuzzing.steps import with_steps
 from scg.inputs.constants import Constants
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule
 from scg.inputs.shapes import Arguments
 from scg.inputs.signature import Signature
@@ -60,24 +60,24 @@ def atheris_inputs(
     else:
         types, texts = pickle.dumps((signature, constants, roots)), [rule.text for rule in rules]
         options |= {"form": None, "types": types, "rules": texts, "least_steps": 5000}
-    dice = Dice(seed, problem.task_id, "atheris")
-    finds = _Finds(dice, longest=512 if problem.generator else 96)
+    rng = Rng(seed, problem.task_id, "atheris")
+    finds = _Finds(rng, longest=512 if problem.generator else 96)
     reference = target_of(problem).program(with_steps(parse(given.reference)))
     finds.explore(reference, options, runner, batches=-(-count * _RUNS_AN_INPUT // BATCH))
     kept = set(finds.corpus.values())
     usable = [data for data, fate in finds.fates.items() if fate != TOO_SLOW]
     ranked = sorted(
-        dice.shuffled([data for data in usable if comparable(data, Comparison())]),
+        rng.shuffled([data for data in usable if comparable(data, Comparison())]),
         key=lambda data: (data not in kept, finds.fates[data] != RETURNED),
     )
     return [(data, decode(data)) for data in ranked[:count]]
 
 
 class _Finds:
-    def __init__(self, dice: Dice, longest: int) -> None:
-        self._dice, self._longest = dice, longest
+    def __init__(self, rng: Rng, longest: int) -> None:
+        self._rng, self._longest = rng, longest
         sizes = (longest >> shift for shift in range(6))
-        self._first = [bytes(dice.below(256) for _ in range(size)) for size in sizes]
+        self._first = [bytes(rng.below(256) for _ in range(size)) for size in sizes]
         self.corpus: dict[bytes, bytes] = {}  # libFuzzer's bytes -> the input that they make
         self.fates: dict[bytes, int] = {}
 
@@ -87,7 +87,7 @@ class _Finds:
         """A crash or a hang in C ends libFuzzer. It goes on from its corpus, with a new seed."""
         for _ in range(1 + _RESTARTS):
             flags = [
-                f"-seed={self._dice.between(1, 2**31 - 1)}",
+                f"-seed={self._rng.between(1, 2**31 - 1)}",
                 f"-runs={(batches + 1) * BATCH}",  # libFuzzer exits the process after the last
                 f"-max_len={self._longest}",
                 "-use_value_profile=1",

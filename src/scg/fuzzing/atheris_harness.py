@@ -17,8 +17,8 @@ from scg.execution.sandbox.child import Loader, call, failure
 from scg.fuzzing.generator_harness import Generator
 from scg.fuzzing.provider import stand_in
 from scg.fuzzing.steps import Allowance
-from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.scalars import with_exact_floats
 from scg.inputs.shapes import Arguments
@@ -73,17 +73,17 @@ def _from_types(options: dict[str, Any]) -> Callable[[bytes], Arguments | None]:
     signature, constants, examples = pickle.loads(options["types"])  # pickles go in, never out
     rules = [parse_rule(text, signature) for text in options["rules"]]
     roots = [with_exact_floats(example) for example in examples]
-    rng, dice = ByteRandom(), Dice()
-    dice.random = rng.random
-    mutator = Mutator(signature, constants, dice)
+    source, rng = ByteRandom(), Rng()
+    rng.random = source.random
+    mutator = Mutator(signature, constants, rng)
 
     def make(data: bytes) -> Arguments | None:
-        rng.feed(data)
-        arguments = dice.pick(roots) if roots and dice.chance(0.6) else mutator.fresh()
+        source.feed(data)
+        arguments = rng.pick(roots) if roots and rng.chance(0.6) else mutator.fresh()
         # More bytes mean more changes to the same input, which lets libFuzzer build on a find.
-        while not rng.spent:
+        while not source.spent:
             arguments = mutator.mutate(arguments)
-        return enforce(rules, arguments, dice)
+        return enforce(rules, arguments, rng)
 
     return make
 

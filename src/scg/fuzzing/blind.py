@@ -19,9 +19,9 @@ from scg.fuzzing.domain import own_rules
 from scg.fuzzing.health import OVERRUNS, TIMED, disagreements, weaknesses
 from scg.fuzzing.oracle import NOT_DETERMINISTIC
 from scg.inputs.constants import harvest
-from scg.inputs.dice import Dice
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce
 from scg.inputs.scalars import with_exact_floats
 from scg.inputs.shapes import Arguments, leaves
@@ -72,14 +72,14 @@ class _Fuzzer:
         self.typed = Foreign(replace(problem, task=self.task))
         self.cases = problem.cases or Tests()
         self.shown = [decode(data) for data in dict.fromkeys(self.cases.inputs)]
-        self.dice = Dice(seed, problem.task_id)
+        self.rng = Rng(seed, problem.task_id)
         signature = self._signature()
         if problem.rules is None:
             self.rules = likely_rules(signature, self.shown, problem.task.prompt, for_suite=True)
         else:
             self.rules = own_rules(problem, signature)
         constants = harvest([f"_ = {constants_in(reference, language)!a}"], problem.task.prompt)
-        self.mutator = Mutator(signature, constants, self.dice)
+        self.mutator = Mutator(signature, constants, self.rng)
         self.oddities = {kind for e in self.cases.expected for kind in self._oddities(e)}
         self.largest = max([_LARGEST_RESULT, *(2 * len(e) for e in self.cases.expected)])
         self.tried: set[bytes] = set()
@@ -132,14 +132,14 @@ class _Fuzzer:
             raise Unusable(f"the reference fails the problem's own tests at {call}: {result}")
 
     def _propose(self, roots: list[Arguments], parents: list[Arguments], count: int) -> list[bytes]:
-        dice, mutator = self.dice, self.mutator
+        rng, mutator = self.rng, self.mutator
         batch: list[bytes] = []
         for _ in range(3 * count):
-            among = parents if dice.chance(0.7) else roots
-            fresh = not among or dice.chance(0.2)
-            made = mutator.fresh() if fresh else mutator.mutate(dice.pick(among))
+            among = parents if rng.chance(0.7) else roots
+            fresh = not among or rng.chance(0.2)
+            made = mutator.fresh() if fresh else mutator.mutate(rng.pick(among))
             try:
-                kept = enforce(self.rules, made, dice)
+                kept = enforce(self.rules, made, rng)
                 data = kept is not None and encode(self.typed.fit_arguments(kept))
             except Unfit:
                 continue

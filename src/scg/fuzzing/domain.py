@@ -8,9 +8,9 @@ from scg.fuzzing.ambiguity import require_one_answer
 from scg.fuzzing.oracle import Oracle, Trace, encoded
 from scg.inputs.constants import Constants
 from scg.inputs.constraints import with_constraints
-from scg.inputs.dice import Dice
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule, parse_rule
 from scg.inputs.shapes import Arguments, Shape, Slot, update
 from scg.inputs.signature import Signature
@@ -28,9 +28,7 @@ def _likely_slots() -> list[Slot]:
     return [*plain, of(dict, Shape(int)), of(list, of(list, Shape(int))[0])]
 
 
-def guess_shapes(
-    signature: Signature, constants: Constants, oracle: Oracle, dice: Dice
-) -> Signature:
+def guess_shapes(signature: Signature, constants: Constants, oracle: Oracle, rng: Rng) -> Signature:
     """Give each parameter without example or annotation the type that the reference takes best."""
     unknown = [i for i, slot in enumerate(signature.slots) if not slot]
     if not unknown:
@@ -38,14 +36,14 @@ def guess_shapes(
     likely = _likely_slots()
     choices = [(n,) * len(unknown) for n in range(len(likely))]
     choices += sorted(
-        {tuple(dice.below(len(likely)) for _ in unknown) for _ in range(_GUESSES)}, key=sum
+        {tuple(rng.below(len(likely)) for _ in unknown) for _ in range(_GUESSES)}, key=sum
     )
     trials = []
     for choice in dict.fromkeys(choices):
         chosen = dict(zip(unknown, choice, strict=True))
         slots = [likely[chosen[i]] if i in chosen else s for i, s in enumerate(signature.slots)]
         guess = signature._replace(slots=slots)
-        mutator = Mutator(guess._replace(counts=guess.counts[-1:]), constants, dice)
+        mutator = Mutator(guess._replace(counts=guess.counts[-1:]), constants, rng)
         trials.append((guess, encoded(mutator.fresh() for _ in range(_TRIES))))
     traces = oracle.trace({data: a for _, inputs in trials for data, a in inputs}.items())
     good = {trace.data: trace for trace in traces if outcomes.returned(trace.outcome)}

@@ -11,8 +11,8 @@ from typing import Any
 
 from scg.fuzzing.oracle import Oracle, Trace
 from scg.fuzzing.tracing_harness import RELATIONS
-from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule, enforce
 from scg.inputs.scalars import toward, with_exact_floats, with_leaf
 from scg.inputs.shapes import Arguments, leaves
@@ -87,9 +87,9 @@ class Explorer:
     """`rules` bind every input. `habits` are followed half of the time, to please a contract."""
 
     def __init__(
-        self, oracle: Oracle, mutator: Mutator, rules: list[Rule], habits: list[Rule], dice: Dice
+        self, oracle: Oracle, mutator: Mutator, rules: list[Rule], habits: list[Rule], rng: Rng
     ) -> None:
-        self.oracle, self.mutator, self.dice = oracle, mutator, dice
+        self.oracle, self.mutator, self.rng = oracle, mutator, rng
         self.rules, self.habits = rules, rules + habits
         self.pool = Pool()
         self._tried: set[bytes] = set()
@@ -133,11 +133,11 @@ class Explorer:
 
     def large(self) -> list[Trace]:
         """Valid inputs far beyond the examples' size on which the reference is still quick."""
-        dice, mutator, oracle = self.dice, self.mutator, self.oracle
+        rng, mutator, oracle = self.rng, self.mutator, self.oracle
 
         def propose() -> Arguments:
-            parent = with_exact_floats(dice.pick(self.pool.traces).arguments)
-            return mutator.fresh() if dice.chance(0.6) else mutator.mutate(parent)
+            parent = with_exact_floats(rng.pick(self.pool.traces).arguments)
+            return mutator.fresh() if rng.chance(0.6) else mutator.mutate(parent)
 
         # Work in C grows with the numbers and counts no steps, so the sizes are tried in turn,
         # and the search ends at the first that overruns.
@@ -147,23 +147,21 @@ class Explorer:
         return oracle.trace_until_costly(proposals)
 
     def _proposer(self, roots: list[Arguments]) -> Callable[[], Arguments]:
-        dice, pool, mutator = self.dice, self.pool, self.mutator
+        rng, pool, mutator = self.rng, self.pool, self.mutator
         if not pool.traces:
-            return lambda: mutator.mutate(dice.pick(roots)) if roots else mutator.fresh()
+            return lambda: mutator.mutate(rng.pick(roots)) if roots else mutator.fresh()
         commonest = pool.outputs.most_common(1)[0][0]
         rare = [trace for trace in pool.traces if trace.outcome != commonest] or pool.traces
         witnesses, paths = list(pool.witnesses.values()), list(pool.by_path.values())
         examples = {id(trace) for trace in pool.traces[: len(roots)]}
 
         def propose() -> Arguments:
-            roll = dice.random()
+            roll = rng.random()
             if roll < 0.15:
                 return mutator.fresh()
             if roll < 0.35 and roots:
-                return mutator.mutate(dice.pick(roots))
-            parent = dice.pick(
-                witnesses if roll < 0.5 else rare if roll < 0.8 else dice.pick(paths)
-            )
+                return mutator.mutate(rng.pick(roots))
+            parent = rng.pick(witnesses if roll < 0.5 else rare if roll < 0.8 else rng.pick(paths))
             arguments = parent.arguments
             return mutator.mutate(
                 with_exact_floats(arguments) if id(parent) in examples else arguments
@@ -179,8 +177,8 @@ class Explorer:
     ) -> list[tuple[bytes, Arguments]]:
         batch: list[tuple[bytes, Arguments]] = []
         for _ in range(2 * count):
-            rules = self.habits if self.dice.chance(0.5) else self.rules
-            arguments = enforce(rules, propose(), self.dice)
+            rules = self.habits if self.rng.chance(0.5) else self.rules
+            arguments = enforce(rules, propose(), self.rng)
             if arguments is not None and (data := encode(arguments)) not in self._tried:
                 self._tried.add(data)
                 batch.append((data, arguments))
@@ -205,16 +203,16 @@ class Explorer:
 
     def _try_constants(self) -> None:
         """The code's own numbers, whatever the examples' size, if they add no work."""
-        dice, pool = self.dice, self.pool.traces
+        rng, pool = self.rng, self.pool.traces
         numbers = [n for n in self.mutator.constants.coded if 10 < n <= _FARTHEST_CONSTANT]
         usable = [t for t in pool if any(type(leaf) is int for leaf in leaves(t.arguments))]
         if not (numbers and usable):
             return
 
         def propose() -> Arguments:
-            arguments = with_exact_floats(dice.pick(usable).arguments)
-            old = dice.pick([leaf for leaf in leaves(arguments) if type(leaf) is int])
-            return with_leaf(arguments, old, dice.pick(numbers) + dice.between(-1, 2))
+            arguments = with_exact_floats(rng.pick(usable).arguments)
+            old = rng.pick([leaf for leaf in leaves(arguments) if type(leaf) is int])
+            return with_leaf(arguments, old, rng.pick(numbers) + rng.between(-1, 2))
 
         steps, size = max(t.steps for t in pool), max(len(t.outcome) for t in pool)
         for trace in self._run(propose, min(10 * len(numbers), 60)):
@@ -229,8 +227,8 @@ class Explorer:
             return
 
         def propose() -> Arguments:
-            _, trace, left, right = self.dice.pick(targets)
-            return toward(trace.arguments, left, right, self.dice)
+            _, trace, left, right = self.rng.pick(targets)
+            return toward(trace.arguments, left, right, self.rng)
 
         for trace in self._run(propose, min(8 * len(targets), 40)):
             self._note_misses(trace)

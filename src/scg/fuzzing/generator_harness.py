@@ -103,7 +103,7 @@ class Generator:
 
 
 def random_bytes(rng: random.Random) -> bytes:
-    """Of many lengths and kinds, as no coverage steers them. Built on `random()`, as `Dice` is."""
+    """Of many lengths and kinds, as no coverage steers them. Built on `random()`, as `Rng` is."""
     draw = rng.random
     alphabet = _ALPHABETS[int(draw() * len(_ALPHABETS))]
     length = int(draw() * (16, 64, 256, 512)[int(draw() * 4)])

@@ -14,7 +14,7 @@ from scg.fuzzing.health import TIMED, assess
 from scg.fuzzing.oracle import Trace, as_tests
 from scg.fuzzing.script_references import Panel
 from scg.inputs.constants import harvest
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.stdin.layout import Record
 from scg.inputs.stdin.writer import Writer, writers
 from scg.records import Given, Health, Problem, Suite, Tests
@@ -43,7 +43,7 @@ def script_suite(problem: Problem, given: Given, tests: int, seed: int, runner: 
         made = generated_inputs(problem, given, runner, seed=seed, count=tests)
         traces = panel.trace([arguments[0] for _, arguments in made])
     else:
-        traces = _explore(problem, panel, tests, Dice(seed, problem.task_id))
+        traces = _explore(problem, panel, tests, Rng(seed, problem.task_id))
     traces = panel.confirm(traces)
     if (new := len({trace.data for trace in traces} - set(cases.inputs))) < _LEAST_NEW:
         return _from_given(problem, f"only {new} new valid inputs could be made", tests, seed)
@@ -67,11 +67,11 @@ def script_suite(problem: Problem, given: Given, tests: int, seed: int, runner: 
     return replace(suite, health=replace(health, warnings=(*health.warnings, *warnings)))
 
 
-def _explore(problem: Problem, panel: Panel, size: int, dice: Dice) -> list[Trace]:
+def _explore(problem: Problem, panel: Panel, size: int, rng: Rng) -> list[Trace]:
     """Write inputs in rounds. Those with a rare path or output are the next round's parents."""
     texts = [decode(data)[0] for data in (problem.cases or Tests()).inputs]
     shown = [example.call for example in problem.task.examples]
-    options = writers(texts, shown, problem.task.prompt, dice)
+    options = writers(texts, shown, problem.task.prompt, rng)
     if not options:
         return []
     first = panel.witnesses[0]

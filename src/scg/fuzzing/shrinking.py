@@ -10,8 +10,8 @@ from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.fuzzing.oracle import Oracle, as_tests, encoded
-from scg.inputs.dice import Dice
 from scg.inputs.linked import KINDS, VALUES, smaller_trees, values_of, with_values
+from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.shapes import SEQUENCES, Arguments, Shape, Slot, leaves, listed
 from scg.inputs.signature import read_signature
@@ -48,9 +48,9 @@ class Shrinker:
 
     def shrink(self, program: Program, data: bytes, status: Status) -> Counterexample | None:
         """None if no smaller input fails with the same status."""
-        best, found, dice = decode(data), None, Dice(0)
+        best, found, rng = decode(data), None, Rng(0)
         for _ in range(_ROUNDS):
-            variants = (enforce(self._rules, v, dice) for v in islice(self._variants(best), 1000))
+            variants = (enforce(self._rules, v, rng) for v in islice(self._variants(best), 1000))
             limit = _size(best)
             smaller = sorted((v for v in variants if v is not None and _size(v) < limit), key=_size)
             traces = self._oracle.trace(encoded(smaller)[:_BATCH])

@@ -21,8 +21,8 @@ from scg.fuzzing.scripts import script_suite
 from scg.fuzzing.tracing_harness import CONTRACT_FAILED
 from scg.fuzzing.translation import require_agreement, translated_suite
 from scg.inputs.constants import harvest
-from scg.inputs.dice import Dice
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.signature import read_signature
 from scg.records import Given, Problem, Suite
 from scg.targets import target_of
@@ -70,7 +70,7 @@ def _function_suite(
     problem: Problem, given: Given, settings: FuzzSettings, runner: Runner
 ) -> Suite:
     oracle = Oracle(problem, given, runner, exceptions=settings.differential)
-    dice = Dice(settings.seed, problem.task_id)
+    rng = Rng(settings.seed, problem.task_id)
     size = max(_LEAST_POOL, 2 * settings.tests)
     seeds = [(data, decode(data)) for data in given.seeds]
     examples = oracle.fit_limits(seeds)
@@ -84,12 +84,12 @@ def _function_suite(
     signature = read_signature(given.reference, problem.entry_point, shown)
     constants = harvest([given.reference, problem.contract or ""], problem.task.prompt)
     if not problem.generator:
-        signature = guess_shapes(signature, constants, oracle, dice)
+        signature = guess_shapes(signature, constants, oracle, rng)
     rules, habits = choose_rules(problem, signature, shown, examples, oracle)
     if problem.contract and not settings.differential:
         widen(signature, problem, given.reference)
     examples = [t for t in examples if all(rule.holds(t.arguments) for rule in rules)]
-    explorer = Explorer(oracle, Mutator(signature, constants, dice), rules, habits, dice)
+    explorer = Explorer(oracle, Mutator(signature, constants, rng), rules, habits, rng)
     seed = settings.seed
     if settings.engine == "atheris":
         found = atheris_inputs(
@@ -116,7 +116,7 @@ def _function_suite(
     distribution = Distribution([trace.data for trace in traces], weights)
     draw = distribution.draw_blocks(seed, problem.task_id, blocks(settings.tests))
     most = len(traces) if settings.differential else _CORNERS
-    held = draw.with_corners(_corners(traces, pool, dice), most)
+    held = draw.with_corners(_corners(traces, pool, rng), most)
     chosen, constant = [traces[position] for position in held], draw.constant_pass_rate(outputs)
     # Only a contract says that inputs far from the examples are valid.
     bounded = (problem.contract or settings.differential) and not problem.generator
@@ -171,12 +171,12 @@ def _output_class(trace: Trace, comparison: Comparison) -> Hashable:
     return {b"true": b"1", b"false": b"0"}.get(outcome, outcome.removesuffix(b".0"))
 
 
-def _corners(traces: list[Trace], pool: Pool, dice: Dice) -> list[int]:
+def _corners(traces: list[Trace], pool: Pool, rng: Rng) -> list[int]:
     """The inputs by merit: the smallest for each behaviour, the smallest of all, the others."""
     position = {trace.data: i for i, trace in enumerate(traces)}
     witnesses = [position[t.data] for t in pool.witnesses.values() if t.data in position]
     small = sorted(range(len(traces)), key=lambda i: len(traces[i].data))[: _CORNERS // 3]
-    return witnesses + small + dice.shuffled(range(len(traces)))
+    return witnesses + small + rng.shuffled(range(len(traces)))
 
 
 def _no_input(oracle: Oracle) -> Unusable:

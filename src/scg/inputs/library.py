@@ -2,7 +2,7 @@
 
 import datetime
 
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.shapes import Shape
 from scg.values.objects import Object
 
@@ -16,25 +16,25 @@ LIBRARY_TYPES = {
 }
 
 
-def library_value(old: Object, shape: Shape, dice: Dice) -> Object:
-    amount = dice.pick((1, -1, dice.between(-40, 40), dice.between(-800, 800)))
+def library_value(old: Object, shape: Shape, rng: Rng) -> Object:
+    amount = rng.pick((1, -1, rng.between(-40, 40), rng.between(-800, 800)))
     if old.kind in ("datetime.date", "datetime.datetime"):
         clock = old.kind.endswith("time")
-        shift = datetime.timedelta(days=amount, minutes=dice.below(1440) * clock)
+        shift = datetime.timedelta(days=amount, minutes=rng.below(1440) * clock)
         try:
             moved = datetime.datetime.fromisoformat(old.state) + shift
-            if dice.chance(0.3):  # the ends of months, in the years that leap-year rules turn on
-                year = dice.pick((moved.year, moved.year, 1900, 1970, 2000, 2100))
-                moved = moved.replace(year, dice.pick((1, 3, moved.month)), 1)
-                moved -= datetime.timedelta(days=dice.below(3))
+            if rng.chance(0.3):  # the ends of months, in the years that leap-year rules turn on
+                year = rng.pick((moved.year, moved.year, 1900, 1970, 2000, 2100))
+                moved = moved.replace(year, rng.pick((1, 3, moved.month)), 1)
+                moved -= datetime.timedelta(days=rng.below(3))
         except OverflowError:
             return old
         return Object(old.kind, (moved if clock else moved.date()).isoformat())
     if old.kind == "datetime.timedelta":
-        return Object(old.kind, (amount // 10, dice.pick((0, dice.below(86400))), 0))
+        return Object(old.kind, (amount // 10, rng.pick((0, rng.below(86400))), 0))
     if old.kind == "decimal.Decimal":
-        return Object(old.kind, str(amount / dice.pick((1, 10, 100, 1000))))
+        return Object(old.kind, str(amount / rng.pick((1, 10, 100, 1000))))
     if old.kind == "fractions.Fraction":
-        return Object(old.kind, f"{amount}/{dice.between(1, 12)}")
-    other: Object = dice.pick(shape.seen)
+        return Object(old.kind, f"{amount}/{rng.between(1, 12)}")
+    other: Object = rng.pick(shape.seen)
     return other

@@ -6,7 +6,7 @@ A tree's values are listed from left to right, so that "sorted" makes it a searc
 from collections.abc import Iterator
 from typing import Any
 
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.values.nodes import LINKED_LIST, TREE, TreeNode, binary_tree, tree_levels
 from scg.values.objects import Object
 
@@ -35,24 +35,24 @@ def with_values(linked: Object, values: list[Any]) -> Object:
     return Object(LINKED_LIST, values)
 
 
-def reformed(linked: Object, values: list[Any], dice: Dice) -> Object:
+def reformed(linked: Object, values: list[Any], rng: Rng) -> Object:
     """These values in a new form. A list has a cycle only if `linked` has one."""
     count = len(values)
     if linked.kind == LINKED_LIST:
         cyclic = type(linked.state) is tuple and values
-        return Object(LINKED_LIST, (values, dice.below(count)) if cyclic else values)
-    match dice.below(8):
+        return Object(LINKED_LIST, (values, rng.below(count)) if cyclic else values)
+    match rng.below(8):
         case 0:  # a chain
-            lean = dice.pick((1, -1))
+            lean = rng.pick((1, -1))
             return _tree(values, [lean * i for i in range(count)])
         case 1:  # complete
             return with_values(Object(TREE, [0] * count), values)
         case 2 if count:  # its own mirror image
-            half = [1 + dice.random() for _ in range(count // 2)]
+            half = [1 + rng.random() for _ in range(count // 2)]
             left = values[: count // 2]
-            right = left[::-1] if dice.chance(0.7) else values[count - len(left) :]
+            right = left[::-1] if rng.chance(0.7) else values[count - len(left) :]
             return _tree([*left, values[count // 2], *right], [*half, 0, *half[::-1]])
-    return _tree(values, [dice.random() for _ in range(count)])
+    return _tree(values, [rng.random() for _ in range(count)])
 
 
 def smaller_trees(linked: Object) -> Iterator[Object]:

@@ -10,7 +10,7 @@ import string
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.values.parsing import without_warnings
 
 _EACH = 4
@@ -21,11 +21,11 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 def matching(literal: str) -> list[str]:
     """A few matches, if the literal reads as a date format or a regular expression."""
-    dice = Dice(literal)
+    rng = Rng(literal)
     try:
         if len(re.findall(r"%[YymdHMSbB]", literal)) > 1:
             start = datetime.datetime(1999, 1, 1)
-            moments = (start + datetime.timedelta(seconds=dice.below(10**9)) for _ in range(_EACH))
+            moments = (start + datetime.timedelta(seconds=rng.below(10**9)) for _ in range(_EACH))
             return [moment.strftime(literal) for moment in moments]
         if not re.search(r"\\[dws.]|\[.+\]|[\w.)][*+?{]", literal):
             return []
@@ -33,29 +33,29 @@ def matching(literal: str) -> list[str]:
             tree = _parser.parse(literal)
     except (re.error, ValueError, OverflowError, RecursionError):
         return []
-    return [_spell(tree, dice, {}) for _ in range(_EACH)]
+    return [_spell(tree, rng, {}) for _ in range(_EACH)]
 
 
-def _spell(tree: Any, dice: Dice, groups: dict[int, str]) -> str:
+def _spell(tree: Any, rng: Rng, groups: dict[int, str]) -> str:
     text = ""
     for operation, argument in tree:
         name = str(operation)
         if name == "LITERAL":
             text += chr(argument)
         elif name in ("IN", "ANY", "NOT_LITERAL"):
-            text += dice.pick(_members(argument) if name == "IN" else string.ascii_lowercase)
+            text += rng.pick(_members(argument) if name == "IN" else string.ascii_lowercase)
         elif name == "BRANCH":
-            text += _spell(dice.pick(argument[1]), dice, groups)
+            text += _spell(rng.pick(argument[1]), rng, groups)
         elif name == "SUBPATTERN":
-            groups[argument[0]] = _spell(argument[3], dice, groups)
+            groups[argument[0]] = _spell(argument[3], rng, groups)
             text += groups[argument[0]]
         elif name == "GROUPREF":
             text += groups.get(argument, "")
         elif name.endswith("_REPEAT"):
             least, most, part = argument
             piece = ""
-            for _ in range(min(dice.between(least, min(most, least + 4)), _LONGEST)):
-                piece += _spell(part, dice, groups)
+            for _ in range(min(rng.between(least, min(most, least + 4)), _LONGEST)):
+                piece += _spell(part, rng, groups)
                 if not piece or len(piece) >= _LONGEST:
                     break
             text += piece

@@ -12,7 +12,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from scg.errors import InputError
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.shapes import SEQUENCES, Arguments, Path, listed, places, select, spelling, update
 from scg.inputs.signature import Signature
 
@@ -29,7 +29,7 @@ class _Condition(NamedTuple):
 
     kinds: tuple[type, ...]
     holds: Callable[[Any, Arguments], Any]
-    mend: Callable[[Any, Arguments, Dice], Any] | None = None
+    mend: Callable[[Any, Arguments, Rng], Any] | None = None
 
 
 class Rule(NamedTuple):
@@ -47,12 +47,12 @@ class Rule(NamedTuple):
             return False
         return True
 
-    def mend(self, arguments: Arguments, dice: Dice) -> Arguments:
+    def mend(self, arguments: Arguments, rng: Rng) -> Arguments:
         kinds, holds, mend = self.condition
 
         def change(value: Any) -> Any:
             broken = mend and type(value) in kinds and not holds(value, arguments)
-            return mend(value, arguments, dice) if mend and broken else value
+            return mend(value, arguments, rng) if mend and broken else value
 
         try:
             mended: Arguments = update(arguments, self.path, change)
@@ -61,7 +61,7 @@ class Rule(NamedTuple):
         return mended
 
 
-def enforce(rules: list[Rule], arguments: Arguments, dice: Dice) -> Arguments | None:
+def enforce(rules: list[Rule], arguments: Arguments, rng: Rng) -> Arguments | None:
     """The input, mended to keep every rule; None if that fails."""
     for _ in range(3):
         broken = [rule for rule in rules if not rule.holds(arguments)]
@@ -70,7 +70,7 @@ def enforce(rules: list[Rule], arguments: Arguments, dice: Dice) -> Arguments | 
         for rule in broken:
             if rule.condition.mend is None:
                 return None
-            arguments = rule.mend(arguments, dice)
+            arguments = rule.mend(arguments, rng)
     return None
 
 
@@ -123,14 +123,14 @@ def _bound(text: str, names: list[str], of_length: bool, less: bool) -> Callable
 def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
     compare = _ORDERS[order]
 
-    def mend(value: Any, arguments: Arguments, dice: Dice) -> Any:
+    def mend(value: Any, arguments: Arguments, rng: Rng) -> Any:
         limit = bound(arguments)
         if order == "==":
             return type(value)(limit)
         strict = (order in "<>") * (1 if type(value) is int else 0.125)
         if order[0] == ">":
-            return type(value)(limit + strict + (limit - value) * dice.chance(0.7))
-        return type(value)((limit - strict) * (1.0 if dice.chance(0.3) else dice.random()))
+            return type(value)(limit + strict + (limit - value) * rng.chance(0.7))
+        return type(value)((limit - strict) * (1.0 if rng.chance(0.3) else rng.random()))
 
     return _Condition(_NUMBERS, lambda value, given: compare(value, bound(given)), mend)
 
@@ -138,37 +138,37 @@ def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
 def _length(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
     compare = _ORDERS[order]
 
-    def mend(value: Any, arguments: Arguments, dice: Dice) -> Any:
-        return _resized(value, bound(arguments) + (order == ">") - (order == "<"), dice)
+    def mend(value: Any, arguments: Arguments, rng: Rng) -> Any:
+        return _resized(value, bound(arguments) + (order == ">") - (order == "<"), rng)
 
     return _Condition(_SIZED, lambda value, given: compare(len(value), bound(given)), mend)
 
 
-def _resized(value: Any, size: int, dice: Dice) -> Any:
+def _resized(value: Any, size: int, rng: Rng) -> Any:
     items: list[Any] = [*value.items()] if type(value) is dict else listed(value)
-    items = items[:size] + [dice.pick(items) for _ in range(size - len(items))]
+    items = items[:size] + [rng.pick(items) for _ in range(size - len(items))]
     return "".join(items) if type(value) is str else type(value)(items)
 
 
 def _alphabet(letters: str) -> _Condition:
     allowed = frozenset(letters + "")
 
-    def mend(value: str, _: Arguments, dice: Dice) -> str:
-        return "".join(c if c in allowed else dice.pick(letters) for c in value)
+    def mend(value: str, _: Arguments, rng: Rng) -> str:
+        return "".join(c if c in allowed else rng.pick(letters) for c in value)
 
     return _Condition(_TEXT, lambda value, _: allowed.issuperset(value), mend)
 
 
 def _words(words: list[str]) -> _Condition:
-    def mend(value: str, _: Arguments, dice: Dice) -> str:
-        return " ".join(word if word in words else dice.pick(words) for word in value.split())
+    def mend(value: str, _: Arguments, rng: Rng) -> str:
+        return " ".join(word if word in words else rng.pick(words) for word in value.split())
 
     return _Condition(_TEXT, lambda value, _: set(words).issuperset(value.split()), mend)
 
 
 def _one_of(values: list[Any]) -> _Condition:
     kinds = tuple({type(value) for value in values})
-    return _Condition(kinds, lambda v, _: v in values, lambda _v, _, dice: dice.pick(values))
+    return _Condition(kinds, lambda v, _: v in values, lambda _v, _, rng: rng.pick(values))
 
 
 def _pattern(pattern: str) -> _Condition:
@@ -194,9 +194,9 @@ def _grid(square: bool) -> _Condition:
     def holds(rows: Any, _: Arguments) -> bool:
         return all(len(row) == len(rows if square else rows[0]) for row in rows)
 
-    def mend(rows: Any, _: Arguments, dice: Dice) -> Any:
-        width = len(rows if square else dice.pick(rows))
-        return type(rows)(_resized(row, width, dice) for row in rows)
+    def mend(rows: Any, _: Arguments, rng: Rng) -> Any:
+        width = len(rows if square else rng.pick(rows))
+        return type(rows)(_resized(row, width, rng) for row in rows)
 
     return _Condition(_ROWS, holds, mend)
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from scg.inputs.dice import Dice
 from scg.inputs.linked import is_linked, values_of, with_values
 from scg.inputs.numbers import exact
+from scg.inputs.rng import Rng
 from scg.inputs.shapes import SEQUENCES, Arguments, leaves, listed
 from scg.values.objects import Object
 
@@ -28,20 +28,20 @@ def with_exact_floats(arguments: Arguments) -> Arguments:
     return snapped
 
 
-def toward(arguments: Arguments, left: Any, right: Any, dice: Dice) -> Arguments:
+def toward(arguments: Arguments, left: Any, right: Any, rng: Rng) -> Arguments:
     """Change one scalar so that a comparison that met `left` and `right` may find them equal."""
-    if dice.chance(0.5):
+    if rng.chance(0.5):
         left, right = right, left
     kinds = (str,) if type(left) is str else (int, float)
     options = [leaf for leaf in leaves(arguments) if type(leaf) in kinds]
     direct = [leaf for leaf in options if (left in leaf if kinds == (str,) else leaf == left)]
     if not options:
         return arguments
-    chosen = dice.pick(direct or options)
+    chosen = rng.pick(direct or options)
     if kinds == (str,):
         new = chosen.replace(left, right, 1) if direct else right
     else:
-        new = type(chosen)(chosen + right - left + dice.pick((0, 0, 0, 1, -1)))
+        new = type(chosen)(chosen + right - left + rng.pick((0, 0, 0, 1, -1)))
     return with_leaf(arguments, chosen, new)
 
 

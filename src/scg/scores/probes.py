@@ -10,9 +10,9 @@ from typing import Any
 from scg.errors import Unusable
 from scg.inputs.constants import harvest
 from scg.inputs.constraints import with_constraints
-from scg.inputs.dice import Dice
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
+from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce
 from scg.inputs.scalars import with_exact_floats
 from scg.inputs.signature import NODES_IMPORT, Signature, read_signature
@@ -50,19 +50,17 @@ def annotated(source: str, entry: str) -> Signature | None:
 
 def vary(task: Task, signature: Signature, examples: Sequence[bytes]) -> list[bytes]:
     """The examples and inputs like them, smallest first, so that a slow one costs the least."""
-    dice = Dice("probes", task.prompt.strip())
+    rng = Rng("probes", task.prompt.strip())
     shown: list[tuple[Any, ...]] = [decode(data) for data in examples]
     rules = likely_rules(signature, shown, task.prompt)
     stated, rules = with_constraints(task, signature, shown, rules)
     rules = stated + rules
-    mutator = Mutator(signature, harvest([], task.prompt), dice)
+    mutator = Mutator(signature, harvest([], task.prompt), rng)
     parents = [with_exact_floats(arguments) for arguments in shown]
     found = dict.fromkeys(examples)
     for _ in range(10 * PROBES):
-        fresh = not parents or dice.chance(0.25)
-        made = enforce(
-            rules, mutator.fresh() if fresh else mutator.mutate(dice.pick(parents)), dice
-        )
+        fresh = not parents or rng.chance(0.25)
+        made = enforce(rules, mutator.fresh() if fresh else mutator.mutate(rng.pick(parents)), rng)
         if made is not None and (data := encode(made)) not in found:
             found[data] = None
             if len(found) >= PROBES:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.stdin.writer import writers
 from scg.records import Task
 from scg.scores.comparing import agreement_with
@@ -21,7 +21,7 @@ _PROBES = 24  # each costs a process for each sample
 def probe_inputs(task: Task) -> list[bytes]:
     """The statement's examples, and then inputs like them, smallest first."""
     shown = [example.call for example in task.examples]
-    found = writers([], shown, task.prompt, Dice("probes", task.prompt.strip()))
+    found = writers([], shown, task.prompt, Rng("probes", task.prompt.strip()))
     made = sorted(found[0].write(_PROBES), key=len) if found else []
     return [encode((text,)) for text in dict.fromkeys([*shown, *made])]
 

@@ -11,7 +11,7 @@ from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.stdin import terms
 from scg.inputs.stdin.statement import Stated, Statement
 from scg.inputs.stdin.terms import POSITION, Known, Term, field, fields_of, value
@@ -34,7 +34,7 @@ class Stuck(Exception):
 class Mood(NamedTuple):
     """How one input is drawn."""
 
-    dice: Dice
+    rng: Rng
     scale: int  # of its values
     size: int  # of its lists, tables and words
     change: float  # the chance that a value is not its parent's
@@ -76,10 +76,10 @@ class Number:
         reach = max(mood.size if self.is_count else mood.scale, len(before) + left)
         if self.direction:
             reach = max(2, 2 * min(reach, high - low) // (left + 1))
-        dice, banned = mood.dice, [value(term, known) for term in self.unlike]
+        rng, banned = mood.rng, [value(term, known) for term in self.unlike]
         if isinstance(old, int) and abs(old) <= max(self.usual, 2 * reach, 2 * low):
-            kept = old + dice.pick((-1, 1)) * self.step if dice.chance(mood.change / 3) else old
-            if not dice.chance(mood.change) and self._fits(kept, low, high, banned, before):
+            kept = old + rng.pick((-1, 1)) * self.step if rng.chance(mood.change / 3) else old
+            if not rng.chance(mood.change) and self._fits(kept, low, high, banned, before):
                 return kept
         for attempt in range(12):
             new = self._guess(known, mood, low, high, reach * (1 + attempt // 4), before)
@@ -88,7 +88,7 @@ class Number:
                 return new
         nearby = range(low, min(high, low + 2 * len(before) + 4) + 1)
         if free := [n for n in nearby if self._fits(n, low, high, banned, before)]:
-            return dice.pick(free)
+            return rng.pick(free)
         raise Stuck
 
     def _room(self, known: Known, before: Sequence[int], left: int) -> tuple[int, int]:
@@ -120,20 +120,20 @@ class Number:
     def _guess(
         self, known: Known, mood: Mood, low: int, high: int, reach: int, before: Sequence[int]
     ) -> int:
-        dice, roll = mood.dice, mood.dice.random()
+        rng, roll = mood.rng, mood.rng.random()
         if self.choices:
-            return dice.pick(self.choices)
+            return rng.pick(self.choices)
         if self.direction < 0 and before:
-            return high - dice.below(min(reach, high - low + 1))
+            return high - rng.below(min(reach, high - low + 1))
         centre = min(max(0, low), high)
         near = max(low, centre - reach), min(high, centre + reach * self.step)
         if self.is_count or self.direction or roll > 0.25:
             # Of two draws the larger, because few lists of one or two items tell programs apart.
-            return max(dice.between(*near) for _ in range(1 + (self.is_count and roll > 0.2)))
+            return max(rng.between(*near) for _ in range(1 + (self.is_count and roll > 0.2)))
         if roll < 0.08:
-            return dice.pick(near)
+            return rng.pick(near)
         others = mood.constants if roll < 0.13 else [*known.values(), *before]
-        return dice.pick(others) + dice.between(-1, 1) * dice.below(2) if others else low
+        return rng.pick(others) + rng.between(-1, 1) * rng.below(2) if others else low
 
 
 def learn_number(

@@ -27,12 +27,12 @@ class Graph:
     def spanning_edges(self, known: Known, mood: Mood) -> list[Edge]:
         if self.nodes is None:
             return []
-        dice, names = mood.dice, range(self.first, self.first + known[self.nodes])
-        order, back = dice.shuffled(names), dice.pick((1, 3, len(names)))
+        rng, names = mood.rng, range(self.first, self.first + known[self.nodes])
+        order, back = rng.shuffled(names), rng.pick((1, 3, len(names)))
         edges = [
-            (order[dice.between(max(0, i - back), i - 1)], order[i]) for i in range(1, len(order))
+            (order[rng.between(max(0, i - back), i - 1)], order[i]) for i in range(1, len(order))
         ]
-        return dice.shuffled([(min(e), max(e)) if self.ascending else e for e in edges])
+        return rng.shuffled([(min(e), max(e)) if self.ascending else e for e in edges])
 
     def identity(self, row: Sequence[Any]) -> object:
         """What no two rows may share, or None."""
@@ -87,17 +87,17 @@ class Grid:
     diagonal: Any = None
 
     def mend(self, rows: list[list[Any]], filler: Sequence[Any], known: Known, mood: Mood) -> None:
-        dice = mood.dice
+        rng = mood.rng
         cells = [(i, j) for i, row in enumerate(rows) for j in range(len(row))]
         filler = [cell for cell in filler if cell not in self.marks]
         for mark, count in self.marks.items():
-            has = dice.shuffled([(i, j) for i, j in cells if rows[i][j] == mark])
-            free = dice.shuffled([(i, j) for i, j in cells if rows[i][j] not in self.marks])
+            has = rng.shuffled([(i, j) for i, j in cells if rows[i][j] == mark])
+            free = rng.shuffled([(i, j) for i, j in cells if rows[i][j] not in self.marks])
             lacking = value(count, known) - len(has)
             if lacking > len(free) or (lacking < 0 and not filler):
                 raise Stuck
             for i, j in free[:lacking] if lacking > 0 else has[:-lacking]:
-                rows[i][j] = mark if lacking > 0 else dice.pick(filler)
+                rows[i][j] = mark if lacking > 0 else rng.pick(filler)
         if self.symmetric or self.diagonal is not None:
             if any(len(row) != len(rows) for row in rows):
                 raise Stuck

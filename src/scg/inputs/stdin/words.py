@@ -27,8 +27,8 @@ class Vocabulary:
     words: list[str]
 
     def draw(self, _known: Known, mood: Mood, old: object) -> str:
-        keep = old in self.words and not mood.dice.chance(mood.change)
-        return str(old) if keep else mood.dice.pick(self.words)
+        keep = old in self.words and not mood.rng.chance(mood.change)
+        return str(old) if keep else mood.rng.pick(self.words)
 
 
 @dataclass
@@ -39,11 +39,11 @@ class Real:
     padded: bool
 
     def draw(self, _known: Known, mood: Mood, old: object) -> str:
-        if old is not None and not mood.dice.chance(mood.change):
+        if old is not None and not mood.rng.chance(mood.change):
             return str(old)
         centre = min(max(0.0, self.low), self.high)
         low, high = max(self.low, centre - mood.scale), min(self.high, centre + mood.scale)
-        text = f"{low + mood.dice.random() * (high - low):.{self.places}f}"
+        text = f"{low + mood.rng.random() * (high - low):.{self.places}f}"
         text = text.removeprefix("-") if float(text) == 0 else text
         return text if self.padded else text.rstrip("0").rstrip(".")
 
@@ -56,11 +56,11 @@ class Template:
     slots: list[tuple[int, int, int]]
 
     def draw(self, _known: Known, mood: Mood, old: object) -> str:
-        dice, olds = mood.dice, _DIGITS.findall(str(old or ""))
+        rng, olds = mood.rng, _DIGITS.findall(str(old or ""))
         text = self.parts[0]
         for i, (least, most, width) in enumerate(self.slots):
-            new = str(dice.between(least, min(most, least + max(mood.scale, 60)))).zfill(width)
-            keep = len(olds) == len(self.slots) and not dice.chance(mood.change)
+            new = str(rng.between(least, min(most, least + max(mood.scale, 60)))).zfill(width)
+            keep = len(olds) == len(self.slots) and not rng.chance(mood.change)
             text += (olds[i] if keep else new) + self.parts[i + 1]
         return text
 
@@ -77,20 +77,20 @@ class Word:
     balanced: bool = False
 
     def draw(self, known: Known, mood: Mood, old: object) -> str:
-        dice, before = mood.dice, "" if old is None else str(old)
+        rng, before = mood.rng, "" if old is None else str(old)
         length = self.length.draw(known, mood, len(before) or None)
         if self.balanced:
             return _brackets(length // 2, mood)
         # A few letters make the repeats and the palindromes that many problems turn on.
-        start, few = dice.below(len(self.alphabet)) * dice.below(2), dice.between(2, 5)
-        palette = dice.pick(
+        start, few = rng.below(len(self.alphabet)) * rng.below(2), rng.between(2, 5)
+        palette = rng.pick(
             (
                 (self.alphabet * 2)[start : start + few],
-                "".join(dice.pick(self.usual) for _ in range(few + 1)),
+                "".join(rng.pick(self.usual) for _ in range(few + 1)),
                 self.usual,
             )
         )
-        cut = dice.below(len(before) + 1)
+        cut = rng.below(len(before) + 1)
         if len(before) != length:
             before = (
                 before[:cut]
@@ -100,11 +100,11 @@ class Word:
         text = _EDGE
         for at in range(length):
             letters = self.places[at] if self.places else self.alphabet
-            new = before[at] if at < len(before) and not dice.chance(mood.change) else _EDGE
+            new = before[at] if at < len(before) and not rng.chance(mood.change) else _EDGE
             for attempt in range(12):
                 if new in letters and self._may_follow(text, new, at == length - 1):
                     break
-                new = dice.pick(palette if attempt < 3 and not self.places else letters)
+                new = rng.pick(palette if attempt < 3 and not self.places else letters)
             else:
                 raise Stuck
             text += new
@@ -123,8 +123,8 @@ Form = Vocabulary | Real | Template | Word
 def _brackets(pairs: int, mood: Mood) -> str:
     text = ""
     for _ in range(max(pairs, 1)):
-        at = mood.dice.below(len(text) + 1)
-        text = f"{text[:at]}(){text[at:]}" if mood.dice.chance(0.7) else f"({text})"
+        at = mood.rng.below(len(text) + 1)
+        text = f"{text[:at]}(){text[at:]}" if mood.rng.chance(0.7) else f"({text})"
     return text
 
 

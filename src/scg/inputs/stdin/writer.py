@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scg.inputs.dice import Dice
+from scg.inputs.rng import Rng
 from scg.inputs.stdin.grammar import Grammar, measure, single_fields, table_row
 from scg.inputs.stdin.layout import (
     Choice,
@@ -31,7 +31,7 @@ _MOST_ITEMS = 300
 _MOST_LEARNED, _LONGEST_LEARNED = 120, 20_000
 
 
-def writers(texts: Sequence[str], shown: Sequence[str], prompt: str, dice: Dice) -> list["Writer"]:
+def writers(texts: Sequence[str], shown: Sequence[str], prompt: str, rng: Rng) -> list["Writer"]:
     """One for each layout that explains the texts, the likeliest first."""
     every = sorted(dict.fromkeys([*shown, *texts]), key=len)
     every = [text for text in every if text.strip() and len(text) <= _LONGEST_LEARNED]
@@ -42,27 +42,27 @@ def writers(texts: Sequence[str], shown: Sequence[str], prompt: str, dice: Dice)
         records = [record for each in rows if (record := read(layout, each))]
         small = [record for each in few if (record := read(layout, each))]
         grammar = Grammar(layout, records, small or records[:2], statement)
-        found.append((cost - _STATED * grammar.stated, Writer(grammar, records, dice)))
+        found.append((cost - _STATED * grammar.stated, Writer(grammar, records, rng)))
     return [writer for _, writer in sorted(found, key=lambda pair: pair[0])]
 
 
 class Writer:
-    def __init__(self, grammar: Grammar, examples: list[Record], dice: Dice) -> None:
+    def __init__(self, grammar: Grammar, examples: list[Record], rng: Rng) -> None:
         self.examples = examples  # the smallest first
         self.constants: Sequence[int] = ()
-        self._grammar, self._dice = grammar, dice
+        self._grammar, self._rng = grammar, rng
         self._made: set[str] = set()
         self._stretch, self._repeats = 1, 0
 
     def write(self, count: int, parents: Sequence[Record] = ()) -> dict[str, Record]:
         """Up to `count` texts that this writer has not made before."""
-        dice, new = self._dice, dict[str, Record]()
+        rng, new = self._rng, dict[str, Record]()
         for _ in range(3 * count):
-            roll = dice.random()
+            roll = rng.random()
             family = parents if parents and roll < 0.3 else self.examples
-            parent = family[min(dice.below(len(family)) for _ in range(2))] if roll < 0.6 else {}
-            scale, size = dice.pick(_SCALES) * self._stretch, dice.pick(_SIZES) + self._stretch - 1
-            mood = Mood(dice, scale, size, dice.pick(_CHANGES), self.constants)
+            parent = family[min(rng.below(len(family)) for _ in range(2))] if roll < 0.6 else {}
+            scale, size = rng.pick(_SCALES) * self._stretch, rng.pick(_SIZES) + self._stretch - 1
+            mood = Mood(rng, scale, size, rng.pick(_CHANGES), self.constants)
             try:
                 record = _Draft(self._grammar, mood).fill(self._grammar.layout, parent, {})
             except (Stuck, KeyError):
@@ -96,7 +96,7 @@ class _Draft:
             if isinstance(node, Repeat):
                 record[node.key] = self._rounds(node, parent.get(node.key, []), known)
             elif isinstance(node, Choice):
-                first = record[node.key] = self._mood.dice.pick(list(node.lines))
+                first = record[node.key] = self._mood.rng.pick(list(node.lines))
                 self._line(node.lines[first], parent, known, record)
             else:
                 self._line(node, parent, known, record)
@@ -115,7 +115,7 @@ class _Draft:
         grammar = self._grammar
         for key in single_fields(line):
             if key in grammar.rearranges:
-                record[key] = "".join(self._mood.dice.shuffled(record[grammar.rearranges[key]]))
+                record[key] = "".join(self._mood.rng.shuffled(record[grammar.rearranges[key]]))
             elif key not in record:
                 column = [row[key] for row in above or ()]
                 record[key] = self._token(key, known, parent.get(key), column, left)
@@ -130,7 +130,7 @@ class _Draft:
         self, key: int, count: Term | None, old: list[Any], known: Known, record: Record
     ) -> list[Any]:
         if key in self._grammar.rearranges:
-            return self._mood.dice.shuffled(record[self._grammar.rearranges[key]])
+            return self._mood.rng.shuffled(record[self._grammar.rearranges[key]])
         olds, items, inner = self._resized(key, count, old, known), list[Any](), dict(known)
         for i, item in enumerate(olds):
             inner[POSITION] = i
@@ -151,7 +151,7 @@ class _Draft:
         self._room -= size
         if size < 0 or self._room < 0:
             raise Stuck
-        cut = self._mood.dice.below(min(size, len(old)) + 1)
+        cut = self._mood.rng.below(min(size, len(old)) + 1)
         return old[:cut] + [None] * (size - len(old)) + old[cut + max(0, len(old) - size) :]
 
     def _rounds(self, node: Repeat, old: list[Record], known: Known) -> list[Record]:

@@ -8,7 +8,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Dice:
+class Rng:
     def __init__(self, *seed: object) -> None:
         self.random = random.Random(repr(seed)).random
 
