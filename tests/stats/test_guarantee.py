@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 from scg import stats
 from scg.stats.certificate import certify
-from scg.stats.search import Ladder, Target
+from scg.stats.search import RiskCurve, RiskTarget
 
 MAX_RISK = 0.2
 DELTA = 0.1
@@ -56,8 +56,8 @@ WORLDS = {
 
 def lowest_accepted(scores, correct, label_error, max_risk=MAX_RISK, method="default"):
     # `calibrate` would spend most of these runs on advice.
-    target = Target.checked(max_risk, 1 - DELTA, label_error, method)
-    certificate = certify(Ladder.of(scores, correct), target)
+    target = RiskTarget.checked(max_risk, 1 - DELTA, label_error, method)
+    certificate = certify(RiskCurve.of(scores, correct), target)
     return -math.inf if certificate.accepts(-math.inf) else certificate.threshold
 
 
@@ -74,9 +74,9 @@ def test_the_bound_is_broken_no_more_often_than_allowed(name, n):
 
 
 def uncorrected_scan(scores, correct, label_error):
-    ladder = Ladder.of(scores, correct)
-    chances = bdtr(ladder.wrong, ladder.answered.astype(int), MAX_RISK * (1 - label_error))
-    return min(ladder.thresholds[chances <= DELTA], default=None)
+    curve = RiskCurve.of(scores, correct)
+    chances = bdtr(curve.wrong, curve.answered.astype(int), MAX_RISK * (1 - label_error))
+    return min(curve.thresholds[chances <= DELTA], default=None)
 
 
 def trusting_the_labels(scores, correct, label_error):

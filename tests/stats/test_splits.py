@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from scg import stats
 from scg.errors import InputError
+from scg.stats.search import RiskTarget
+
+TARGET = RiskTarget.checked(0.2, 0.9, 0.01, "default")
 
 
 def test_splits_are_disjoint_fifths_that_follow_the_seed():
@@ -28,19 +32,21 @@ def test_risk_is_all_wrong_answers_over_all_answers(method):
         answers.append([evaluated[i] for i in unseen if certificate.accepts(scores[i])])
     pooled = np.concatenate(answers)
 
-    result = stats.heldout(scores, correct, evaluated, seed=7, **options)
+    result = stats.heldout(scores, correct, evaluated, replace(TARGET, **options), seed=7)
     assert result.risk == pytest.approx(1 - pooled.mean())
     assert result.answered == pytest.approx(len(pooled) / (50 * 30))
     assert 0 < result.silent == answers.count([]) < 50
 
 
 def test_risk_is_measured_on_the_evaluation_labels():
-    assert stats.heldout(range(100), [True] * 100, [False] * 100) == stats.Heldout(1, 1, 50, 0)
+    assert stats.heldout(range(100), [True] * 100, [False] * 100, TARGET) == stats.Heldout(
+        1, 1, 50, 0
+    )
 
 
 @pytest.mark.parametrize("n", [1, 2, 3, 13])
 def test_answering_nothing_is_not_risk_zero(n):
-    assert stats.heldout(range(n), [True] * n, [True] * n) == stats.Heldout(None, 0, 50, 50)
+    assert stats.heldout(range(n), [True] * n, [True] * n, TARGET) == stats.Heldout(None, 0, 50, 50)
 
 
 @pytest.mark.parametrize(
@@ -49,9 +55,8 @@ def test_answering_nothing_is_not_risk_zero(n):
         ({"evaluated": [True]}, "evaluated has 1"),
         ({"splits": 0}, "splits is 0"),
         ({"seed": 0.5}, "seed is 0.5"),
-        ({"max_risk": 0}, "max_risk is 0"),
     ],
 )
 def test_bad_input_is_named(options, message):
     with pytest.raises(InputError, match=message):
-        stats.heldout([1, 2], [True, True], **{"evaluated": [True, True], **options})
+        stats.heldout([1, 2], [True, True], target=TARGET, **{"evaluated": [True, True], **options})

@@ -26,8 +26,8 @@ def calibrate(
     json: o.Json = False,
 ) -> None:
     """Certify a threshold from your own scores and labels."""
+    from scg.pipeline.calibrate import calibrate_table
     from scg.pipeline.labelling import target_for
-    from scg.pipeline.table import calibrate_table
 
     target = target_for(preset.value, max_risk, confidence, label_error)
     summary = calibrate_table(table, target, seed=seed, out=out)

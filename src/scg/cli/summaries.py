@@ -22,8 +22,8 @@ def warn_of_problems(skipped: dict[str, str], warnings: dict[str, list[str]], ou
 def tell_verdicts(summary: "Summary") -> None:
     covered = f"{summary.problems:,} of the {count(summary.problems_in_file, 'problem')}"
     without = summary.problems_in_file - summary.problems - len(summary.skipped)
-    left = [f"{len(summary.skipped):,} skipped"] * bool(summary.skipped)
-    left += [f"{without:,} without a sample"] * bool(without)
+    causes = {"skipped": len(summary.skipped), "without a sample": without}
+    left = [f"{number:,} {cause}" for cause, number in causes.items() if number]
     aside = f" ({', '.join(left)})" if left else ""
     say(f"Judged {count(summary.samples, 'sample')} for {covered}{aside}.")
     words = {"partial": "passed all that were run"}
@@ -87,7 +87,7 @@ def tell_certificate(certificate: "Certificate") -> None:
 def tell_run(summary: "RunSummary") -> None:
     tell_verdicts(summary)
     right, heldout = summary.right, summary.heldout
-    tests = ["its problem's own tests"] * right.passes_given
+    tests = ["its problem's own tests"] if right.passes_given else []
     if right.min_pass_rate is not None:
         kind = "fuzzed" if len(summary.not_fuzzed) < summary.problems else "drawn"
         tests.append(f"{100 * right.min_pass_rate:g}% of the {kind} tests")

@@ -16,7 +16,7 @@ from scg.files.reading import read_json
 from scg.models import default_setup
 from scg.records import ModelSetup, Strategy
 from scg.scores.recipe import Recipe
-from scg.stats import Certificate
+from scg.stats import Certificate, Correctness
 from scg.strategies.settings import describe, setting
 
 Record = TypeVar("Record", bound=msgspec.Struct)
@@ -28,16 +28,6 @@ _SETUP_KEYS = (
     "It must be a JSON object with the keys model, template, temperature, top_p, max_tokens, n."
 )
 _log = logging.getLogger("scg.gate")
-
-
-class Meaning(msgspec.Struct, frozen=True, kw_only=True):
-    """What counted as right code."""
-
-    suite: str
-    min_pass_rate: float | None  # None: every given test had to pass
-    passes_given: bool
-    tests: int
-    seed: int
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,7 +50,7 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
     extraction: int | None = None
     time_limit: float | None = None
     memory_limit: int | None = None
-    right: Meaning | None = None
+    right: Correctness | None = None
     scope: Scope | None = None
     # A field that is unset is not written, so stored gates keep their ids.
     language: str | UnsetType = UNSET  # unset: Python

@@ -1,19 +1,35 @@
-"""The paper's methods and the default one, side by side on the same splits."""
+"""The paper's methods and the default one, side by side on the same splits, and their sweeps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict, replace
 
 from scg import stats
+from scg.errors import InputError
+from scg.fuzzing.distribution import blocks
 from scg.pipeline.labelling import PAPER_CALIBRATION_TESTS, Labeller
 from scg.records import Verdict
-from scg.reporting.stored import Estimates, Method
-from scg.stats import trials
-from scg.stats.arguments import finite_numbers, flags
+from scg.reporting.stored import Estimates, Method, Point
+from scg.stats import splits
+from scg.stats.arguments import count, finite_numbers, flags, probability
+from scg.stats.splits import calibration_size
 
-_SMALL_TESTS, _MANUAL_SHARE = 21, 0.5
+_SMALL_TESTS, _MANUAL_SHARE = 21, 0.5  # the paper's own values
+
+# The name of a parameter, or "all", with its values or None for the usual ones.
+Sweeps = Mapping[str, Sequence[float] | None]
+
+_USUAL: dict[str, tuple[float, ...]] = {
+    "max_risk": (0.05, 0.1, 0.2, 0.3, 0.4),
+    "min_pass_rate": (0.5, 0.65, 0.8, 0.9, 0.95),
+    "label_error": (0.01, 0.025, 0.05, 0.1),
+    "confidence": (0.8, 0.9, 0.95, 0.99),
+    "calibration": (25, 50, 100, 200, 500, 1000, 2000, 5000),
+    "tests": (30, 60, 120, 300, 600),
+}
+_NEED_FUZZING = ("min_pass_rate", "label_error", "tests")
 
 
 class Observed(NamedTuple):
@@ -25,9 +41,9 @@ class Observed(NamedTuple):
 
 
 class Protocol(NamedTuple):
-    """`meaning` gives the evaluation label, and `labeller` the target and the methods' labels."""
+    """`evaluator` gives the evaluation label, and `labeller` the target and the methods' labels."""
 
-    meaning: Labeller
+    evaluator: Labeller
     labeller: Labeller
     splits: int
     seed: int
@@ -37,10 +53,10 @@ class Protocol(NamedTuple):
 
 def compare(observed: Observed, protocol: Protocol) -> dict[str, Method]:
     scores, verdicts = finite_numbers("scores", observed.scores), observed.verdicts
-    right = flags("evaluated", map(protocol.meaning.for_evaluation, verdicts))
+    right = flags("evaluated", map(protocol.evaluator.for_evaluation, verdicts))
     passing = flags("passing", (verdict.status == "pass" for verdict in verdicts))
     drawn = stats.draw_splits(len(scores), splits=protocol.splits, seed=protocol.seed)
-    splits = [(seen[: protocol.calibration], unseen) for seen, unseen in drawn]
+    parts = [(seen[: protocol.calibration], unseen) for seen, unseen in drawn]
     ours, theirs = (replace(protocol.labeller.target, method=m) for m in ("default", "paper"))
     careless = replace(theirs, label_error=0.0)
     unable = {name: _unable(name, protocol) for name in ("small", "heuristic", "paper", "default")}
@@ -60,16 +76,16 @@ def compare(observed: Observed, protocol: Protocol) -> dict[str, Method]:
         "paper": (paper_labels, theirs),
         "default": (labels("default"), ours),
     }
-    rules: dict[str, trials.Rule] = {
-        name: trials.certified(scores, flags(name, correct), target)
+    rules: dict[str, splits.Rule] = {
+        name: splits.certified(scores, flags(name, correct), target)
         for name, (correct, target) in calibrated.items()
     }
-    manual = trials.top_share(scores, _MANUAL_SHARE)
-    rules = {"none": trials.answer_all, "em": rules["em"], "manual": manual} | rules
+    manual = splits.top_share(scores, _MANUAL_SHARE)
+    rules = {"none": splits.answer_all, "em": rules["em"], "manual": manual} | rules
     found = {}
     for name, rule in rules.items():
-        performance = trials.measure(
-            rule, splits, scores=scores, right=right, passing=passing, max_risk=ours.max_risk
+        performance = splits.measure(
+            rule, parts, scores=scores, right=right, passing=passing, max_risk=ours.max_risk
         )
         found[name] = Method(**asdict(performance), unable=unable.get(name))
     return found
@@ -117,3 +133,70 @@ def estimates(verdicts: Sequence[Verdict], labeller: Labeller) -> Estimates | No
         fuzzed_same_number=error([a[: len(b)] for a, b in zip(fuzzed, own, strict=True)]),
         fuzzed=error(fuzzed),
     )
+
+
+def plan_sweeps(sweeps: Sweeps, base: Protocol, problems: int) -> dict[str, dict[float, Protocol]]:
+    """A usual value that cannot work here is left out. One that the user gave is an error."""
+    possible = [n for n in _USUAL if base.labeller.min_pass_rate or n not in _NEED_FUZZING]
+    asked = {name.replace("-", "_"): values for name, values in sweeps.items()}
+    if "all" in asked:
+        if asked.pop("all") is not None:
+            raise InputError("--sweep all takes no values. Name one parameter to give them.")
+        asked = dict.fromkeys(possible) | asked
+    planned: dict[str, dict[float, Protocol]] = {}
+    for name, values in asked.items():
+        if name not in possible:
+            why = "needs fuzzed tests" if name in _USUAL else "names no parameter"
+            raise InputError(f"--sweep {name} {why}. Use all, {', '.join(possible)}.")
+        points = planned[name] = {}
+        for value in values or _usual(name, base, problems):
+            try:
+                points[value] = _varied(base, name, value, problems)
+            except InputError:
+                if values:
+                    raise
+    return planned
+
+
+def sweep(
+    observed: Observed, planned: dict[str, dict[float, Protocol]]
+) -> dict[str, tuple[Point, ...]]:
+    return {
+        name: tuple(Point(value=v, methods=compare(observed, p)) for v, p in points.items())
+        for name, points in planned.items()
+    }
+
+
+def _usual(name: str, base: Protocol, problems: int) -> Iterable[float]:
+    """With the experiment's own value, so that the sweep has a row to compare the others with."""
+    labeller = base.labeller
+    own: dict[str, Any] = asdict(labeller.target) | {
+        "min_pass_rate": labeller.min_pass_rate,
+        "calibration": calibration_size(problems),
+        "tests": sum(labeller.sizes),
+    }
+    return sorted({*_USUAL[name], own[name]})
+
+
+def _varied(base: Protocol, name: str, value: float, problems: int) -> Protocol:
+    """Only `min_pass_rate` changes what right means, and with it the evaluation label."""
+    labeller = base.labeller
+    if name == "calibration":
+        size, most = count("--sweep calibration", value, least=1), calibration_size(problems)
+        if size > most:
+            raise InputError(
+                f"--sweep calibration asks for {size:,} problems, and {most:,} of the "
+                f"{problems:,} are left beside those held out. Give {most:,} or fewer."
+            )
+        return base._replace(calibration=size)
+    if name == "tests":
+        tests = count("--sweep tests", value, least=3)
+        if tests > sum(labeller.sizes):
+            raise InputError(f"--sweep tests asks for more than are drawn. Add --tests {tests}.")
+        return base._replace(label_tests=blocks(tests).labelling)
+    if name == "min_pass_rate":
+        labeller = labeller._replace(min_pass_rate=probability(name, value))
+        labeller.check_sizes()
+        return base._replace(evaluator=labeller, labeller=labeller)
+    target = replace(labeller.target, **{name: probability(name, value)})
+    return base._replace(labeller=labeller._replace(target=target))

@@ -16,7 +16,6 @@ from scg.pipeline.output import make_folder, together
 from scg.pipeline.report import details_of, write_report
 from scg.pipeline.results import (
     Judgement,
-    Result,
     Summary,
     compare_with_baseline,
     made_with,
@@ -27,6 +26,7 @@ from scg.pipeline.results import (
 from scg.pipeline.suites import prepare
 from scg.pipeline.verdicts import by_task, judge_all
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
+from scg.reporting.stored import Result
 from scg.store.shelf import Lazy
 
 

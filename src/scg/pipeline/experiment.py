@@ -10,8 +10,15 @@ from msgspec.structs import replace
 
 from scg import stats
 from scg.errors import InputError
-from scg.pipeline import sweeps as sweeping
-from scg.pipeline.baselines import Observed, Protocol, compare, estimates
+from scg.pipeline.baselines import (
+    Observed,
+    Protocol,
+    Sweeps,
+    compare,
+    estimates,
+    plan_sweeps,
+    sweep,
+)
 from scg.pipeline.labelling import Labeller, labeller_for
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_file, write_json
@@ -33,11 +40,11 @@ from scg.reporting import findings, tables
 from scg.reporting.stored import FIRST, Experiment, Study
 from scg.scores.recipe import UserScore
 from scg.stats import advice
-from scg.stats.arguments import count, finite_numbers, flags
-from scg.stats.search import Ladder
+from scg.stats.arguments import count
+from scg.stats.search import RiskCurve
 
 
-class _Case(NamedTuple):
+class _Studied(NamedTuple):
     served: Served
     scored: Scored
     study: Study
@@ -50,7 +57,7 @@ def experiment(
     out: FilePath | None = None,
     score: str | UserScore | Sequence[str | UserScore] = "auto",
     strategy: str | Sequence[str] = (),
-    sweeps: sweeping.Sweeps | None = None,
+    sweeps: Sweeps | None = None,
     splits: int = 50,
     max_risk: float | None = None,
     confidence: float = 0.9,
@@ -91,7 +98,7 @@ def experiment(
         for one in scores:
             answers.recipe_for(one)
     choices = _choices(files, [strategy] if isinstance(strategy, str) else list(strategy))
-    sweeping.plan(sweeps or {}, protocol, max(2, len(files[0].tasks)))  # mistakes, before work
+    plan_sweeps(sweeps or {}, protocol, max(2, len(files[0].tasks)))  # mistakes, before work
     if out is not None:
         make_folder(Path(out))
     cases = []
@@ -101,13 +108,12 @@ def experiment(
                 served = serve(bench, answers, choice, suite, None)
                 for one in scores:
                     scored = score_served(bench, served, one, labeller)
-                    cases.append(_Case(served, scored, _study(name, served, scored, protocol)))
+                    cases.append(_Studied(served, scored, _study(name, served, scored, protocol)))
 
     served, scored, study = cases[0]
-    planned = sweeping.plan(sweeps or {}, protocol, study.problems)
+    planned = plan_sweeps(sweeps or {}, protocol, study.problems)
     summary, results, details = conclude(served, scored, labeller, suite, settings.seed, splits)
     assert details.labels is not None
-    labels = flags("correct", details.labels.correct)
     result = Experiment(
         source=name_of(problems),
         preset=preset,
@@ -122,10 +128,8 @@ def experiment(
         methods=study.methods,
         studies=tuple(case.study for case in cases),
         alike=all(case.scored.tasks == scored.tasks for case in cases),
-        sweeps=sweeping.sweep(_observed(served, scored), planned),
-        size=advice.on_size(
-            Ladder.of(finite_numbers("scores", scored.scores), labels), labeller.target
-        ),
+        sweeps=sweep(_observed(served, scored), planned),
+        size=advice.on_size(RiskCurve.of(scored.scores, details.labels.correct), labeller.target),
         notes=tuple(_notes(cases, labeller)),
         sample_warnings=tuple(
             said
@@ -183,7 +187,7 @@ def _study(name: str, served: Served, scored: Scored, protocol: Protocol) -> Stu
             f"{served.answers.path} leaves one problem to work with, and a split needs one to "
             "calibrate on and one to hold out. Give samples for more problems."
         )
-    judged, labeller = served.judgement.judged, protocol.meaning
+    judged, labeller = served.judgement.judged, protocol.evaluator
     fuzzed = served.judgement.served_verdicts(
         [task for task in scored.tasks if not judged[task].prepared.not_fuzzed]
     )
@@ -198,7 +202,7 @@ def _study(name: str, served: Served, scored: Scored, protocol: Protocol) -> Stu
     )
 
 
-def _notes(cases: Sequence[_Case], labeller: Labeller) -> Iterator[str]:
+def _notes(cases: Sequence[_Studied], labeller: Labeller) -> Iterator[str]:
     served, scored, _ = cases[0]
     problems, used = served.answers.problems, len(scored.tasks)
     if (every := len(problems.problems) + len(problems.skipped)) > used:

@@ -10,7 +10,7 @@ from scg import stats
 from scg.errors import InputError
 from scg.fuzzing.distribution import Blocks, blocks
 from scg.records import UNRUN, Verdict
-from scg.stats.search import Target
+from scg.stats.search import RiskTarget
 
 # max_risk, min_pass_rate, label_error
 PRESETS = {"default": (0.2, 0.95, 0.01), "paper": (0.3, 0.65, 0.05)}
@@ -19,12 +19,14 @@ PAPER_CALIBRATION_TESTS, _PAPER_EVALUATION_TESTS, _PAPER_CHOOSING_ERROR = 50, 15
 
 def target_for(
     preset: str, max_risk: float | None, confidence: float, label_error: float | None
-) -> Target:
+) -> RiskTarget:
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Use default or paper.")
     risk, _, error = PRESETS[preset]
     risk = risk if max_risk is None else max_risk
-    return Target.checked(risk, confidence, error if label_error is None else label_error, preset)
+    return RiskTarget.checked(
+        risk, confidence, error if label_error is None else label_error, preset
+    )
 
 
 class _Needed(Exception):
@@ -40,7 +42,7 @@ def _flags(verdict: Verdict, group: str, positions: range) -> Iterator[bool]:
 
 
 class Labeller(NamedTuple):
-    target: Target
+    target: RiskTarget
     min_pass_rate: float | None  # None: the given tests alone decide, and exactly
     passes_given: bool
     sizes: Blocks

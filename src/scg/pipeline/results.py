@@ -7,46 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec import UNSET, UnsetType
 
 from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.datasets.samples import SampleSet
 from scg.pipeline.output import write_json, write_lines
 from scg.pipeline.verdicts import Judged, doubts
-from scg.records import UNRUN, Counterexample, Status, Verdict
-from scg.reporting.stored import FORMAT, ServedRate
+from scg.records import UNRUN, Verdict
+from scg.reporting.stored import FORMAT, Baseline, Result, ServedRate
 from scg.store.shelf import Lazy
 
 _KS = (1, 5, 10, 100)
-
-
-class Result(msgspec.Struct, frozen=True, kw_only=True):
-    """A row of results.jsonl. The counts are of the drawn tests, or with no suite the given."""
-
-    task_id: str
-    sample: int
-    status: Status
-    passed: int = 0
-    total: int = 0
-    pass_rate: float | None = None
-    counterexample: Counterexample | None = None
-    reason: str | None = None
-    given_passed: int = 0
-    given_total: int = 0
-    slow: bool = False  # it passed, but did not finish the suite's large inputs
-    score: float | UnsetType = UNSET
-    entailed: bool | UnsetType = UNSET
-    format: int = FORMAT
-
-
-class Baseline(msgspec.Struct, frozen=True, kw_only=True):
-    """The samples' pass@1 less the baseline's, on the problems that both have."""
-
-    problems: int
-    pass_at_1: float
-    difference: stats.Interval
-    served: bool = False  # either file has a strategy, so only served samples count, on both sides
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):

@@ -11,18 +11,19 @@ from msgspec.structs import asdict, replace
 from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.errors import EnvironmentFault, InputError
-from scg.gate.file import GateFile, Meaning, Scope, python_release
+from scg.gate.file import GateFile, Scope, python_release
+from scg.pipeline.calibrate import calibrate_labels
 from scg.pipeline.generate import Generation, generate
 from scg.pipeline.labelling import Labeller, labeller_for
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import details_of, write_report
-from scg.pipeline.results import Result, Summary, rows, summarise, write_results
+from scg.pipeline.results import Summary, rows, summarise, write_results
 from scg.pipeline.served import Scored, Served, read_answers, require_score, score_served, serve
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.prompts.tasks import parse_task
 from scg.replies.extraction import EXTRACTION_VERSION
-from scg.reporting.stored import Details, Labels
+from scg.reporting.stored import Details, Labels, Result
 from scg.scores.recipe import UserScore
 from scg.store.shelf import Shelf
 from scg.strategies.settings import require_known
@@ -39,7 +40,7 @@ class RunSummary(Summary, frozen=True, kw_only=True):
     auroc: float | None
     heldout: stats.Heldout
     certificate: stats.Certificate
-    right: Meaning
+    right: stats.Correctness
     strategy: str | None = None
 
 
@@ -185,24 +186,19 @@ def _asks_for_scripts(source: FilePath, problems: ProblemSet) -> bool:
 def conclude(
     served: Served, scored: Scored, labeller: Labeller, suite: str, seed: int, splits: int = 50
 ) -> tuple[RunSummary, Sequence[Result], Details]:
-    answers, scores, target = served.answers, scored.scores, asdict(labeller.target)
+    answers, scores = served.answers, scored.scores
     right = [labeller.for_calibration(verdict) for verdict in scored.verdicts]
     evaluated = [labeller.for_evaluation(verdict) for verdict in scored.verdicts]
-    certificate = stats.calibrate(scores, right, **target)
+    labels = Labels(scores=(*scores,), correct=(*right,), evaluated=(*evaluated,), seed=seed)
+    calibration = calibrate_labels(labels, labeller.target, splits)
     judged = summarise(answers.problems, answers.samples, served.judgement, suite)
+    judged = replace(judged, sample_warnings=judged.sample_warnings + scored.warnings)
     summary = RunSummary(
-        **asdict(replace(judged, sample_warnings=judged.sample_warnings + scored.warnings)),
+        **asdict(calibration) | asdict(judged),
         score=scored.recipe.name,
         score_parts=scored.recipe.parts,
         uncalibrated=scored.left_out,
-        base_risk=right.count(False) / len(right),
-        certified=certificate.certified,
-        threshold=certificate.threshold,
-        risk_bound=certificate.risk_bound,
-        auroc=stats.auroc(scores, right),
-        heldout=stats.heldout(scores, right, evaluated, splits=splits, seed=seed, **target),
-        certificate=certificate,
-        right=Meaning(
+        right=stats.Correctness(
             suite=suite,
             min_pass_rate=labeller.min_pass_rate,
             passes_given=labeller.passes_given,
@@ -222,7 +218,6 @@ def conclude(
         for row in rows(answers.samples, served.judgement)
     )
     details = details_of(answers.source, answers.path, served.judgement.judged, served.numbers)
-    labels = Labels(scores=(*scores,), correct=(*right,), evaluated=(*evaluated,), seed=seed)
     return summary, results, replace(details, labels=labels)
 
 

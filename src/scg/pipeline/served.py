@@ -1,11 +1,13 @@
 """Problems and samples -> the sample served for each problem, judged and scored.
 
-`run` and `experiment` both take this step, so that they cannot come to measure different things.
+`run` and `experiment` both take this step, and it chooses and scores with the code of a live gate,
+so that none of the three can come to measure something else.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import UNSET, UnsetType
 
@@ -13,21 +15,25 @@ from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.datasets.samples import SampleSet, read_samples
 from scg.errors import InputError
+from scg.execution.languages import fingerprint
 from scg.gate.file import difference, read_setup, replies_needed
-from scg.pipeline.choosing import Groups, choice_for, served_indices
+from scg.gate.measuring import Measured, measure, observation
 from scg.pipeline.evaluate import judge_samples
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.results import Judgement
-from scg.pipeline.scoring import score_all
 from scg.pipeline.verdicts import Judged, by_task
 from scg.pipeline.workbench import FilePath, Workbench
 from scg.records import Candidate, ModelSetup, Strategy, Task, Verdict
 from scg.scores import recipe
+from scg.scores.behaviour import Behaviour
 from scg.scores.recipe import Recipe, UserScore
 from scg.store import key
 from scg.store.shelf import Lazy, ShelfMap
-from scg.strategies.choice import served_first
-from scg.strategies.settings import SEARCHES
+from scg.strategies import settings
+from scg.strategies.choice import ballot, served_first, served_index
+
+T = TypeVar("T")
+Groups = Sequence[tuple[Task, Sequence[Candidate]]]
 
 _SHORTAGE_ERROR = 0.05  # of each of the two bounds that must be apart
 
@@ -58,7 +64,7 @@ class Answers(NamedTuple):
 
     def choice_for(self, strategy: str | None) -> Strategy | UnsetType:
         """Raises InputError if the strategy cannot work on these samples."""
-        return choice_for(strategy, self.setup, self.groups()) if self.tasks else UNSET
+        return _choice_for(strategy, self.setup, self.groups()) if self.tasks else UNSET
 
     def recipe_for(self, score: str | UserScore, served: Mapping[str, int] = {}) -> Recipe | None:
         """Raises InputError if the samples lack what the score needs."""
@@ -119,12 +125,12 @@ def serve(
     """With a `labeller`, a script is run only on the tests that its labels need."""
     numbers = dict.fromkeys(answers.tasks, 0)
     if choice:
-        indices = served_indices(bench, choice.name, answers.groups())
+        indices = _choose(bench, choice.name, answers.groups())
         numbers = dict(zip(answers.tasks, indices, strict=True))
     files = answers.source, answers.problems, answers.samples
     judgement = judge_samples(bench, *files, suite, served=numbers, labeller=labeller)
     made = answers.made_with
-    names = ([made] if made in SEARCHES else []) + ([choice.name] if choice else [])
+    names = ([made] if made in settings.SEARCHES else []) + ([choice.name] if choice else [])
     strategy = "+".join(names) or None
     return Served(answers, choice, judgement._replace(strategy=strategy, served=numbers))
 
@@ -140,7 +146,7 @@ def score_served(
     if not tasks:
         raise InputError(f"No problem with a suite has the usual {needed} samples.")
     groups = served.answers.groups(tasks, served.numbers)
-    scores = score_all(bench, chosen, groups, score if callable(score) else None)
+    scores = _score(bench, chosen, groups, score if callable(score) else None)
     verdicts = served.judgement.served_verdicts(tasks)
     if chosen.name == "mixed":
         pairs = zip(scores, verdicts, strict=True)
@@ -148,6 +154,93 @@ def score_served(
     short = [task for task in left_out if len(judged[task].candidates) < needed]
     warnings = (_doubt_shortage(served, short, tasks, needed, labeller),) if short else ()
     return Scored(chosen, tasks, scores, verdicts, left_out, warnings)
+
+
+def _choice_for(name: str | None, setup: ModelSetup | None, groups: Groups) -> Strategy | UnsetType:
+    """The choice that a gate makes among the replies, as `GateFile.strategy` records it.
+
+    `name` is what the user asked for, and `setup` how the samples were made. It is unset where the
+    first sample is the one served: with no strategy, and after a search.
+    """
+    made = setup.strategy if setup else UNSET
+    if name is None and made and made.name in settings.CHOICES:
+        name = made.name
+    if name is None:
+        return UNSET
+    settings.require_known(name)
+    if name in settings.SEARCHES:
+        if made and made.name == name:
+            return UNSET
+        raise InputError(
+            f"--strategy {name} calls the model, and these samples were not made with it. Make "
+            f"them with `scg generate --strategy {name}` and pass that file as --samples, or drop "
+            "--strategy to serve each problem's first sample."
+        )
+    if (samples := _usual(groups)) < 2:
+        raise InputError(
+            f"--strategy {name} chooses among a problem's samples, and most problems have one. "
+            "Give two or more for each, or drop --strategy."
+        )
+    asked = made and made.name == name
+    if name == "codet" and not asked and not any(group[0].asserts for _, group in groups):
+        raise InputError(
+            "--strategy codet needs model-written tests, under `asserts` in each problem's first "
+            "sample. Make the samples with `scg generate --strategy codet`, or use consensus."
+        )
+    proposals = name == "consensus" and any(group[0].proposed for _, group in groups)
+    recorded = (("samples", samples), ("proposals", int(proposals)))
+    return Strategy(name=name, version=settings.VERSION, settings=recorded)
+
+
+def _usual(groups: Groups) -> int:
+    counts = Counter(len(candidates) for _, candidates in groups)
+    return max(counts, key=lambda count: (counts[count], -count), default=0)
+
+
+def _choose(bench: Workbench, strategy: str, groups: Groups) -> list[int]:
+    """For each task, which sample to serve, among as many of its first as most tasks have."""
+    samples = _usual(groups)
+    ballots = ((task, ballot(strategy, task, own[:samples])) for task, own in groups)
+    return _run_cached(bench, "Choosing", served_index, int, ballots, len(groups))
+
+
+def _score(
+    bench: Workbench, score: Recipe, groups: Groups, function: UserScore | None
+) -> list[float]:
+    if not score.runs_code:
+        return [recipe.value(score, *group, Behaviour(), function) for group in groups]
+    jobs = ((task, observation(score, task, own)) for task, own in groups)
+    measured = _run_cached(bench, "Scoring", measure, Measured, jobs, len(groups))
+    return [
+        recipe.value(score, task, own, one.behaviour, function, one.codet)
+        for (task, own), one in zip(groups, measured, strict=True)
+    ]
+
+
+def _run_cached(
+    bench: Workbench,
+    stage: str,
+    function: Callable[..., T],
+    kind: type[T],
+    jobs: Iterable[tuple[Task, object]],
+    total: int,
+) -> list[T]:
+    """`function(job, runner)` for each job, from the cache or else from the workers."""
+    found: dict[int, T] = {}
+
+    def missing() -> Iterator[tuple[tuple[int, str], tuple[Any, ...]]]:
+        for at, (task, job) in enumerate(jobs):
+            name = bench.key(stage, fingerprint(task.language), job)
+            if (known := bench.store.get(name, kind)) is not None:
+                found[at] = known
+            else:
+                yield (at, name), (job, bench.runner)
+
+    for (at, name), result in bench.workers.map(function, missing()):
+        bench.store.put(name, result)
+        found[at] = result
+        bench.progress(stage, len(found), total)
+    return [found[at] for at in range(total)]
 
 
 def _doubt_shortage(

@@ -8,7 +8,7 @@ import numpy as np
 
 from scg.scores.recipe import NO_CODE
 from scg.stats import Certificate
-from scg.stats.search import Ladder
+from scg.stats.search import RiskCurve
 
 LEFT, RIGHT, TOP, BOTTOM = 50, 430, 22, 236  # of the plot, in a picture of 450 by 280
 _MOST_POINTS, _BINS = 300, 20
@@ -43,10 +43,15 @@ class Curve(NamedTuple):
     limit: float
 
 
-def curve(ladder: Ladder, certificate: Certificate) -> Curve:
-    rungs = np.unique(np.linspace(0, len(ladder.answered) - 1, _MOST_POINTS).round().astype(int))
-    shares, risks = ladder.answered / ladder.problems, ladder.wrong / ladder.answered
-    points = list(zip(shares[rungs].tolist(), risks[rungs].tolist(), strict=True))
+def curve(risk_curve: RiskCurve, certificate: Certificate) -> Curve:
+    shown = np.unique(
+        np.linspace(0, len(risk_curve.answered) - 1, _MOST_POINTS).round().astype(int)
+    )
+    shares, risks = (
+        risk_curve.answered / risk_curve.problems,
+        risk_curve.wrong / risk_curve.answered,
+    )
+    points = list(zip(shares[shown].tolist(), risks[shown].tolist(), strict=True))
     chosen = None
     if answered := certificate.answered:
         chosen = answered / certificate.problems, certificate.answered_wrong / answered

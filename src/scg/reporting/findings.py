@@ -72,7 +72,7 @@ def _verdicts(summary: Summary) -> Iterator[str]:
     if served := summary.served:
         own = served.given_pass_rate.value if served.given_pass_rate else None
     if summary.suite == "fuzzed" and own is not None:
-        which = " of the served ones" * bool(served)
+        which = " of the served ones" if served else ""
         yield f"On the problems' own tests alone, {percent(own)}{which} pass."
     if other := summary.baseline:
         gap = other.difference
@@ -104,7 +104,7 @@ def legend(summary: Summary) -> str | None:
         return None
     if right.min_pass_rate is None:
         return "Labels: right = passes all of its problem's own tests; wrong = does not."
-    own = ", and passes its problem's own tests" * right.passes_given
+    own = ", and passes its problem's own tests" if right.passes_given else ""
     return (
         f"Labels: right = shown to reach a pass rate of {stated(right.min_pass_rate)} on the "
         f"labelling tests{own}; wrong = not shown. One failed test makes the verdict a failure, "
@@ -113,8 +113,8 @@ def legend(summary: Summary) -> str | None:
     )
 
 
-def meaning(min_pass_rate: float | None, passes_given: bool) -> str:
-    tests = ["its problem's own tests"] * passes_given
+def right_code(min_pass_rate: float | None, passes_given: bool) -> str:
+    tests = ["its problem's own tests"] if passes_given else []
     if min_pass_rate is not None:
         tests.append(f"{stated(min_pass_rate)} of the fuzzed tests")
     return f"Right code passes {' and '.join(tests)}."
@@ -126,7 +126,7 @@ def conditions(folder: Folder) -> Iterator[str]:
         if certificate.method == "paper":
             yield UNPROVED
         if folder.experiment:
-            several = ", on the first of its studies" * (len(folder.experiment.studies) > 1)
+            several = ", on the first of its studies" if len(folder.experiment.studies) > 1 else ""
             yield (
                 f"This is an experiment, which saves no gate. The finding is that of the method "
                 f"`{certificate.method}`{several}."
@@ -142,7 +142,7 @@ def conditions(folder: Folder) -> Iterator[str]:
                 f"right at most {stated(certificate.label_error)} of the time."
             )
         else:
-            right = meaning(summary.right.min_pass_rate, summary.right.passes_given)
+            right = right_code(summary.right.min_pass_rate, summary.right.passes_given)
             yield f"{right} It can still fail on rare inputs."
         yield "The score and the target must have been chosen before these results were seen."
     if summary.statuses is None:
@@ -172,7 +172,7 @@ def conditions(folder: Folder) -> Iterator[str]:
 def on_size(size: Size, max_risk: float, problems: int) -> str:
     goal = f"{stated(max_risk)} risk"
     if size.certified and not 0 < (size.problems_needed or 0) <= problems:
-        safe = f" About {size.problems_needed or 0:,} would be safer." * bool(size.problems_needed)
+        safe = f" About {size.problems_needed:,} would be safer." if size.problems_needed else ""
         return (
             f"These {count(problems, 'problem')} certify {goal}, but narrowly: another set of as "
             f"many may well not.{safe}"

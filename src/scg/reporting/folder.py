@@ -1,38 +1,31 @@
-"""Reading back a folder of results, from this release or an earlier one.
-
-These records are views: each names only the keys that the report shows.
-"""
+"""Reading back a folder of results."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import msgspec
+from msgspec import UNSET
 
 from scg.errors import InputError, require_format
-from scg.records import Counterexample
-from scg.reporting.stored import FORMAT, Details, Experiment, Labels, ServedRate, digest
-from scg.stats import Certificate, Heldout, Interval
+from scg.reporting.stored import (
+    FORMAT,
+    Baseline,
+    Details,
+    Experiment,
+    Labels,
+    Result,
+    ServedRate,
+    digest,
+)
+from scg.stats import Certificate, Correctness, Heldout
 from scg.store.shelf import Shelf
 
 T = TypeVar("T")
 
 
-class Right(msgspec.Struct, frozen=True):
-    min_pass_rate: float | None
-    passes_given: bool
-    tests: int
-
-
-class Baseline(msgspec.Struct, frozen=True):
-    problems: int
-    pass_at_1: float
-    difference: Interval
-    served: bool = False
-
-
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
-    """Of `run` or `experiment`. That of `eval` has no certificate, and `calibrate` no statuses."""
+    """What is shown of any summary.json. `eval` has no certificate, and `calibrate` no statuses."""
 
     problems: int
     problems_in_file: int = 0
@@ -56,26 +49,12 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     auroc: float | None = None
     heldout: Heldout | None = None
     certificate: Certificate | None = None
-    right: Right | None = None
-
-
-class Row(msgspec.Struct, frozen=True, kw_only=True):
-    task_id: str
-    sample: int
-    status: str
-    passed: int = 0
-    total: int = 0
-    counterexample: Counterexample | None = None
-    reason: str | None = None
-    given_passed: int = 0
-    given_total: int = 0
-    score: float | None = None
-    entailed: bool | None = None
+    right: Correctness | None = None
 
 
 class Folder(NamedTuple):
     summary: Summary
-    rows: Sequence[Row]
+    rows: Sequence[Result]
     details: Details | None
     experiment: Experiment | None
     labels: Labels | None  # `evaluated` is empty if they come from the rows
@@ -129,14 +108,14 @@ def read_folder(folder: Path, details: Details | None = None) -> Folder:
     return Folder(summary, rows, details, experiment, labels, missing)
 
 
-def _row(where: str, line: bytes) -> Row:
+def _row(where: str, line: bytes) -> Result:
     _header(f"{where},", line)
-    return _decode(f"{where},", line, Row)
+    return _decode(f"{where},", line, Result)
 
 
-def _labels(rows: Sequence[Row]) -> Labels | None:
-    scores = tuple(row.score for row in rows if row.score is not None)
-    correct = tuple(bool(row.entailed) for row in rows if row.score is not None)
+def _labels(rows: Sequence[Result]) -> Labels | None:
+    scores = tuple(row.score for row in rows if row.score is not UNSET)
+    correct = tuple(bool(row.entailed) for row in rows if row.score is not UNSET)
     return Labels(scores=scores, correct=correct, evaluated=(), seed=0) if scores else None
 
 

@@ -15,12 +15,12 @@ from markupsafe import Markup, escape
 
 from scg.fuzzing.health import WEAK
 from scg.reporting import charts, findings
-from scg.reporting.folder import Folder, Row
+from scg.reporting.folder import Folder
 from scg.reporting.problems import Listed
 from scg.reporting.tables import tables
-from scg.stats import advice, draw_splits, trials
+from scg.stats import advice, splits
 from scg.stats.arguments import finite_numbers, flags
-from scg.stats.search import Ladder, Target
+from scg.stats.search import RiskCurve, RiskTarget
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -81,51 +81,50 @@ def _calibration(folder: Folder) -> dict[str, Any]:
     if labels is None or certificate is None or heldout is None:
         return dict.fromkeys(("curve", "histogram", "boxes", "size"))
     scores, correct = finite_numbers("scores", labels.scores), flags("correct", labels.correct)
-    ladder = Ladder.of(scores, correct)
-    target = Target.checked(*(getattr(certificate, name) for name in Target.__struct_fields__))
+    risk_curve = RiskCurve.of(scores, correct)
+    target = RiskTarget.checked(
+        *(getattr(certificate, name) for name in RiskTarget.__struct_fields__)
+    )
     risks = {}
     if folder.experiment:
         risks = {name: method.risks for name, method in folder.experiment.methods.items()}
     elif labels.evaluated and len(scores) > 1:
         right = flags("evaluated", labels.evaluated)
         rules = {
-            "no gate": trials.answer_all,
-            "the gate": trials.certified(scores, correct, target),
+            "no gate": splits.answer_all,
+            "the gate": splits.certified(scores, correct, target),
         }
         for name, rule in rules.items():
-            splits = draw_splits(len(scores), splits=heldout.splits, seed=labels.seed)
-            risks[name] = trials.measure(
-                rule, splits, scores=scores, right=right, passing=right, max_risk=target.max_risk
+            drawn = splits.draw_splits(len(scores), splits=heldout.splits, seed=labels.seed)
+            risks[name] = splits.measure(
+                rule, drawn, scores=scores, right=right, passing=right, max_risk=target.max_risk
             ).risks
     threshold = None if certificate.answers_all else certificate.threshold
     return {
-        "curve": charts.curve(ladder, certificate),
+        "curve": charts.curve(risk_curve, certificate),
         "histogram": charts.histogram(labels.scores, labels.correct, threshold),
         "boxes": charts.boxes(risks, target.max_risk) if risks else None,
-        "size": findings.on_size(advice.on_size(ladder, target), target.max_risk, len(scores)),
+        "size": findings.on_size(advice.on_size(risk_curve, target), target.max_risk, len(scores)),
     }
 
 
 def _caught(folder: Folder) -> Counter[str] | None:
     """Samples by the tests that they fail. None unless each one that was run met every test."""
     summary = folder.summary
-
-    def rows() -> Iterator[Row]:
-        return (row for row in folder.rows if row.status not in ("skipped", "not_run"))
-
-    every = summary.right.tests if summary.right else None
-    whole = summary.pass_at_k or all(r.total == every and r.status != "partial" for r in rows())
-    if summary.suite != "fuzzed" or not whole:
+    if summary.suite != "fuzzed":
         return None
-    return Counter(
-        "own"
-        if row.given_passed < row.given_total
-        else "none"
-        if row.status == "pass"
-        else "fuzzed"
-        for row in rows()
-        if row.given_total
-    )
+    drawn = summary.right.tests if summary.right else None
+    caught = Counter[str]()
+    for row in folder.rows:
+        if row.status in ("skipped", "not_run"):
+            continue
+        if not summary.pass_at_k and (row.total != drawn or row.status == "partial"):
+            return None
+        if row.given_passed < row.given_total:
+            caught["own"] += 1
+        elif row.given_total:
+            caught["none" if row.status == "pass" else "fuzzed"] += 1
+    return caught
 
 
 def _health(folder: Folder) -> dict[str, float | None] | None:

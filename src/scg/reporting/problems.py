@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import msgspec
+from msgspec import UNSET
 
 from scg.records import Counterexample
-from scg.reporting.folder import Folder, Row
+from scg.reporting.folder import Folder
+from scg.reporting.stored import Result
 from scg.scores.recipe import NO_CODE
 from scg.stats import Certificate
 
@@ -49,31 +51,30 @@ def listed(folder: Folder) -> Iterator[Listed]:
         codes = one.codes if one else {min(rows): None}
         served = rows[next(iter(codes))]
         notes = list(summary.warnings.get(task, ()))
-        notes += ["Not fuzzed: its tests were drawn from the given ones."] * (task in not_fuzzed)
+        if task in not_fuzzed:
+            notes.append("Not fuzzed: its tests were drawn from the given ones.")
         if why := summary.uncalibrated.get(task):
             notes.append(f"Left out of calibration: {why}.")
-        yield (
-            Listed(
-                task_id=task,
-                samples=[_sample(rows[number], code) for number, code in codes.items()],
-                statuses=dict(Counter(row.status for row in rows.values()).most_common()),
-                prompt=one.prompt if one else None,
-                script=bool(one and one.script),
-                score=None if served.score == NO_CODE else served.score,
-                right=served.entailed,
-                answered=_answered(served, summary.certificate),
-                notes=tuple(notes),
-            )
+        yield Listed(
+            task_id=task,
+            samples=[_sample(rows[number], code) for number, code in codes.items()],
+            statuses=dict(Counter(row.status for row in rows.values()).most_common()),
+            prompt=one.prompt if one else None,
+            script=bool(one and one.script),
+            score=None if served.score is UNSET or served.score == NO_CODE else served.score,
+            right=None if served.entailed is UNSET else served.entailed,
+            answered=_answered(served, summary.certificate),
+            notes=tuple(notes),
         )
 
 
-def _answered(row: Row, certificate: Certificate | None) -> bool | None:
-    if row.score is None or certificate is None:
+def _answered(row: Result, certificate: Certificate | None) -> bool | None:
+    if row.score is UNSET or certificate is None:
         return None
     return row.status != "no_code" and certificate.accepts(row.score)
 
 
-def _sample(row: Row, code: str | None) -> Sample:
+def _sample(row: Result, code: str | None) -> Sample:
     return Sample(
         number=row.sample,
         status=row.status,

@@ -1,14 +1,15 @@
-"""details.json and experiment.json: what a report needs beyond the results and the summary."""
+"""The records of results.jsonl, details.json and experiment.json, from which a report is made."""
 
 import hashlib
 from collections.abc import Iterable, Sequence
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
-from scg.records import Health
+from scg.records import Counterexample, Health, Status
 from scg.stats import Interval
 from scg.stats.advice import Size
-from scg.stats.trials import Performance
+from scg.stats.splits import Performance
 
 FORMAT = 1
 FIRST = "first"  # in place of a strategy: each task's first sample is served
@@ -20,6 +21,34 @@ def digest(summary: bytes, results: Iterable[bytes]) -> str:
     for line in results:
         both.update(line)
     return both.hexdigest()[:16]
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    """A row of results.jsonl. The counts are of the drawn tests, or with no suite the given."""
+
+    task_id: str
+    sample: int
+    status: Status
+    passed: int = 0
+    total: int = 0
+    pass_rate: float | None = None
+    counterexample: Counterexample | None = None
+    reason: str | None = None
+    given_passed: int = 0
+    given_total: int = 0
+    slow: bool = False  # it passed, but did not finish the suite's large inputs
+    score: float | UnsetType = UNSET
+    entailed: bool | UnsetType = UNSET
+    format: int = FORMAT
+
+
+class Baseline(msgspec.Struct, frozen=True, kw_only=True):
+    """The samples' pass@1 less the baseline's, on the problems that both have."""
+
+    problems: int
+    pass_at_1: float
+    difference: Interval
+    served: bool = False  # either file has a strategy, so only served samples count, on both sides
 
 
 class ServedRate(msgspec.Struct, frozen=True, kw_only=True):

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from scg.reporting.findings import meaning
+from scg.reporting.findings import right_code
 from scg.reporting.stored import FIRST, Experiment, Method, Study
 from scg.stats import Interval
-from scg.stats.trials import Spread
+from scg.stats.splits import Spread
 
 NOTHING = "-"
 _UNLIKE = "The rows do not all cover the same problems, so their splits differ too."
@@ -49,7 +49,8 @@ def tables(experiment: Experiment) -> Iterator[Table]:
         rows = [[f"{p.value:g}", *(pair(p.methods[m]) for m in ("none", *_SWEPT))] for p in points]
         unable = any(point.methods[m].unable for point in points for m in _SWEPT)
         notes = ["Each cell is pooled risk / answered."]
-        notes += ["no label: too few tests to show the pass rate."] * unable
+        if unable:
+            notes.append("no label: too few tests to show the pass rate.")
         yield Table(f"By {name}", [name, "none", *_SWEPT], rows, notes, minor=True)
     yield from _estimates(experiment.studies)
 
@@ -60,7 +61,7 @@ def setting(experiment: Experiment) -> list[str]:
     served = "the first sample" if first.strategy == FIRST else f"the choice of {first.strategy}"
     return [
         f"The score is {first.score}, and {served} is served.",
-        meaning(experiment.min_pass_rate, experiment.passes_given),
+        right_code(experiment.min_pass_rate, experiment.passes_given),
         f"Confidence is {experiment.confidence:g}, and label error {experiment.label_error:g}.",
         *experiment.notes,
     ]
@@ -69,7 +70,7 @@ def setting(experiment: Experiment) -> list[str]:
 def pair(method: Method) -> str:
     if method.unable:
         return "no label"
-    silent = f" ({method.silent:.0%} silent)" * (0 < method.silent < 1)
+    silent = f" ({method.silent:.0%} silent)" if 0 < method.silent < 1 else ""
     return f"{_share(method.risk)} / {method.answered:.3f}{silent}"
 
 
@@ -100,7 +101,8 @@ def _methods(experiment: Experiment) -> Table:
             if one.unable
         ),
     ]
-    notes += [_MOSTLY_SILENT] * any(0.5 < one.silent < 1 for one in methods.values())
+    if any(0.5 < one.silent < 1 for one in methods.values()):
+        notes.append(_MOSTLY_SILENT)
     header = ["method", "1 - pass@1", "risk", "answered", "pooled", "over", "silent"]
     return Table(f"Each method, at a target of {experiment.max_risk:g}", header, rows, notes)
 
@@ -124,7 +126,8 @@ def _studies(title: str, studies: Sequence[Study], alike: bool) -> Table:
         "The other tables are of the first row. With a gate, each cell is pooled risk / answered. "
         "A row that is picked because it did best here is certified only on fresh problems."
     ]
-    notes += [_UNLIKE] * (not alike)
+    if not alike:
+        notes.append(_UNLIKE)
     header = [*keys, "problems", "AUROC", "no gate", "paper", "default"]
     return Table(title, header, rows, notes, len(keys))
 

@@ -2,13 +2,13 @@
 
 from scg.stats.binomial import lower_bound, upper_bound
 from scg.stats.certificate import Certificate, calibrate
-from scg.stats.intervals import Interval, mean_interval, paired_difference
-from scg.stats.labels import Label, entails, paper_label, tests_needed
-from scg.stats.metrics import auroc, pass_at_k
+from scg.stats.estimates import Interval, auroc, mean_interval, paired_difference, pass_at_k
+from scg.stats.labels import Correctness, Label, entails, paper_label, tests_needed
 from scg.stats.splits import Heldout, draw_splits, heldout
 
 __all__ = [
     "Certificate",
+    "Correctness",
     "Heldout",
     "Interval",
     "Label",

@@ -6,7 +6,7 @@ from bisect import bisect_left
 import msgspec
 from msgspec.structs import replace
 
-from scg.stats.search import Ladder, Target, search
+from scg.stats.search import RiskCurve, RiskTarget, search
 
 _BOUND_STEPS = 1000
 _MOST_PROBLEMS = 10_000_000
@@ -25,27 +25,27 @@ class Size(msgspec.Struct, frozen=True, kw_only=True):
     answered: dict[int, float]  # the share of prompts, for larger numbers of problems
 
 
-def best_bound(ladder: Ladder, target: Target) -> float | None:
+def best_bound(curve: RiskCurve, target: RiskTarget) -> float | None:
     """The lowest `max_risk` above the failed one that these problems certify, in steps of 0.001."""
 
     def certifies(step: int) -> bool:
-        return search(ladder, replace(target, max_risk=step / _BOUND_STEPS)) is not None
+        return search(curve, replace(target, max_risk=step / _BOUND_STEPS)) is not None
 
     first = math.floor(target.max_risk * _BOUND_STEPS)
     step = bisect_left(range(_BOUND_STEPS), True, lo=first, key=certifies)
     return step / _BOUND_STEPS if step < _BOUND_STEPS else None
 
 
-def problems_needed(ladder: Ladder, target: Target, least: int | None = None) -> int | None:
+def problems_needed(curve: RiskCurve, target: RiskTarget, least: int | None = None) -> int | None:
     """The size at which a set would certify the target, assuming the error rates seen so far.
 
     It is `least` or more; by default, more than there are.
     """
 
     def certifies(size: int) -> bool:
-        return search(_projected(ladder, size), target) is not None
+        return search(_projected(curve, size), target) is not None
 
-    low = high = ladder.problems + 1 if least is None else least
+    low = high = curve.problems + 1 if least is None else least
     while not certifies(high):
         if high > _MOST_PROBLEMS:
             return None
@@ -53,31 +53,31 @@ def problems_needed(ladder: Ladder, target: Target, least: int | None = None) ->
     return bisect_left(range(high), True, lo=low, key=certifies)
 
 
-def on_size(ladder: Ladder, target: Target) -> Size:
-    failed = search(ladder, target) is None
-    needed = problems_needed(ladder, target, None if failed else 1)
-    base = max(needed or 0, ladder.problems)
+def on_size(curve: RiskCurve, target: RiskTarget) -> Size:
+    failed = search(curve, target) is None
+    needed = problems_needed(curve, target, None if failed else 1)
+    base = max(needed or 0, curve.problems)
     answered = {}
     for size in (base * factor for factor in _GROWTH):
-        choice = search(_projected(ladder, size), target)
-        answered[size] = float(ladder.answered[choice.rung]) / ladder.problems if choice else 0.0
+        choice = search(_projected(curve, size), target)
+        answered[size] = float(curve.answered[choice.index]) / curve.problems if choice else 0.0
     return Size(certified=not failed, problems_needed=needed, answered=answered)
 
 
-def _projected(ladder: Ladder, size: int) -> Ladder:
-    overall = ladder.wrong[-1] / ladder.answered[-1]
-    rates = (ladder.wrong + _PRIOR_PROBLEMS * overall) / (ladder.answered + _PRIOR_PROBLEMS)
-    answered = ladder.answered / ladder.problems * size
-    return replace(ladder, answered=answered, wrong=answered * rates)
+def _projected(curve: RiskCurve, size: int) -> RiskCurve:
+    overall = curve.wrong[-1] / curve.answered[-1]
+    rates = (curve.wrong + _PRIOR_PROBLEMS * overall) / (curve.answered + _PRIOR_PROBLEMS)
+    answered = curve.answered / curve.problems * size
+    return replace(curve, answered=answered, wrong=answered * rates)
 
 
-def explain(ladder: Ladder, target: Target, bound: float | None, needed: int | None) -> str:
+def explain(curve: RiskCurve, target: RiskTarget, bound: float | None, needed: int | None) -> str:
     """Why the target was missed and what to do next, in plain sentences."""
-    n = ladder.problems
+    n = curve.problems
     problems = f"{n:,} problem{'' if n == 1 else 's'}"
     if bound is not None:
         finding = f"the best bound from {problems} is {_percent(bound)}"
-    elif ladder.wrong[-1] == n:
+    elif curve.wrong[-1] == n:
         finding = f"no answer is right in {problems}"
     else:
         finding = f"no bound below 100% follows from {problems}"
@@ -90,7 +90,7 @@ def explain(ladder: Ladder, target: Target, bound: float | None, needed: int | N
         )
     elif needed is not None:
         sentences.append(f"At the error rates seen, about {needed:,} problems would do it.")
-    elif (clean := int(ladder.answered[ladder.wrong == 0].max(initial=0))) >= 2 * _PRIOR_PROBLEMS:
+    elif (clean := int(curve.answered[curve.wrong == 0].max(initial=0))) >= 2 * _PRIOR_PROBLEMS:
         sentences.append(
             f"The {clean:,} best-scoring answers are all right, so more problems may do it."
         )

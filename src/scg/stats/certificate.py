@@ -7,8 +7,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from scg.stats import advice
-from scg.stats.arguments import finite_numbers, flags, same_length
-from scg.stats.search import Ladder, Target, search
+from scg.stats.search import RiskCurve, RiskTarget, search
 
 UNPROVED = "This is the paper's search, whose bound is not proved; the default's is."
 
@@ -65,32 +64,30 @@ def calibrate(
     The score may be tied, useless or misleading. `method="paper"` reproduces the published
     search, which the proof in docs/guarantee.md does not cover.
     """
-    target = Target.checked(max_risk, confidence, label_error, method)
-    score_column, labels = finite_numbers("scores", scores), flags("correct", correct)
-    same_length(scores=score_column, correct=labels)
-    ladder = Ladder.of(score_column, labels)
-    certificate = certify(ladder, target)
+    target = RiskTarget.checked(max_risk, confidence, label_error, method)
+    curve = RiskCurve.of(scores, correct)
+    certificate = certify(curve, target)
     if certificate.certified:
         return certificate
-    bound, needed = advice.best_bound(ladder, target), advice.problems_needed(ladder, target)
-    reason = advice.explain(ladder, target, bound, needed)
+    bound, needed = advice.best_bound(curve, target), advice.problems_needed(curve, target)
+    reason = advice.explain(curve, target, bound, needed)
     return replace(certificate, best_bound=bound, problems_needed=needed, reason=reason)
 
 
-def certify(ladder: Ladder, target: Target) -> Certificate:
+def certify(curve: RiskCurve, target: RiskTarget) -> Certificate:
     """`calibrate` on checked input and without the advice, which costs dozens of searches."""
     refusal = Certificate(
-        certified=False, problems=ladder.problems, wrong=int(ladder.wrong[-1]), **asdict(target)
+        certified=False, problems=curve.problems, wrong=int(curve.wrong[-1]), **asdict(target)
     )
-    choice = search(ladder, target)
+    choice = search(curve, target)
     if choice is None:
         return refusal
     return replace(
         refusal,
         certified=True,
-        threshold=float(ladder.thresholds[choice.rung]),
+        threshold=float(curve.thresholds[choice.index]),
         answers_all=choice.answers_all,
         risk_bound=choice.risk_bound,
-        answered=int(ladder.answered[choice.rung]),
-        answered_wrong=int(ladder.wrong[choice.rung]),
+        answered=int(curve.answered[choice.index]),
+        answered_wrong=int(curve.wrong[choice.index]),
     )

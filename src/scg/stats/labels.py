@@ -23,6 +23,16 @@ class Label(msgspec.Struct, frozen=True):
     passed: int
 
 
+class Correctness(msgspec.Struct, frozen=True, kw_only=True):
+    """What counted as right code."""
+
+    suite: str
+    min_pass_rate: float | None  # None: every given test had to pass
+    passes_given: bool
+    tests: int
+    seed: int
+
+
 def entails(
     outcomes: Iterable[bool],
     *,

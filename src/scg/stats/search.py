@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 
 import msgspec
 
-from scg.stats.arguments import Flags, Floats, known_method, probability
+from scg.stats.arguments import (
+    Floats,
+    finite_numbers,
+    flags,
+    known_method,
+    probability,
+    same_length,
+)
 from scg.stats.binomial import upper_limit
 
 # Each bet is tuned for a gate that answers this share of the problems. The proof needs the bets
 # to be fixed before the scores and labels are seen.
 _BET_SHARES = (0.15, 0.4, 0.8)
-_BLOCK = 4096  # rungs that are worked on at once
+_BLOCK = 4096  # thresholds that are worked on at once
 
 
-class Target(msgspec.Struct, frozen=True, kw_only=True):
+class RiskTarget(msgspec.Struct, frozen=True, kw_only=True):
     """What is to be certified, and how."""
 
     max_risk: float
@@ -24,7 +32,9 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
     method: str
 
     @classmethod
-    def checked(cls, max_risk: float, confidence: float, label_error: float, method: str) -> Target:
+    def checked(
+        cls, max_risk: float, confidence: float, label_error: float, method: str
+    ) -> RiskTarget:
         return cls(
             max_risk=probability("max_risk", max_risk),
             confidence=probability("confidence", confidence),
@@ -33,17 +43,19 @@ class Target(msgspec.Struct, frozen=True, kw_only=True):
         )
 
 
-class Ladder(msgspec.Struct, frozen=True, kw_only=True):
-    """A rung for each distinct score, highest first, counting the problems at or above it."""
+class RiskCurve(msgspec.Struct, frozen=True, kw_only=True):
+    """For each distinct score, highest first, the counts of the problems at or above it."""
 
     thresholds: Floats
     answered: Floats
     wrong: Floats
 
     @classmethod
-    def of(cls, scores: Floats, correct: Flags) -> Ladder:
+    def of(cls, scores: Iterable[float], correct: Iterable[bool]) -> RiskCurve:
         import numpy as np
 
+        scores, correct = finite_numbers("scores", scores), flags("correct", correct)
+        same_length(scores=scores, correct=correct)
         distinct, counts = np.unique(scores, return_counts=True)
         failures = np.sort(scores[~correct])
         return cls(
@@ -58,20 +70,20 @@ class Ladder(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Choice(msgspec.Struct, frozen=True, kw_only=True):
-    """A certified rung."""
+    """A certified threshold, by its index in the curve."""
 
-    rung: int
+    index: int
     risk_bound: float
     answers_all: bool
 
 
-def search(ladder: Ladder, target: Target) -> Choice | None:
+def search(curve: RiskCurve, target: RiskTarget) -> Choice | None:
     """Assumes that the problems are independent draws from the distribution to be served."""
-    return _bisect(ladder, target) if target.method == "paper" else _bet(ladder, target)
+    return _bisect(curve, target) if target.method == "paper" else _bet(curve, target)
 
 
-def _bet(ladder: Ladder, target: Target) -> Choice | None:
-    """Bet that fewer problems are wrong than the target allows; take the last rung that won.
+def _bet(curve: RiskCurve, target: RiskTarget) -> Choice | None:
+    """Bet that fewer problems are wrong than the target allows; take the last threshold that won.
 
     By Ville's inequality, the wealth reaches 1 / delta at any threshold whose risk is over the
     target with probability at most delta. That covers all thresholds at once, minus infinity too.
@@ -81,27 +93,27 @@ def _bet(ladder: Ladder, target: Target) -> Choice | None:
     # Wrong code is labelled wrong with probability at least 1 - label_error.
     limit = target.max_risk * (1 - target.label_error)
     goal = -math.log1p(-target.confidence)
-    margins = np.sqrt(2 * goal * limit * (1 - limit) / (np.array(_BET_SHARES) * ladder.problems))
+    margins = np.sqrt(2 * goal * limit * (1 - limit) / (np.array(_BET_SHARES) * curve.problems))
     # A bet is a guess at the true risk, kept as a share of the limit so that it cannot underflow.
     bets = np.maximum(1 - margins / limit, 1 / 30)[:, np.newaxis]
     if_wrong = np.log(bets)
     if_right = np.log1p(-bets * limit) - math.log1p(-limit)
-    rungs = len(ladder.answered)
-    for start in reversed(range(0, rungs, _BLOCK)):
-        answered, wrong = (row[start : start + _BLOCK] for row in (ladder.answered, ladder.wrong))
+    size = len(curve.answered)
+    for start in reversed(range(0, size, _BLOCK)):
+        answered, wrong = (row[start : start + _BLOCK] for row in (curve.answered, curve.wrong))
         log_wealths = wrong * if_wrong + (answered - wrong) * if_right
         if log_wealths.max() < goal - 1:  # then the mean is short too, and it is slow to work out
             continue
         log_wealth = np.logaddexp.reduce(log_wealths, axis=0) - math.log(len(_BET_SHARES))
         if len(winners := np.flatnonzero(log_wealth >= goal)):
-            rung = start + int(winners[-1])
-            return Choice(rung=rung, risk_bound=target.max_risk, answers_all=rung == rungs - 1)
+            index = start + int(winners[-1])
+            return Choice(index=index, risk_bound=target.max_risk, answers_all=index == size - 1)
     return None
 
 
-def _bisect(ladder: Ladder, target: Target) -> Choice | None:
+def _bisect(curve: RiskCurve, target: RiskTarget) -> Choice | None:
     """The paper's binary search. Its correction for the steps it takes is not a proof."""
-    n = ladder.problems
+    n = curve.problems
     # As published, one problem gets no step, and the last step can fall past the end.
     steps = max(1, (n - 1).bit_length())
     error = (1 - target.confidence) / steps
@@ -111,11 +123,11 @@ def _bisect(ladder: Ladder, target: Target) -> Choice | None:
         if low > high:
             break
         middle = (low + high + 1) // 2
-        # Positions count up from the lowest score, and rungs down from the highest.
-        rung = int(ladder.answered.searchsorted(n - middle, side="right"))
-        bound = target.label_error + upper_limit(ladder.wrong[rung], ladder.answered[rung], error)
+        # Positions count up from the lowest score, and indices down from the highest.
+        index = int(curve.answered.searchsorted(n - middle, side="right"))
+        bound = target.label_error + upper_limit(curve.wrong[index], curve.answered[index], error)
         if bound <= target.max_risk:
-            choice = Choice(rung=rung, risk_bound=bound, answers_all=False)
+            choice = Choice(index=index, risk_bound=bound, answers_all=False)
             high = middle
         else:
             low = middle + 1

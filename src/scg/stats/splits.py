@@ -1,19 +1,23 @@
-"""Measure how calibration fares on problems that it did not see."""
+"""Held-out figures: a threshold is chosen on some problems and measured on the others."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import fmean, stdev
+from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
 
-from scg.stats.arguments import count, finite_numbers, flags, same_length
-from scg.stats.search import Target
-from scg.stats.trials import answered_by, certified
+from scg.stats.arguments import Flags, Floats, count, finite_numbers, flags, same_length
+from scg.stats.search import RiskCurve, RiskTarget, search
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+Indices: TypeAlias = "NDArray[np.int64]"
+# From the problems to calibrate on, to the lowest score that is answered. None answers nothing.
+Rule = Callable[[Indices], float | None]
 
 _HELD_OUT_SHARE = 0.2
 
@@ -30,46 +34,31 @@ class Heldout(msgspec.Struct, frozen=True):
     silent: int
 
 
-def heldout(
-    scores: Iterable[float],
-    correct: Iterable[bool],
-    evaluated: Iterable[bool],
-    *,
-    splits: int = 50,
-    seed: int = 0,
-    max_risk: float = 0.2,
-    confidence: float = 0.9,
-    label_error: float = 0.01,
-    method: str = "default",
-) -> Heldout:
-    """Calibrate on `correct` for 80% of the problems, and measure on `evaluated` for the rest.
+class Spread(msgspec.Struct, frozen=True):
+    """Over splits. They share their problems, so `sd` is no standard error of `mean`."""
 
-    Assumes that `evaluated` comes from tests that neither the score nor `correct` used. The splits
-    share their problems, so the result is a description of this set and not a second guarantee.
-    """
-    target = Target.checked(max_risk, confidence, label_error, method)
-    splits, seed = count("splits", splits, least=1), count("seed", seed, least=0)
-    score_column = finite_numbers("scores", scores)
-    labels, right = flags("correct", correct), flags("evaluated", evaluated)
-    same_length(scores=score_column, correct=labels, evaluated=right)
-    if len(labels) == 1:
-        return Heldout(risk=None, answered=0.0, splits=splits, silent=splits)
+    mean: float
+    sd: float
 
-    rule = certified(score_column, labels, target)
-    asked = answered = wrong = silent = 0
-    for seen, unseen in draw_splits(len(labels), splits=splits, seed=seed):
-        answers = right[answered_by(rule(seen), score_column, unseen)]
-        asked += len(unseen)
-        answered += len(answers)
-        wrong += int((~answers).sum())
-        silent += len(answers) == 0
-    risk = wrong / answered if answered else None
-    return Heldout(risk=risk, answered=answered / asked, splits=splits, silent=silent)
+
+class Performance(msgspec.Struct, frozen=True, kw_only=True):
+    """How a rule did on held-out problems. A figure about answers is None if there were none."""
+
+    risk: float | None  # all wrong answers over all answers
+    answered: float
+    violations: float  # share of all the splits whose own risk is over the target
+    silent: float  # share of the splits that answered nothing
+    failing: float | None  # 1 - pass@1 of the answers, pooled like `risk`
+    risk_by_split: Spread | None  # this and the next leave the silent splits out
+    failing_by_split: Spread | None
+    answered_by_split: Spread
+    risk_silent_as_zero: float  # the paper's mean, which flatters a rule that seldom answers
+    risks: tuple[float | None, ...]  # of each split
 
 
 def draw_splits(
     problems: int, *, splits: int = 50, seed: int = 0
-) -> Iterator[tuple[NDArray[np.int64], NDArray[np.int64]]]:
+) -> Iterator[tuple[Indices, Indices]]:
     """The indices to calibrate on and to hold out. At least one problem is held out."""
     import numpy as np
 
@@ -82,3 +71,90 @@ def draw_splits(
 
 def calibration_size(problems: int) -> int:
     return problems - max(1, round(problems * _HELD_OUT_SHARE))
+
+
+def heldout(
+    scores: Iterable[float],
+    correct: Iterable[bool],
+    evaluated: Iterable[bool],
+    target: RiskTarget,
+    *,
+    splits: int = 50,
+    seed: int = 0,
+) -> Heldout:
+    """Calibrate on `correct` for 80% of the problems, and measure on `evaluated` for the rest.
+
+    The splits share their problems, so the result describes this set and is no second guarantee.
+    """
+    splits, seed = count("splits", splits, least=1), count("seed", seed, least=0)
+    scores = finite_numbers("scores", scores)
+    correct, right = flags("correct", correct), flags("evaluated", evaluated)
+    same_length(scores=scores, correct=correct, evaluated=right)
+    if len(scores) == 1:
+        return Heldout(risk=None, answered=0.0, splits=splits, silent=splits)
+    drawn = draw_splits(len(scores), splits=splits, seed=seed)
+    rule = certified(scores, correct, target)
+    found = measure(
+        rule, drawn, scores=scores, right=right, passing=right, max_risk=target.max_risk
+    )
+    return Heldout(found.risk, found.answered, splits, silent=found.risks.count(None))
+
+
+def answer_all(seen: Indices) -> float:
+    return float("-inf")
+
+
+def top_share(scores: Floats, share: float) -> Rule:
+    """The score that the best `share` of the problems reach. Ties with it are answered too."""
+    import numpy as np
+
+    return lambda seen: float(np.sort(scores[seen])[-max(1, round(share * len(seen)))])
+
+
+def certified(scores: Floats, correct: Flags, target: RiskTarget) -> Rule:
+    def threshold(seen: Indices) -> float | None:
+        curve = RiskCurve.of(scores[seen], correct[seen])
+        if (choice := search(curve, target)) is None:
+            return None
+        return float("-inf") if choice.answers_all else float(curve.thresholds[choice.index])
+
+    return threshold
+
+
+def measure(
+    rule: Rule,
+    splits: Iterable[tuple[Indices, Indices]],
+    *,
+    scores: Floats,
+    right: Flags,
+    passing: Flags,
+    max_risk: float,
+) -> Performance:
+    """`right` is the evaluation label, and `passing` says whether the code passed every test.
+
+    Assumes that `right` comes from tests that neither the scores nor the rule's labels used.
+    """
+    shares, counts = [], []
+    for seen, unseen in splits:
+        threshold = rule(seen)
+        answers = unseen[:0] if threshold is None else unseen[scores[unseen] >= threshold]
+        shares.append(len(answers) / len(unseen))
+        counts.append((len(answers), int((~right[answers]).sum()), int((~passing[answers]).sum())))
+    answered, wrong, failing = map(sum, zip(*counts, strict=True))
+    risks = [errors / n for n, errors, _ in counts if n]
+    return Performance(
+        risk=wrong / answered if answered else None,
+        answered=fmean(shares),
+        violations=sum(risk > max_risk for risk in risks) / len(counts),
+        silent=(len(counts) - len(risks)) / len(counts),
+        failing=failing / answered if answered else None,
+        risk_by_split=_spread(risks) if risks else None,
+        failing_by_split=_spread([fails / n for n, _, fails in counts if n]) if risks else None,
+        answered_by_split=_spread(shares),
+        risk_silent_as_zero=sum(risks) / len(counts),
+        risks=tuple(errors / n if n else None for n, errors, _ in counts),
+    )
+
+
+def _spread(values: Sequence[float]) -> Spread:
+    return Spread(fmean(values), stdev(values) if len(values) > 1 else 0.0)

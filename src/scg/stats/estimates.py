@@ -1,10 +1,19 @@
-"""Confidence intervals for a mean over problems."""
+"""How good a model or a score is: pass@k, AUROC, and intervals for a mean over problems."""
 
+import math
 from collections.abc import Iterable
 
 import msgspec
 
-from scg.stats.arguments import Floats, fractions, probability, same_length
+from scg.errors import InputError
+from scg.stats.arguments import (
+    Floats,
+    count,
+    fractions,
+    probability,
+    same_length,
+)
+from scg.stats.search import RiskCurve
 
 
 class Interval(msgspec.Struct, frozen=True):
@@ -13,6 +22,33 @@ class Interval(msgspec.Struct, frozen=True):
     value: float
     low: float
     high: float
+
+
+def pass_at_k(n: int, c: int, k: int) -> float:
+    """The chance that one of k samples is right, given c right among n.
+
+    Unbiased if the n samples are independent and n did not depend on their results.
+    """
+    n, c, k = count("n", n, least=1), count("c", c, least=0), count("k", k, least=1)
+    if c > n:
+        raise InputError(f"{c} right samples out of {n} is impossible. Give n first, then c.")
+    if k > n:
+        raise InputError(f"pass@{k} needs {k} samples, and there are {n}. Add some, or lower k.")
+    draws = math.comb(n, k)
+    return (draws - math.comb(n - c, k)) / draws
+
+
+def auroc(scores: Iterable[float], correct: Iterable[bool]) -> float | None:
+    """The chance that right code outscores wrong code, a tie counting half; None without both."""
+    import numpy as np
+
+    curve = RiskCurve.of(scores, correct)
+    right = curve.answered - curve.wrong
+    pairs = right[-1] * curve.wrong[-1]
+    if pairs == 0:
+        return None
+    wrong_here, right_here = np.diff(curve.wrong, prepend=0), np.diff(right, prepend=0)
+    return float((wrong_here * (right - right_here / 2)).sum() / pairs)
 
 
 def mean_interval(values: Iterable[float], *, confidence: float = 0.95) -> Interval:
