@@ -130,7 +130,7 @@ def test_generated_replies_outlive_a_plain_clear_only(cli, commands, model):
         assert len(model.calls) == requests
 
 
-def test_the_first_releases_replies_are_used_and_outlive_a_plain_clear(cli, cache):
+def test_the_replies_of_format_0_are_used_and_outlive_a_plain_clear(cli, cache):
     restore("cache-format-0.sql", cache / "cache-v1.sqlite")
     rows = json.loads((STORED / "cache-format-0-keys.json").read_text())
     shown = json.loads(cli("cache", "--json").stdout)

@@ -48,16 +48,24 @@ def overwrite(path, start, data):
 
 
 @pytest.mark.parametrize(
-    ("start", "data"),
-    [(0, b"x" * PAGE), (16, b"\x20"), (18, b"\x07"), (PAGE, b"x" * 99), (2 * PAGE, b"x" * 99)],
-    ids=["first page", "page size", "write version", "root of the table", "root of the index"],
+    ("start", "data", "saved"),
+    [(0, b"x" * PAGE, 0), (18, b"\x07", 200), (PAGE, b"x" * 99, 0), (2 * PAGE, b"x" * 99, 200)],
+    ids=["first page", "write version", "root of the table", "root of the index"],
 )
-def test_every_reply_is_saved_if_only_the_structure_is_damaged(path, caplog, start, data):
+def test_a_damaged_file_is_set_aside_whole(path, caplog, start, data, saved):
     overwrite(path, start, data)
-    assert readable() == readable() == len(REPLIES)
+    damaged = path.read_bytes()
+    assert readable() == readable() == saved
     (said,) = caplog.messages
-    assert f"set aside as {path.name}.damaged-1, and 200 records were saved" in said
-    assert Path(f"{path}.damaged-1").read_bytes()[start:].startswith(data)
+    assert f"set aside as {path.name}.damaged-1, and {saved} records were saved" in said
+    assert Path(f"{path}.damaged-1").read_bytes() == damaged
+
+
+def test_the_replies_after_a_damaged_page_are_saved(path):
+    data, name = path.read_bytes(), key(101).encode()
+    leaf = (s for s in range(0, len(data), PAGE) if data[s] == 0x0D and name in data[s : s + PAGE])
+    overwrite(path, next(leaf), b"x" * PAGE)
+    assert len(REPLIES) - 15 <= readable() < len(REPLIES)
 
 
 def test_an_index_that_misses_a_reply_in_silence_is_noticed(path):
@@ -78,7 +86,7 @@ def test_a_file_with_nothing_to_save_starts_again(path, data):
     assert readable() == 0
 
 
-def test_flipped_bytes_never_give_a_wrong_reply_or_an_error(path):
+def test_flipped_bytes_never_give_a_wrong_reply_or_an_error(path, caplog):
     whole, rng = path.read_bytes(), random.Random(1)
     for _ in range(int(os.environ.get("SCG_TEST_MOMENTS", "1")) * 25):
         data = bytearray(whole)
@@ -89,7 +97,8 @@ def test_flipped_bytes_never_give_a_wrong_reply_or_an_error(path):
         for old in path.parent.iterdir():
             old.unlink()
         path.write_bytes(data)
-        assert readable() >= len(REPLIES) - 40  # three pages of them
+        caplog.clear()
+        assert readable() == len(REPLIES) or caplog.messages
 
 
 def test_a_body_that_is_torn_or_another_keys_is_not_believed(path, caplog):
@@ -121,8 +130,7 @@ def test_a_killed_runs_log_may_be_broken(tmp_path, paid):
 def test_a_run_follows_the_file_that_another_has_mended(path):
     with Store.open(paid=True) as running:
         assert running.get(key(1), Reply)
-        with Store.open(paid=True) as other:
-            other.compact()
+        shutil.copy(path, path.with_name("mended")).replace(path)
         running.put("later", 5)
     with Store.open(paid=True) as store:
         assert store.get("later", int) == 5
@@ -134,6 +142,19 @@ def test_a_run_outlives_the_folder_being_deleted(cache):
         store.put("later", 5)
     with Store.open() as store:
         assert store.get("later", int) == 5
+
+
+def test_the_cache_works_where_there_are_no_locks(cache):
+    script = """
+import sys
+sys.modules["fcntl"] = None
+from scg.store import Store
+with Store.open() as store:
+    store.put("key", 5)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    with Store.open() as store:
+        assert store.get("key", int) == 5
 
 
 def test_many_processes_start_on_an_empty_cache_at_once(cache):
@@ -169,9 +190,9 @@ def test_a_full_disk_is_not_taken_for_damage(path, files_limited_to):
 
 
 def test_a_full_disk_during_the_mending_loses_nothing(path, files_limited_to):
-    overwrite(path, 0, b"x" * 99)
+    overwrite(path, 2 * PAGE, b"x" * 99)
     with pytest.raises(DiskFault), files_limited_to(path.stat().st_size // 2):
-        Store.open(paid=True)
+        readable()
     assert os.listdir(path.parent) == [path.name]
     assert readable() == len(REPLIES)
 

@@ -45,7 +45,7 @@ def survey() -> Contents:
             with suppress(DiskFault), Store.open(paid=True) as store:
                 census = store.census()
         shared = _size(_database(REPLIES))
-        # The first release kept its results in the same file.
+        # A file of format 0 holds results too.
         replies = min(census.bytes, shared) if census and census.dead else shared
         sizes = Sizes(
             results=_size(_database(RESULTS)) + shared - replies,
@@ -97,7 +97,7 @@ def _total() -> int:
 
 def _database(name: str) -> list[Path]:
     """The file last, so that a clear that is killed leaves no log without its file."""
-    ours = re.compile(re.escape(name) + r"(-wal|-shm|-journal|\.partial|\.damaged-\d+)?")
+    ours = re.compile(re.escape(name) + r"(\.partial|\.damaged-\d+)?(-wal|-shm|-journal)?")
     found = (path for path in cache_dir().glob(f"{name}*") if ours.fullmatch(path.name))
     return sorted(found, reverse=True)
 

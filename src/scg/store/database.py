@@ -1,4 +1,4 @@
-"""One SQLite file of records, which mends itself, and which another process may replace."""
+"""One SQLite file of records, which survives damage, and which another process may replace."""
 
 import itertools
 import logging
@@ -13,23 +13,25 @@ import msgspec
 import platformdirs
 
 from scg.errors import DiskFault, InputError
-from scg.store import bodies, salvage
+from scg.store import bodies
 from scg.store.locks import locked
 
 T = TypeVar("T")
 
-FORMAT = 1  # SQLite's user_version. The first release left it 0.
+FORMAT = 1  # SQLite's user_version. A file that states none has 0.
 RESULTS = "results-v1.sqlite"
-REPLIES = "cache-v1.sqlite"  # the first release kept its results here too
+REPLIES = "cache-v1.sqlite"  # in format 0 it holds results too, which are not used
 
 _TABLE = "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, body BLOB)"
 _BODY = "CAST(body AS BLOB)"  # a damaged row can claim any type
+_ROW = f"IFNULL(CAST(key AS BLOB), x''), IFNULL({_BODY}, x'')"
 # The statements are fixed, so a plain error means that the table's own description is damaged.
 _DAMAGE = (
     *(sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB),
     *(sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT),
 )
 _HEADER = b"SQLite format 3\0\x10\0\2\2\0\x40\x20\x20"  # pages of 4,096 bytes, and a log
+_LONGEST_GAP = 10_000  # unreadable rows in a run, after which the rest of a file is given up
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +43,7 @@ def cache_dir() -> Path:
 class Census(NamedTuple):
     sound: int
     bytes: int  # of the sound records
-    dead: int  # damaged records, and the first release's results
+    dead: int  # damaged records, and the results of format 0
 
 
 class _Damaged(sqlite3.DatabaseError):
@@ -100,8 +102,8 @@ class Store:
     def census(self) -> Census:
         def scan(db: sqlite3.Connection) -> Census:
             sound = size = dead = 0
-            for key, body in db.execute(f"SELECT CAST(key AS TEXT), {_BODY} FROM records"):
-                if key and body and bodies.is_sound(key, body):
+            for key, body in db.execute(f"SELECT {_ROW} FROM records"):
+                if bodies.is_sound(key, body):
                     sound, size = sound + 1, size + len(key) + len(body)
                 else:
                     dead += 1
@@ -111,9 +113,15 @@ class Store:
 
     def compact(self) -> None:
         """Give back the space of the records that cannot be used."""
-        with guarded(self.path), locked(self.path.parent):
-            self._close()
-            self._rebuild(aside=None)
+
+        def sweep(db: sqlite3.Connection) -> None:
+            db.create_function("is_sound", 2, bodies.is_sound)
+            db.executescript(
+                f"DELETE FROM records WHERE NOT is_sound({_ROW}); VACUUM; "
+                "PRAGMA wal_checkpoint(TRUNCATE)"
+            )
+
+        self._use(sweep)
 
     def _find(self, db: sqlite3.Connection, key: str) -> Any:
         row = db.execute(f"SELECT {_BODY} FROM records WHERE key = ?", (key,)).fetchone()
@@ -134,7 +142,7 @@ class Store:
                 except (sqlite3.DatabaseError, UnicodeError) as error:
                     if not self._is_damage(error):
                         raise
-                    self._heal(error)
+                    self._set_aside(error)
                 return action(self._connection())
 
     def _connection(self) -> sqlite3.Connection:
@@ -145,11 +153,10 @@ class Store:
         self._db = db = sqlite3.connect(
             self.path, timeout=60, isolation_level=None, check_same_thread=False
         )
-        db.text_factory = lambda text: text.decode(errors="replace")
         (version,) = db.execute("PRAGMA user_version").fetchone()
         _require_known(self.path, version)
         # Waiting for the disk at each reply's checkpoint would take 10 ms. What a power cut then
-        # damages is mended: rows are only appended, so the earlier ones are not rewritten.
+        # damages is little: rows are only appended, so the earlier ones are not rewritten.
         db.execute(f"PRAGMA synchronous = {'OFF' if self._paid else 'NORMAL'}")
         db.execute("PRAGMA page_size = 4096")
         db.execute("PRAGMA journal_mode = WAL")
@@ -168,50 +175,66 @@ class Store:
         self._db = self._opened = None
 
     def _is_damage(self, error: Exception) -> bool:
-        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
-        if code == sqlite3.SQLITE_READONLY:  # which one wrong byte in the header also causes
+        if _code(error) == sqlite3.SQLITE_READONLY:  # one wrong byte in the header causes it too
             self._close()
             with self.path.open("rb") as file:
                 return file.read(len(_HEADER)) != _HEADER
-        return code in _DAMAGE
+        return _code(error) in _DAMAGE
 
-    def _heal(self, error: Exception) -> None:
+    def _set_aside(self, error: Exception) -> None:
+        """Put a new file in this one's place, with the sound records that SQLite can still read."""
         names = (Path(f"{self.path}.damaged-{number}") for number in itertools.count(1))
         aside = next(name for name in names if not name.exists())
-        saved = self._rebuild(aside)
+        fresh = Path(f"{self.path}.partial")
+        self._close()
+        try:
+            # The copy comes first, so that a full disk leaves all as it was.
+            fresh.unlink(missing_ok=True)
+            with closing(sqlite3.connect(fresh)) as db, db:
+                db.execute(_TABLE)
+                sound = (row for row in _readable_rows(self.path) if bodies.is_sound(*row))
+                insert = "INSERT OR IGNORE INTO records VALUES (CAST(? AS TEXT), ?)"
+                saved = db.executemany(insert, sound).rowcount
+            for ending in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    os.replace(f"{self.path}{ending}", f"{aside}{ending}")
+            fresh.replace(self.path)
+        finally:
+            fresh.unlink(missing_ok=True)
         self._warn(
             f"The cache {self.path} was damaged ({error}). It is set aside as {aside.name}, and "
             f"{saved:,} records were saved from it. The others are made again."
         )
 
-    def _rebuild(self, aside: Path | None) -> int:
-        """Put a new file in this one's place, with every sound record that it holds."""
-        fresh = Path(f"{self.path}.partial")
-        try:
-            fresh.unlink(missing_ok=True)
-            with closing(sqlite3.connect(fresh)) as db, db:
-                db.executescript(f"PRAGMA page_size = 4096; PRAGMA journal_mode = OFF; {_TABLE}")
-                sound = (row for row in salvage.rows(self.path) if bodies.is_sound(*row))
-                saved = db.executemany(
-                    "INSERT OR IGNORE INTO records VALUES (?, ?)", sound
-                ).rowcount
-            self._close()
-            for ending in ("-wal", "-shm"):
-                Path(f"{self.path}{ending}").unlink(missing_ok=True)
-            if aside is not None:
-                try:
-                    os.link(self.path, aside)  # so that the name is never without a file
-                except OSError:
-                    self.path.replace(aside)
-            fresh.replace(self.path)
-        finally:
-            fresh.unlink(missing_ok=True)
-        return saved
-
     def _warn(self, text: str) -> None:
         if not self._warned:
             self._warned = True
             _log.warning("%s", text)
+
+
+def _readable_rows(path: Path) -> Iterator[tuple[bytes, bytes]]:
+    """One query a row, since a scan would end at the first damaged page."""
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA writable_schema = ON")  # without it, a file that is cut short is refused
+        query = f"SELECT rowid, {_ROW} FROM records WHERE rowid > ? ORDER BY rowid LIMIT 1"
+        last = gap = 0
+        while gap < _LONGEST_GAP:
+            try:
+                row = db.execute(query, (last,)).fetchone()
+            except (sqlite3.DatabaseError, UnicodeError) as error:
+                if _code(error) not in _DAMAGE:
+                    raise
+                last, gap = last + 1, gap + 1
+                continue
+            if row is None:
+                return
+            yield row[1:]
+            last, gap = max(row[0], last + 1), 0  # a damaged row may claim an earlier number
+
+
+def _code(error: Exception) -> int:
+    """SQLite's primary result code. An error without one is about text that is not UTF-8."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
 
 
 def check_format(path: Path) -> None:

@@ -1,6 +1,9 @@
-"""Locks on files and folders. The kernel lets go of them when a process dies, however it dies."""
+"""Locks on files and folders. The kernel lets go of them when a process dies, however it dies.
 
-import fcntl
+The usual libraries lock only a file, which they make, and a clear must work on a full disk.
+Where there are no locks, as on Windows and some network file systems, one run at a time works.
+"""
+
 import logging
 import os
 import shutil
@@ -8,6 +11,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+
+try:
+    import fcntl
+except ImportError:
+    fcntl = None  # type: ignore[assignment]
 
 _QUIET_SECONDS = 60
 
@@ -21,6 +29,9 @@ def locked(
     `waiting` is called if another holds it.
     It would wait for ever on a path that this process holds, or that any process claims.
     """
+    if not fcntl:
+        yield
+        return
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o666)
     try:
         try:
@@ -29,7 +40,7 @@ def locked(
             waiting()
             _wait(descriptor, path)
         except OSError:
-            pass  # some network file systems have no locks, and one run at a time works there
+            pass  # the file system has no locks
         yield
     finally:
         os.close(descriptor)
@@ -48,6 +59,8 @@ def _wait(descriptor: int, path: Path) -> None:
 
 def claim(path: Path) -> int:
     """Mark a path as in use, until the descriptor is closed. It may have just been removed."""
+    if not fcntl:
+        return os.open(os.devnull, os.O_RDONLY)  # Windows cannot open a folder
     descriptor = os.open(path, os.O_RDONLY)
     with suppress(OSError):
         fcntl.flock(descriptor, fcntl.LOCK_SH)
@@ -68,6 +81,9 @@ def claim_new(make: Callable[[], Path]) -> tuple[Path, int]:
 @contextmanager
 def unclaimed(path: Path) -> Iterator[bool]:
     """Whether no living process claims the path. If so, none can until the block ends."""
+    if not fcntl:
+        yield True
+        return
     with ExitStack() as stack:
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
