@@ -6,14 +6,15 @@ A download grows in NAME.part, under a lock, and gets its real name only after i
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 from urllib.parse import urlsplit
 
-from scg.errors import EnvironmentFault, InputError, install_command
+from scg.errors import EnvironmentFault, InputError
+from scg.files import parquet
 from scg.store import cache_dir
 from scg.store.locks import locked
 
@@ -22,8 +23,7 @@ _Report = Callable[[int, int], None]
 
 _SILENCE = 30.0  # seconds that a server may send nothing
 _LARGEST = 2**30  # bytes, for a file whose size is not known
-_CHUNK = 2**20
-_ANOTHER_FILE = "the server sent something other than the published file, such as a sign-in page"
+_CHUNK = 2**16
 
 
 class _Benchmark(NamedTuple):
@@ -83,6 +83,10 @@ class _Failed(Exception):
     """The server or the network did not give the file. The message is the reason to show."""
 
 
+class _TooLong(Exception):
+    """Ends a download."""
+
+
 def locate(problems: str | os.PathLike[str], progress: Progress | None = None) -> Path:
     """The file that PROBLEMS stands for. A file or folder that exists wins over a benchmark."""
     name = os.fspath(problems).lower()
@@ -93,7 +97,7 @@ def locate(problems: str | os.PathLike[str], progress: Progress | None = None) -
         raise InputError(f"{problems} does not exist. To download the benchmark, write {meant}.")
     benchmark, report = _BENCHMARKS[name], progress or (lambda *_: None)
     if benchmark.columns:
-        _require_pyarrow(name)
+        parquet.require_pyarrow(name)
     path = cache_dir() / "downloads" / benchmark.file
     try:
         if _is_sound(benchmark, path):
@@ -119,16 +123,6 @@ def locate(problems: str | os.PathLike[str], progress: Progress | None = None) -
     return path
 
 
-def _require_pyarrow(name: str) -> None:
-    try:
-        import pyarrow.parquet  # noqa: F401
-    except ImportError:
-        raise EnvironmentFault(
-            f"{name} is published as Parquet, and pyarrow is not installed. "
-            f"Run: {install_command('parquet')}"
-        ) from None
-
-
 def _address(benchmark: _Benchmark) -> str:
     if not (mirror := os.environ.get("SCG_MIRROR", "").strip()):
         return benchmark.address
@@ -149,16 +143,14 @@ def _is_sound(benchmark: _Benchmark, path: Path) -> bool:
     """Asked at every use, since a file in the cache may be damaged or put there by hand."""
     if not path.is_file():
         return False
-    with path.open("rb") as file:
-        if benchmark.sha256:
+    if benchmark.sha256:
+        with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() == benchmark.sha256
-        import pyarrow.parquet
-
-        try:
-            names = pyarrow.parquet.read_table(file, use_threads=False).column_names
-        except (pyarrow.ArrowException, OSError, ValueError):
-            return False
-        return set(benchmark.columns) <= set(names)
+    try:
+        columns = {name for _, row in parquet.records(path) for name in row}
+    except InputError:
+        return False
+    return columns.issuperset(benchmark.columns)
 
 
 def _download(benchmark: _Benchmark, address: str, path: Path, report: _Report) -> None:
@@ -172,59 +164,46 @@ def _download(benchmark: _Benchmark, address: str, path: Path, report: _Report) 
             part.replace(path)
             return
         part.unlink()
-    raise _Failed(_ANOTHER_FILE)
+    raise _Failed("the server sent something other than the published file, such as a sign-in page")
+
+
+class _Counted:
+    """The file that a download is written to. It reports, and takes no more than can be right."""
+
+    def __init__(self, file: BinaryIO, size: int | None, report: _Report) -> None:
+        self._file, self._size, self._report = file, size, report
+        self.flush = file.flush
+
+    def write(self, chunk: bytes) -> None:
+        self._file.write(chunk)
+        self._file.flush()
+        done = self._file.tell()
+        self._report(done // 1000, (self._size or done) // 1000)
+        if done > (self._size or _LARGEST):
+            raise _TooLong
 
 
 def _fetch(benchmark: _Benchmark, address: str, part: Path, start: int, report: _Report) -> None:
-    """Write the server's answer to `part`, but never much more than the file can hold."""
-    from urllib.request import Request, build_opener
+    import ssl
 
-    most = benchmark.size or _LARGEST
-    headers = {"User-Agent": "scg"} | ({"Range": f"bytes={start}-"} if start else {})
-    with _network():
-        # A new opener, because the shared one reads the proxy settings only once.
-        response = build_opener().open(Request(address, headers=headers), timeout=_SILENCE)
-    with response:
-        done = start if response.status == 206 else 0
-        stated = None if response.length is None else done + response.length
-        if stated is not None and (stated > most or (benchmark.size and stated < most)):
-            raise _Failed(_ANOTHER_FILE)
-        with part.open("ab" if done else "wb") as file:
-            while done <= most:
-                report(done // 1000, (benchmark.size or stated or done) // 1000)
-                with _network():
-                    chunk = response.read1(_CHUNK)
-                if not chunk:
-                    break
-                done += file.write(chunk)
-                file.flush()
-    if stated is not None and done < stated:
-        raise _Failed(f"the connection ended after {done:,} of {stated:,} bytes")
+    import pooch
+    import requests
 
-
-@contextmanager
-def _network() -> Iterator[None]:
-    """Keep the network's errors apart from the disk's, though both are OSError."""
-    from http.client import HTTPException, InvalidURL
-    from ssl import SSLCertVerificationError
-    from urllib.error import HTTPError, URLError
-
+    download = pooch.HTTPDownloader(
+        chunk_size=_CHUNK,
+        timeout=_SILENCE,
+        headers={"Accept-Encoding": "identity", "Range": f"bytes={start}-" if start else None},
+        verify=ssl.get_default_verify_paths().cafile or True,  # the system's, or SSL_CERT_FILE
+    )
     try:
-        yield
-    except HTTPError as error:
-        error.close()
-        raise _Failed(f"the server answered with status {error.code}") from None
-    except (InvalidURL, ValueError):  # their text can hold a proxy's password
+        # A file that is too long fails its check, as does one whose server ignored the range.
+        with suppress(_TooLong), part.open("ab" if start else "wb") as file:
+            download(address, _Counted(file, benchmark.size, report), None)
+    except requests.HTTPError as error:
+        raise _Failed(f"the server answered with status {error.response.status_code}") from None
+    except requests.exceptions.SSLError:
+        raise _Failed("no trusted connection (SSL_CERT_FILE names whom to trust)") from None
+    except ValueError:  # its text can hold a proxy's password
         raise _Failed("the address, a redirect or the proxy's address is malformed") from None
-    except HTTPException:
-        raise _Failed("the server's answer was cut off, or was not HTTP") from None
-    except OSError as error:
-        cause = error.reason if isinstance(error, URLError) else error
-        if isinstance(cause, TimeoutError):
-            raise _Failed(f"the server sent nothing for {_SILENCE:g} seconds") from None
-        if isinstance(cause, SSLCertVerificationError):
-            raise _Failed(
-                f"its certificate is not trusted ({cause.verify_message}; SSL_CERT_FILE names "
-                "the certificates to trust)"
-            ) from None
-        raise _Failed(f"the connection failed ({cause}), so this machine may be offline") from None
+    except requests.RequestException as error:
+        raise _Failed(f"the connection failed ({error}), so this machine may be offline") from None

@@ -23,15 +23,20 @@ def is_parquet(path: FilePath) -> bool:
         return False  # the reader of text meets the same error, and explains it
 
 
-def records(path: FilePath) -> Iterator[tuple[str, Any]]:
+def require_pyarrow(what: FilePath) -> None:
     try:
-        import pyarrow
-        import pyarrow.parquet
+        import pyarrow.parquet  # noqa: F401
     except ImportError:
         raise EnvironmentFault(
-            f"{path} is a Parquet file, and pyarrow is not installed. "
+            f"{what} is a Parquet file, and pyarrow is not installed. "
             f"Run: {install_command('parquet')}"
         ) from None
+
+
+def records(path: FilePath) -> Iterator[tuple[str, Any]]:
+    require_pyarrow(path)
+    import pyarrow.parquet
+
     try:
         # Python opens it, because pyarrow takes only paths that are valid UTF-8.
         with open(path, "rb") as raw:
