@@ -6,6 +6,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -208,8 +209,10 @@ def test_another_environment(confined, tree, tmp_path, base):
 
 
 def test_a_compiled_module_comes_from_the_installed_copy(runner, tree):
-    files = {"msgspec/__init__.py": "from ._core import Raw\ndef f(x): return Raw.__name__"}
-    assert results(runner, in_package(tree(files), "msgspec")) == ["Raw"]
+    sources = Path(msgspec.__file__).parent.glob("*.py")
+    files = {f"msgspec/{path.name}": path.read_text("utf-8") for path in sources}
+    files["msgspec/a.py"] = "from .json import encode as f"
+    assert results(runner, in_package(tree(files), "msgspec.a"), [1]) == [b"[1]"]
 
 
 def test_what_is_no_interpreter_is_refused(tmp_path):
