@@ -163,7 +163,7 @@ def test_files_as_people_save_them(tmp_path, jsonl, data):
         (b" \n", "is empty"),
         (b"[]", "holds no problems"),
         (gzip.compress(LINES.encode(), mtime=0)[:-20], "cut off"),
-        (b"PK\x03\x04\x15\x00\x00", "binary"),
+        (b"PK\x03\x04\x15\x00\x00", "an archive"),
         (LINES.encode("latin-1"), "not UTF-8"),
         (LINES.encode()[:-9], "line 2: not valid JSON"),
         (b"[" * 100_000, "nested too deeply"),

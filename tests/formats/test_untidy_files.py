@@ -7,8 +7,8 @@ import unicodedata
 
 import pytest
 
+from scg.datasets.overrides import read_rules
 from scg.datasets.problems import read_problems
-from scg.datasets.rule_files import read_rules
 from scg.datasets.samples import read_samples
 from scg.datasets.tables import read_table
 from scg.errors import InputError

@@ -82,8 +82,8 @@ def _known_problems():
 
 
 def read(kind, data, folder):
+    from scg.datasets.overrides import read_rules
     from scg.datasets.problems import read_problems
-    from scg.datasets.rule_files import read_rules
     from scg.datasets.samples import read_samples
     from scg.datasets.tables import read_table
 
@@ -147,7 +147,7 @@ def main():
     import atheris
 
     with atheris.instrument_imports(include=["scg"]):
-        import scg.datasets.rule_files  # noqa: F401
+        import scg.datasets.overrides  # noqa: F401
 
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)

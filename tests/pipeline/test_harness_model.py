@@ -5,7 +5,7 @@ import json
 import pytest
 
 import scg
-from scg.datasets.generator_files import generator_path
+from scg.datasets.overrides import generator_path
 from scg.errors import InputError
 from tests.models.scripted import ScriptedServer, chat, error
 

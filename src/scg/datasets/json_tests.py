@@ -8,7 +8,7 @@ from typing import Any
 from scg.errors import Unusable
 from scg.files import limits
 from scg.files.row import Row
-from scg.prompts.methods import as_class
+from scg.prompts.programs import as_class
 from scg.prompts.starters import OWNER, Starter, plain_text, read_starter, result_type
 from scg.prompts.tasks import parse_task
 from scg.records import Module, Task
@@ -19,12 +19,12 @@ MOST_REFERENCES = 12
 
 
 @cache
-def carried(name: str, file: str) -> Module:
+def sandbox_module(name: str, file: str) -> Module:
     """A file of this package, to be imported as `name` in the sandbox, which cannot read it."""
     return Module(name=name, source=files("scg.datasets").joinpath(f"{file}.py").read_text("utf-8"))
 
 
-JSON_MODULE = carried("scg_json_tests", "json_tests_harness")
+JSON_MODULE = sandbox_module("scg_json_tests", "json_tests_harness")
 JSON_SETUP = "from math import inf, nan\nfrom scg_json_tests import matches as __matches__"
 
 

@@ -50,8 +50,8 @@ def from_mercury(row: Row, task_id: str) -> Problem:
         generator=source_field(row, "generator") or _generator(row, starter, convert),
         modules=(
             json_tests.JSON_MODULE,
-            json_tests.carried("lctk", "lctk_harness"),
-            json_tests.carried("scg_mercury", "mercury_harness"),
+            json_tests.sandbox_module("lctk", "lctk_harness"),
+            json_tests.sandbox_module("scg_mercury", "mercury_harness"),
         ),
     )
 

@@ -12,10 +12,10 @@ from scg.datasets.evalplus import Shapes, listed_inputs, listed_tolerance, witho
 from scg.errors import Unusable
 from scg.files import limits
 from scg.files.row import Row
-from scg.prompts import methods
-from scg.prompts.programs import INDENTED, continuations, with_preamble
+from scg.prompts.programs import INDENTED, as_class, continuations, with_preamble
 from scg.prompts.tasks import parse_task
 from scg.records import Problem, Task
+from scg.replies import methods
 from scg.source.asserts import callee, calls, comparison_of
 from scg.source.names import bound
 from scg.source.syntax import describe, expression, functions, parse, parse_or_error
@@ -132,10 +132,10 @@ def _references(row: Row, task: Task, name: str) -> tuple[str, ...]:
 
 
 def _method_program(task: Task, solution: str, name: str) -> str:
-    if whole := methods.as_class(solution, task.owner, name):
+    if whole := as_class(solution, task.owner, name):
         return with_preamble(task.preamble, whole)
     code, _ = methods.extract(task, solution, 0, name) or ("", [])
-    if program := methods.as_class(code, task.owner, name):
+    if program := as_class(code, task.owner, name):
         return program
     _parsed(textwrap.dedent(solution), "the reference")
     raise Unusable(

@@ -30,7 +30,7 @@ from scg.prompts.languages import interface
 from scg.records import Health, Problem, Suite, Tests
 from scg.source.languages.declared import Unfit
 from scg.source.languages.definitions import locate
-from scg.source.languages.scalars import constants_in
+from scg.source.languages.literals import constants_in
 from scg.targets import target_of
 from scg.targets.foreign import Foreign
 from scg.targets.matching import comparable, picked, same

@@ -9,7 +9,7 @@ from typing import Unpack
 import msgspec
 from msgspec.structs import asdict
 
-from scg.datasets.generator_files import with_generators
+from scg.datasets.overrides import with_generators
 from scg.errors import InputError
 from scg.fuzzing.health import WEAK
 from scg.models import open_model

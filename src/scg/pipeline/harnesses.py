@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from scg.datasets.generator_files import generator_path
+from scg.datasets.overrides import generator_path
 from scg.datasets.problems import ProblemSet
 from scg.errors import Unusable
 from scg.execution.runner import Runner

@@ -6,10 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from scg.datasets.downloads import locate
-from scg.datasets.generator_files import with_generators
+from scg.datasets.overrides import read_rules, with_generators
 from scg.datasets.pairing import in_language, with_originals
 from scg.datasets.problems import ProblemSet, read_problems
-from scg.datasets.rule_files import read_rules
 from scg.datasets.samples import language_of_samples
 from scg.execution import languages
 from scg.pipeline.workbench import FilePath, Options

@@ -14,12 +14,7 @@ from scg.values.comparison import Comparison
 
 _STATEMENT = re.compile(r"^[ \t]*(>>>) ?|(?:^[ \t#*-]*|[:.] +|`)(?=assert\b)", re.MULTILINE)
 _CALL = re.compile(r"(?<![\w.])([A-Za-z_]\w*)\(")
-_YIELDS = re.compile(
-    r"`?[ \t]*(?:(?:\r?\n[ \t]*)?#[ \t]*)?"
-    r"(?:={1,2}>|-{1,2}>|[➞→⇒]|={1,3}|(?:should|must|will|would) (?:return|be|give|equal)\b"
-    r"|(?:returns?|gives|yields|equals|is|output)\b:?)[ \t]*`?",
-    re.IGNORECASE,
-)
+_YIELDS = phrases.link_to_result(comment="#", other=r"output\b:?")
 _AFTER_OPERATOR = re.compile(r"(?:[\w)\]] *[-+*/%]|\bnot|\bdef) *$")
 _INPUT = re.compile(r"\bInput\**[ \t]*:|\bFor (?=\w+ *=)", re.IGNORECASE)
 _OUTPUT = re.compile(

@@ -18,19 +18,13 @@ from scg.source.languages import declared
 from scg.source.languages.declared import Type, Unfit, parse_type
 from scg.source.languages.definitions import Definition, definitions
 from scg.source.languages.lexer import comments, lex
-from scg.source.languages.literals import Malformed, Reader, is_literal, settle
+from scg.source.languages.literals import UNKNOWN, Malformed, Reader, is_literal, settle
 from scg.source.languages.names import plain_name
-from scg.source.languages.scalars import UNKNOWN
 from scg.values.comparison import Comparison
 
 _MARGIN = re.compile(r"(?m)^[ \t]*(?:/\*+|\*+/?|//+|#+)(?: |$)|\*/")
 _CALL = re.compile(r"(?<![\w$])([A-Za-z_]\w*) ?\(")
-_YIELDS = re.compile(
-    r"`?[ \t]*(?:(?:\r?\n[ \t]*)?(?:#|//)[ \t]*)?"
-    r"(?:={1,2}>|-{1,2}>|[➞→⇒]|={1,3}|(?:should|must|will|would) (?:return|be|give|equal)\b"
-    r"|(?:returns?|gives|yields|equals|is)\b:?|\.equals(?=\())[ \t]*`?",
-    re.IGNORECASE,
-)
+_YIELDS = phrases.link_to_result(comment="#|//", other=r"\.equals(?=\()")
 _NEXT_LINE = re.compile(r"[ \t;]*(?:(?:#|//)[^\n]*)?\r?\n[ \t]*(?=\S)")
 _VALUE_ENDS = re.compile(
     r"[`*]*(?:[.,;]?[ \t]*(?:\r?$|#|//)|[.;]\s|,? +(?:\(|because|since))", re.M
@@ -51,7 +45,8 @@ class _ProseReader(Reader):
         return values
 
     def unary(self) -> Any:
-        self.at += (self.peek(), self.peek(1)) == ("Optional", "[")  # as Java prints one
+        if (self.peek(), self.peek(1)) == ("Optional", "["):  # as Java prints one
+            self.at += 1
         boxed = self.at and self.tokens[self.at - 1].text == "Optional"
         value = super().unary()
         return value[0] if boxed and isinstance(value, list) and len(value) == 1 else value
@@ -72,7 +67,7 @@ def find_stub(prompt: str, language: str) -> Stub | None:
 
 def comparison_for(base: Comparison, language: str, returns: str | None) -> Comparison:
     """Allow for the language's own values."""
-    least = _FLOAT32_TOLERANCE * declared.has_float32(parse_type(returns, language))
+    least = _FLOAT32_TOLERANCE if declared.has_float32(parse_type(returns, language)) else 0.0
     return replace(
         base,
         language=language,
@@ -141,10 +136,8 @@ def settled(task: Task, arguments: list[Any], result: Any) -> tuple[tuple[Any, .
     def read(value: Any, kind: Type) -> Any:
         return declared.fit(settle(value, kind, language), kind, language)
 
-    returns = parse_type(task.returns, language)
-    return tuple(map(read, arguments, types)), result if result is UNKNOWN else read(
-        result, returns
-    )
+    values, returns = tuple(map(read, arguments, types)), parse_type(task.returns, language)
+    return values, result if result is UNKNOWN else read(result, returns)
 
 
 def _examples(text: str, task: Task) -> tuple[Example, ...]:

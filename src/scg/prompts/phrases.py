@@ -27,6 +27,15 @@ _MOST_ARGUMENTS = 20_000  # of all examples together
 _Arguments = list[tuple[str | None, ast.expr]]  # each with its name, if it has one
 
 
+def link_to_result(*, comment: str, other: str) -> re.Pattern[str]:
+    """What stands between a call and its result: a sign, some words, or the `other` pattern."""
+    return re.compile(
+        rf"(?i)`?[ \t]*(?:(?:\r?\n[ \t]*)?(?:{comment})[ \t]*)?"
+        r"(?:={1,2}>|-{1,2}>|[➞→⇒]|={1,3}|(?:should|must|will|would) (?:return|be|give|equal)\b"
+        rf"|(?:returns?|gives|yields|equals|is)\b:?|{other})[ \t]*`?"
+    )
+
+
 def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     return islice(pattern.finditer(text), _MOST_MATCHES)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from scg.prompts.functions import parse_stub
 from scg.source.names import bound, is_future
-from scg.source.syntax import Function, lines_of, parse, source_of
+from scg.source.syntax import Function, functions, lines_of, parse, source_of
 
 INDENTED = re.compile(r"([ \t]*(#[^\r\n]*)?\r?\n)*[ \t]+\S")
 RETURN = re.compile(r"^[ \t]*(return|yield)\b", re.MULTILINE)
@@ -65,3 +65,32 @@ def is_stub(function: Function) -> bool:
         or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
         for node in function.body
     )
+
+
+def as_class(source: str, owner: str, name: str) -> str | None:
+    """The program with a finished method `name`, which it may have written without its class."""
+    tree = parse(source)
+    if tree is None:
+        return None
+    if any(finishes(node, owner, name) for node in tree.body):
+        return source
+    function = functions(tree).get(name)
+    if function is None or is_stub(function) or owner in bound(tree.body):
+        return None
+    methods = [key for key, node in functions(tree).items() if _takes_self(node)]
+    lines = [f"    {key} = {key}\n" for key in methods]
+    if name not in methods:
+        lines.append(f"    {name} = staticmethod({name})\n")
+    return f"{source.rstrip()}\n\n\nclass {owner}:\n{''.join(lines)}"
+
+
+def finishes(node: ast.stmt, owner: str, name: str) -> bool:
+    """Whether it is the class `owner`, with more than a placeholder for its method `name`."""
+    if not (isinstance(node, ast.ClassDef) and node.name == owner):
+        return False
+    found = [n for n in node.body if name in bound([n])]
+    return any(not (isinstance(n, Function) and is_stub(n)) for n in found)
+
+
+def _takes_self(function: Function) -> bool:
+    return [argument.arg for argument in function.args.args[:1]] == ["self"]

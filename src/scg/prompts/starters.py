@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from scg.prompts import phrases
+from scg.prompts.examples import find_examples
 from scg.prompts.programs import is_stub
-from scg.records import Example, Parameter
+from scg.records import Example, Parameter, Task
 from scg.source.names import Import
 from scg.source.syntax import (
     NOT_LITERAL,
@@ -45,6 +46,27 @@ class Starter(NamedTuple):
     returns: str | None
 
 
+def method_task(prompt: str) -> Task | None:
+    """None unless the prompt ends with `class Solution`, or is prose and then a bare `def` line."""
+    starter = read_starter(prompt)
+    if starter is None:
+        return None
+    examples = _examples(starter)
+    # LeetCode's "Input:" is read by type, or not at all: a list there may stand for a tree.
+    if not examples and not (starter.owner and re.search(r"\bInput\b|Node\b", prompt)):
+        examples = find_examples(starter.statement, starter.name, starter.parameters, ())
+    return Task(
+        prompt=prompt,
+        entry_point=starter.name,
+        parameters=starter.parameters,
+        examples=examples,
+        comparison=_comparison(starter),
+        preamble=starter.preamble,
+        owner=starter.owner,
+        returns=starter.returns,
+    )
+
+
 def read_starter(prompt: str) -> Starter | None:
     return _class_starter(prompt) or _function_starter(prompt)
 
@@ -64,7 +86,7 @@ def _class_starter(prompt: str) -> Starter | None:
     if function is None:
         return None
     is_static = "staticmethod" in map(unparse, function.decorator_list)
-    parameters, returns = _types(function, parameters_of(function)[not is_static :])
+    parameters, returns = _types(function, parameters_of(function)[0 if is_static else 1 :])
     preamble = _preamble(prompt[:start])
     return Starter(prompt[:start], code, preamble, OWNER, function.name, parameters, returns)
 
@@ -156,16 +178,11 @@ def plain_text(statement: str) -> str:
     return re.sub(r"\n\s*\n", "\n\n", html.unescape(text)).strip()
 
 
-def comparison_of(starter: Starter) -> Comparison:
+def _comparison(starter: Starter) -> Comparison:
     """The tests of such problems went through JSON, which has no tuples."""
-    rule = Comparison()
-    return Comparison(
-        any_order=_ANY_ORDER.search(starter.statement) is not None,
-        abs_tol=_TOLERANCE
-        if starter.owner and "float" in (starter.returns or "")
-        else rule.abs_tol,
-        tuples_as_lists=True,
-    )
+    rule = Comparison(any_order=bool(_ANY_ORDER.search(starter.statement)), tuples_as_lists=True)
+    gives_floats = starter.owner and "float" in (starter.returns or "")
+    return replace(rule, abs_tol=_TOLERANCE) if gives_floats else rule
 
 
 def result_type(starter: Starter) -> str | None:
@@ -187,7 +204,7 @@ def call_source(starter: Starter, name: str, values: list[Any], cycle: int = -1)
     return None if None in parts else f"{name}({', '.join(map(str, parts))})"
 
 
-def examples_of(starter: Starter) -> tuple[Example, ...]:
+def _examples(starter: Starter) -> tuple[Example, ...]:
     found: dict[str, str | None] = {}
     for values, cycle, result in shown(starter):
         if (call := call_source(starter, starter.name, values, cycle)) and not found.get(call):

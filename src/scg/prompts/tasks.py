@@ -3,8 +3,8 @@
 from scg.files.limits import Limit
 from scg.prompts.functions import function_task
 from scg.prompts.languages import foreign_task, without_signature
-from scg.prompts.methods import method_task
 from scg.prompts.scripts import script_task
+from scg.prompts.starters import method_task
 from scg.records import Task
 
 PROMPT = Limit(2**22, "characters", "Shorten it.")

@@ -6,8 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 
-from scg.prompts.methods import as_class, finishes
-from scg.prompts.programs import INDENTED, join, with_preamble
+from scg.prompts.programs import INDENTED, as_class, finishes, join, with_preamble
 from scg.prompts.starters import read_starter
 from scg.records import Task
 from scg.source.blocks import (

@@ -1,6 +1,7 @@
 """When two values count as the same: Python's `==` on plain data, with a tolerance for floats."""
 
 import cmath
+import math
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -9,7 +10,6 @@ from typing import Any, Literal
 import msgspec
 
 from scg.values.objects import ARRAY, ITERATOR, NAMED_TUPLE, OPAQUE, Object
-from scg.values.printed import same_tokens
 
 Mode = Literal["exact", "unordered", "elements", "truthy", "arguments", "tokens"]
 
@@ -18,6 +18,8 @@ _INEXACT = (float, complex)
 _SETS = (set, frozenset)
 _COLLECTIONS = (list, tuple, set, frozenset)
 _MOST_PAIRINGS = 1000  # matching items one by one, with a tolerance, takes quadratic time
+_NUMBER = re.compile(r"[+-]?(\d++\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+_FLOAT = re.compile(r"[+-]?((\d+\.\d*|\.\d+)([eE][+-]?\d+)?|\d[eE][+-]\d+)", re.ASCII)
 _PERL_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?(e[-+]?[0-9]+)?")
 
 
@@ -40,7 +42,7 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
     def same(self, got: Any, expected: Any) -> bool:
         try:
             if self.mode == "tokens":
-                return same_tokens(got, expected, self.abs_tol, self.rel_tol, self.any_case)
+                return self._same_text(got, expected)
             if self.tuples_as_lists:
                 got, expected = _untupled(got), _untupled(expected)
             if self.mode == "truthy" and self.language == "perl":
@@ -61,6 +63,25 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
             return self._equal(got, expected)
         except (RecursionError, ArithmeticError, TypeError, ValueError, LookupError):
             return False  # only a forged object gets here, and it is not the expected value
+
+    def _same_text(self, got: Any, expected: Any) -> bool:
+        if not (isinstance(got, str) and isinstance(expected, str)):
+            return False
+        ours, theirs = ((t.casefold() if self.any_case else t).split() for t in (got, expected))
+        if len(ours) != len(theirs):
+            return False
+        return ours == theirs or all(map(self._same_token, ours, theirs))
+
+    def _same_token(self, got: str, expected: str) -> bool:
+        if got == expected or not (_NUMBER.fullmatch(got) and _NUMBER.fullmatch(expected)):
+            return got == expected
+        a, b = float(got), float(expected)
+        if _FLOAT.fullmatch(expected):
+            close = math.isclose(a, b, rel_tol=self.rel_tol, abs_tol=self.abs_tol)
+            return close and math.isfinite(b)
+        # A reference may print a real answer as "2". A relative tolerance there would forgive the
+        # digits that `/` loses, and so would a float too large to hold them.
+        return bool(_FLOAT.fullmatch(got)) and abs(b) < 2**53 and abs(a - b) <= self.abs_tol
 
     def _equal(self, got: Any, expected: Any) -> bool:
         if got == expected:

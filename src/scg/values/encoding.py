@@ -74,7 +74,8 @@ def _tag(value: Any, depth: int) -> Any:
     if cls is complex:
         return {"c": [value.real, value.imag]}
     if cls is Object:
-        return {"o": [value.kind, _tag(value.state, depth + 1), *[False] * value.false]}
+        parts = [value.kind, _tag(value.state, depth + 1)]
+        return {"o": [*parts, False] if value.false else parts}
     described = describe(value)
     if depth == 0 and type(described) is Object:  # `truthy` asks nothing of a result's parts
         described.false = is_false(value, described.kind)

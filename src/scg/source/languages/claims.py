@@ -12,8 +12,7 @@ from typing import Any
 from scg.source.languages.declared import Type
 from scg.source.languages.definitions import Definition, definitions
 from scg.source.languages.lexer import CLOSING, lex
-from scg.source.languages.literals import Malformed, Reader, is_literal
-from scg.source.languages.scalars import UNKNOWN
+from scg.source.languages.literals import UNKNOWN, Malformed, Reader, is_literal
 
 _EQUALITIES = ("Objects.equals", "Arrays.equals", "Arrays.deepEquals", "_.isEqual", "Compare")
 _OWN_EQUALITIES = ("issame", "compare")  # HumanEval-X and MBXP define these in each test
@@ -96,7 +95,7 @@ class _TestReader(Reader):
         elif word in ("if", "unless") and self.peek(1) == "(":
             self.at += 1
             condition = self.items()[:1] or [UNKNOWN]
-            if self.peek(self.peek() == "{") not in _FAILS:
+            if self.peek(1 if self.peek() == "{" else 0) not in _FAILS:
                 raise Malformed
             self._require(condition[0] if word == "unless" else self.negation(condition[0]))
             self._skip(forget=False)

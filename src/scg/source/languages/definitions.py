@@ -126,7 +126,7 @@ class _Finder:
         elif self.text(index) in ("const", "let", "var") and self.text(index + 2) == "=":
             at = index + 3
             if self.text(at) == "function":
-                at += 1 + (self.text(at + 1) != "(")
+                at += 1 if self.text(at + 1) == "(" else 2
         else:
             return None
         if self.text(at) == "(":
@@ -136,7 +136,7 @@ class _Finder:
         is_arrow = "function" not in (self.text(index), self.text(index + 3))
         if self.text(after) != ("=>" if is_arrow else "{"):
             return None
-        brace = after + (self.text(after) == "=>" and self.text(after + 1) == "{")
+        brace = after + 1 if is_arrow and self.text(after + 1) == "{" else after
         return self._made(self.text(index + 1), parameters, None, index, brace)
 
     def _perl(self, first: int, index: int) -> tuple[Definition, int] | None:
@@ -175,5 +175,7 @@ class _Finder:
     @staticmethod
     def _joined(tokens: list[Token]) -> str:
         """With one space wherever the source has any."""
-        gaps = (i and tokens[i - 1].end < token.start for i, token in enumerate(tokens))
-        return "".join(" " * gap + token.text for gap, token in zip(gaps, tokens, strict=True))
+        return "".join(
+            f" {token.text}" if i and tokens[i - 1].end < token.start else token.text
+            for i, token in enumerate(tokens)
+        )

@@ -5,9 +5,14 @@ import re
 from typing import Any
 
 from scg.source.languages.declared import ANY, Type, Unfit, hashable, is_type_name
-from scg.source.languages.lexer import Token, partners
-from scg.source.languages.scalars import UNKNOWN, number_of, string_of
+from scg.source.languages.lexer import Token, lex, partners
 
+UNKNOWN: Any = object()  # a value that only running the code would show
+
+_ESCAPE = re.compile(
+    r"\\(?:[xu]\{([\da-fA-F]{1,5})\}|x([\da-fA-F]{2})|u([\da-fA-F]{4})|([0-7]{1,3}|.))"
+)
+_LETTERS = dict(zip("ntrfbv", "\n\t\r\f\b\v", strict=True))
 _CONSTANTS = {
     **dict.fromkeys(("true", "True"), True),
     **dict.fromkeys(("false", "False"), False),
@@ -82,8 +87,8 @@ class Reader:
         return self.tokens[min(self.at + ahead, len(self.tokens) - 1)].text
 
     def take(self, *texts: str) -> bool:
-        found = self.peek() in texts
-        self.at += found
+        if found := self.peek() in texts:
+            self.at += 1
         return found
 
     def expression(self, level: int = 0) -> Any:
@@ -192,12 +197,12 @@ class Reader:
         if token.kind in ("number", "string", "other"):
             self.at += 1
             if token.kind == "number":
-                number = number_of(token.text)
+                number = _number(token.text)
                 # There a literal that is too large for an integer is a float.
                 widest = {"javascript": 2**53, "perl": 2**63}.get(self.language, math.inf)
                 is_float = type(number) is int and widest <= number < 1e300
                 return float(number) if is_float else number
-            return string_of(token.text, self.language) if token.kind == "string" else UNKNOWN
+            return _string(token.text, self.language) if token.kind == "string" else UNKNOWN
         inside = self.tokens[self.at + 1 : self.partner[self.at]][:4] if token.text == "(" else []
         if inside and all(is_type_name(word.text) for word in inside):
             cast, self.at = self.peek(1), self.at + len(inside) + 2
@@ -217,7 +222,7 @@ class Reader:
         return self._named()
 
     def _named(self) -> Any:
-        prefix = "new " * self.take("new")
+        prefix = "new " if self.take("new") else ""
         parts = [self.peek()]
         if parts[0] in self.variables and not prefix and self.peek(1) != "(":
             self.at += 1
@@ -263,3 +268,40 @@ def _set(items: list[Any]) -> Any:
         return set(map(hashable, items)) if is_literal(items) else UNKNOWN
     except Unfit:
         return UNKNOWN
+
+
+def _number(text: str) -> Any:
+    if text[:2].lower() == "0x":
+        return int(text.rstrip("uUlL"), 16) if len(text) < 100 else UNKNOWN
+    digits = text.rstrip("uUlLfFdDn").replace("_", "")
+    if not digits.isdigit() or text[-1] in "fFdD":
+        return number if math.isfinite(number := float(digits)) else UNKNOWN
+    if re.fullmatch("0[0-7]{1,30}", digits):
+        return int(digits, 8)
+    return int(digits) if len(digits) < 1000 else UNKNOWN
+
+
+def _string(text: str, language: str) -> Any:
+    body = text[1:-1]
+    if language == "perl" and text[0] == "'":
+        return re.sub(r"\\([\\'])", r"\1", body)
+    if language == "perl" and re.search(r"[$@][\w{]", re.sub(r"\\.", "", body)):
+        return UNKNOWN  # it holds a variable
+    body = _ESCAPE.sub(_unescaped, body)
+    return body.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    if digits := escape[1] or escape[2] or escape[3]:
+        return chr(int(digits, 16))
+    return (
+        chr(int(escape[4], 8)) if escape[4][0] in "01234567" else _LETTERS.get(escape[4], escape[4])
+    )
+
+
+def constants_in(source: str, language: str) -> list[Any]:
+    """The numbers and strings that stand in the source."""
+    tokens = lex(source, language)
+    numbers = [_number(token.text) for token in tokens if token.kind == "number"]
+    strings = [_string(token.text, language) for token in tokens if token.kind == "string"]
+    return [value for value in numbers + strings if value is not UNKNOWN]
