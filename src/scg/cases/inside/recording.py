@@ -8,12 +8,16 @@ from __future__ import annotations
 
 import copy
 import inspect
+import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dis import opmap
 from enum import Enum
+from functools import cache
 from itertools import islice
+from pathlib import PurePath
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
@@ -24,7 +28,9 @@ from scg.values.encoding import encode
 from scg.values.objects import Object, describe, is_revivable
 
 _MOST_ITEMS, _LONGEST_TEXT, _DEEPEST = 60, 2000, 6
-_MOST_EACH, _MOST_TRIED = 150, 1000  # calls of one function: distinct ones kept, and looked at
+# Calls of one function: distinct ones kept in all, and those looked at in one recording.
+_MOST_EACH, _MOST_TRIED = 400, 150
+_MOST_OBJECTS = 20_000  # followed from one recording to the next, as fixtures outlive a test
 _EARLIER_CALLS = 6
 _SCALARS = (int, float, complex, bool, type(None))
 _STAND_INS = {0: "lambda: 0", 1: "lambda x: x", 2: "lambda a, b: a + b"}
@@ -35,11 +41,17 @@ class Unwritable(Exception):
 
 
 class Recorder:
-    """`cases` maps the "module:qualname" of each function or method to the cases that end in it."""
+    """Gathers, for the "module:qualname" of each function or method, the cases that end in it.
 
-    def __init__(self) -> None:
-        self.cases: dict[str, dict[bytes, Case]] = {}
-        self._callees: dict[CodeType, tuple[str, str, Any] | None] = {}
+    No case names what the files in `tests` define, since the other revision may lack it.
+    """
+
+    def __init__(self, tests: Collection[str] = ()) -> None:
+        self._tests = tests
+        self._is_watched = cache(lambda file: names.is_own_file(file) and file not in tests)
+        self._seen: dict[str, set[bytes]] = {}
+        self._new: dict[str, list[Case]] = {}
+        self._callees: dict[CodeType, tuple[str, str, list[inspect.Parameter]] | None] = {}
         self._tried: Counter[CodeType] = Counter()
         # By id: the object, which is kept so that the id stays its own, and the calls made on it.
         self._histories: dict[int, tuple[Any, list[Object]]] = {}
@@ -51,75 +63,113 @@ class Recorder:
             yield
         finally:
             sys.setprofile(None)
-            self._histories.clear()
+            self._tried.clear()
+            while len(self._histories) > _MOST_OBJECTS:
+                self._histories.popitem()
 
     def found(self) -> dict[str, list[Case]]:
-        return {name: list(cases.values()) for name, cases in self.cases.items()}
+        """The cases that are new since this was last asked."""
+        found, self._new = self._new, {}
+        return found
 
     def _on_event(self, frame: FrameType, event: str, _: Any) -> None:
-        code = frame.f_code
-        if event != "call" or not names.is_own_file(code.co_filename):
+        if event != "call" or not self._is_watched(frame.f_code.co_filename):
             return
-        self._tried[code] += 1
+        code = frame.f_code
         try:
             if code not in self._callees:
                 self._callees[code] = _callee(frame)
-            found = self._callees[code]
-            # Objects are followed to the end, since later calls are given them.
-            if found and (self._tried[code] <= _MOST_TRIED or code.co_name == "__init__"):
-                self._record(frame, *found)
+            if (found := self._callees[code]) and not _is_resumed(frame):
+                self._tried[code] += 1
+                # Objects are followed for longer, since later calls are given them.
+                most = _MOST_OBJECTS if code.co_name == "__init__" else _MOST_TRIED
+                if self._tried[code] <= most:
+                    self._record(frame, *found)
         except Exception:
             return
 
-    def _record(self, frame: FrameType, definition: str, kind: str, function: Any) -> None:
-        code = frame.f_code
-        if _is_resumed(frame):
-            return
-        parameters = list(inspect.signature(function).parameters.values())
+    def _record(
+        self, frame: FrameType, definition: str, kind: str, parameters: list[inspect.Parameter]
+    ) -> None:
+        name = frame.f_code.co_name
         if kind == "function":
-            name = names.importable_name(names.resolve(definition)) or definition
-            self._keep(definition, (calls.call(name, self._state(frame, parameters)),))
+            if self._has_room(definition):
+                callee = self._name(names.resolve(definition)) or definition
+                self._keep(definition, (calls.call(callee, self._state(frame, parameters)),))
             return
         receiver = frame.f_locals[parameters[0].name]
         state = self._state(frame, parameters[1:])
-        if code.co_name in ("__init__", "__new__") or kind == "classmethod":
-            owner = names.importable_name(type(receiver) if kind == "method" else receiver)
-            if owner is None or (kind == "method" and id(receiver) in self._histories):
-                return  # the second is a call of `super().__init__`
-            member = "" if code.co_name in ("__init__", "__new__") else f".{code.co_name}"
-            made = calls.call(owner + member, state)
-            if kind == "method":
-                self._histories[id(receiver)] = (receiver, [made])
-            self._keep(definition, (made,))
+        if name == "__init__" or kind == "classmethod":
+            if id(receiver) in self._histories:  # a call of `super().__init__`
+                return
+            # A subclass that the tests define gives way to the class that has this method.
+            owner = self._name(type(receiver) if kind == "method" else receiver)
+            owner = owner or self._name(names.resolve(definition.rpartition(".")[0]))
+            if owner:
+                member = "" if name in ("__init__", "__new__") else f".{name}"
+                made = calls.call(owner + member, state)
+                if kind == "method":
+                    self._histories[id(receiver)] = (receiver, [made])
+                self._keep(definition, (made,))
             return
-        made, *earlier = history = self._histories[id(receiver)][1]
+        if (
+            id(receiver) not in self._histories
+        ):  # such as a dataclass, whose `__init__` is no file's
+            if not calls.is_call(made := self.written(receiver)):
+                return
+            self._histories[id(receiver)] = (receiver, [made])
+        history = self._histories[id(receiver)][1]
         use = "@" if kind == "property" else "."
-        step = calls.call(use + code.co_name, {calls.RECEIVER: calls.result(0), **state})
+        step = calls.call(use + name, {calls.RECEIVER: calls.result(0), **state})
         if calls.operands(calls.callee_of(step)) not in (None, len(state)):
             return
-        self._keep(definition, (made, *earlier[-_EARLIER_CALLS:], step))
-        if not _is_inner_call(frame, receiver):
+        earlier = history[max(1, len(history) - _EARLIER_CALLS) :]
+        self._keep(definition, (history[0], *earlier, step))
+        if kind != "property" and not _is_inner_call(frame, receiver):
             history.append(step)
 
+    def _has_room(self, definition: str) -> bool:
+        return len(self._seen.setdefault(definition, set())) < _MOST_EACH
+
     def _keep(self, definition: str, case: Case) -> None:
-        cases = self.cases.setdefault(definition, {})
-        if len(cases) < _MOST_EACH:
-            cases[encode(case)] = case
+        if self._has_room(definition) and (data := encode(case)) not in self._seen[definition]:
+            self._seen[definition].add(data)
+            self._new.setdefault(definition, []).append(case)
 
     def _state(self, frame: FrameType, parameters: list[inspect.Parameter]) -> dict[Any, Any]:
-        state = {}
+        state, values = {}, frame.f_locals
         for parameter, key in zip(parameters, keys_of(parameters), strict=True):
-            value = frame.f_locals[parameter.name]
-            if value is parameter.default and type(key) is str:
-                continue
-            if key == calls.MORE_ARGUMENTS:
-                value = list(value)
-            state[key] = self.written(value)
+            value = values[parameter.name]
+            if type(key) is str and parameter.default is not parameter.empty:
+                if value is not parameter.default:
+                    with suppress(Unwritable):  # the default will do
+                        state[key] = self.written(value)
+            else:
+                state[key] = self.written(list(value) if key == calls.MORE_ARGUMENTS else value)
         return state
+
+    def _name(self, thing: Any) -> str | None:
+        module = sys.modules.get(getattr(thing, "__module__", ""))
+        is_test = getattr(module, "__file__", None) in self._tests
+        return None if is_test else names.importable_name(thing)
+
+    def _written_function(self, function: Any) -> Object:
+        name = self._name(function)
+        if name and (names.is_own(function) or not isinstance(function, FunctionType)):
+            return Object(calls.NAME, name)
+        if not isinstance(function, FunctionType):
+            raise Unwritable
+        stand_in = _STAND_INS.get(function.__code__.co_argcount, "lambda *args: args")
+        return Object(calls.LAMBDA, stand_in)
 
     def written(self, value: Any, depth: int = 0) -> Any:
         """The value as part of a case."""
         cls = type(value)
+        if isinstance(value, PurePath) or (cls is str and "/" in value):
+            if file := _written_file(str(value)):
+                return file if cls is str else calls.call("pathlib:Path", {0: file})
+            if any(root in str(value) for root in names.ROOTS):  # only this revision can read it
+                raise Unwritable
         if cls in _SCALARS or (cls in (str, bytes) and len(value) <= _LONGEST_TEXT):
             return value
         if depth > _DEEPEST:
@@ -135,11 +185,11 @@ class Recorder:
             return list(value[:_MOST_ITEMS])
         if isinstance(value, Iterator):
             return calls.call("builtins:iter", {0: self.written(_coming(value), depth + 1)})
-        if isinstance(value, Enum) and (owner := names.importable_name(cls)):
+        if isinstance(value, Enum) and (owner := self._name(cls)):
             return Object(calls.NAME, f"{owner}.{value.name}")
         if callable(value):
-            return _written_function(value)
-        if (fields := _fields(value)) is not None and (owner := names.importable_name(cls)):
+            return self._written_function(value)
+        if (fields := _fields(value)) is not None and (owner := self._name(cls)):
             return calls.call(owner, self.written(fields, depth + 1))
         described = describe(value)
         if type(described) in (dict, list, set):
@@ -166,14 +216,14 @@ def keys_of(parameters: list[inspect.Parameter]) -> list[int | str]:
     return keys
 
 
-def _callee(frame: FrameType) -> tuple[str, str, Any] | None:
-    """The definition, the kind and the function of a frame, if a case can make that call."""
+def _callee(frame: FrameType) -> tuple[str, str, list[inspect.Parameter]] | None:
+    """The definition, the kind and the parameters of a frame, if a case can make that call."""
     code, scope = frame.f_code, frame.f_globals
     name, module = code.co_name, scope["__name__"]
     if not (names.is_public(name) or name in ("__init__", "__new__", "__call__", *calls.OPERATORS)):
         return None
     if names.code_of(scope.get(name)) is code:
-        return f"{module}:{name}", "function", names.unwrapped(scope[name])
+        return f"{module}:{name}", "function", _parameters(scope[name])
     for owner in list(scope.values()):
         member = vars(owner).get(name) if isinstance(owner, type) else None
         if names.code_of(member) is code:
@@ -182,13 +232,19 @@ def _callee(frame: FrameType) -> tuple[str, str, Any] | None:
                 kind = "classmethod"
             elif isinstance(member, staticmethod):
                 kind = "function"
-            return f"{module}:{owner.__qualname__}.{name}", kind, names.unwrapped(member)
+            return f"{module}:{owner.__qualname__}.{name}", kind, _parameters(member)
     return None
+
+
+def _parameters(function: Any) -> list[inspect.Parameter]:
+    return list(inspect.signature(names.unwrapped(function)).parameters.values())
 
 
 def _is_resumed(frame: FrameType) -> bool:
     """Whether a generator goes on after a `yield`. The RESUME instruction's argument tells."""
-    return frame.f_lasti >= 0 and frame.f_code.co_code[frame.f_lasti + 1] & 3 != 0
+    if "RESUME" not in opmap:  # Python 3.10
+        return frame.f_lasti >= 0
+    return frame.f_code.co_code[frame.f_lasti + 1] & 3 != 0
 
 
 def _is_inner_call(frame: FrameType, receiver: Any) -> bool:
@@ -206,13 +262,13 @@ def _coming(iterator: Iterator[Any]) -> list[Any]:
     return [1, 2, 3, 4, 5]
 
 
-def _written_function(function: Any) -> Object:
-    name = names.importable_name(function)
-    if name and (names.is_own(function) or not isinstance(function, FunctionType)):
-        return Object(calls.NAME, name)
-    if not isinstance(function, FunctionType):
-        raise Unwritable
-    return Object(calls.LAMBDA, _STAND_INS.get(function.__code__.co_argcount, "lambda *args: args"))
+def _written_file(path: str) -> Object | None:
+    """A small text file goes along with the case."""
+    with suppress(OSError, ValueError):
+        if os.path.isfile(path) and os.path.getsize(path) <= _LONGEST_TEXT:
+            with open(path, encoding="utf-8", newline="") as file:
+                return Object(calls.FILE, {"name": os.path.basename(path), "text": file.read()})
+    return None
 
 
 def _fields(value: Any) -> dict[str, Any] | None:
