@@ -114,9 +114,13 @@ class ModelSetup(msgspec.Struct, frozen=True, kw_only=True):
     extra_body: str | UnsetType = UNSET
 
 
-# Why a reply is not a finished answer: its provider withheld it, it reached the token limit, or it
-# is too long to be parsed.
+# What is amiss with a reply. Only one that was cut off may still have code.
 Flaw = Literal["blocked", "truncated", "oversized"]
+FLAWS: dict[Flaw, str] = {
+    "blocked": "blocked by the provider",
+    "truncated": "cut off at the token limit",
+    "oversized": "too long to be read",
+}
 
 
 class Candidate(msgspec.Struct, frozen=True, kw_only=True):

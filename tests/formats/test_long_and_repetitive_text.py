@@ -11,7 +11,7 @@ from scg.source.languages.lexer import lex
 PYTHON, CPP = parse_task("def f(x):\n"), parse_task("int f(int x) {\n", "cpp")
 METHOD = parse_task("Do it.\n\nclass Solution:\n    def f(self, x):\n")
 SCRIPT = parse_task("Read a number.", scripts=True)
-LONG = 400_000
+LONG = 199_000
 
 
 def fenced(code):

@@ -145,6 +145,11 @@ def report_faults(result: "Generation") -> None:
             f"{result.truncated:,} of {result.replies:,} samples were cut off at "
             f"--max-tokens {setup.max_tokens}."
         )
+    if result.blocked:
+        warn(
+            f"{result.blocked:,} of {result.replies:,} samples were blocked by the provider, and "
+            "count as having no code. Their `finish_reason` says why."
+        )
     by_reason: dict[str, list[str]] = {}
     for task_id, reason in result.failed.items():
         by_reason.setdefault(reason, []).append(task_id)

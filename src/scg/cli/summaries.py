@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from scg.cli.terminal import count, say, warn_some
+from scg.records import FLAWS
 from scg.stats.certificate import UNPROVED
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ def tell_verdicts(summary: "Summary") -> None:
     say(f"Judged {count(summary.samples, 'sample')} for {covered}{aside}.")
     words = {"partial": "passed all that were run"}
     say("  " + ", ".join(f"{n:,} {words.get(s, s)}" for s, n in summary.statuses.items()))
+    if summary.flaws:
+        say("  Among them: " + ", ".join(f"{n:,} {FLAWS[f]}" for f, n in summary.flaws.items()))
     if summary.slow:
         say(f"  {summary.slow:,} that pass are marked slow: they did not finish the large inputs")
     if summary.not_fuzzed:

@@ -16,8 +16,9 @@ from scg.errors import InputError
 from scg.files.reading import FilePath, Row, read_records
 from scg.records import Candidate, ModelSetup, Task
 from scg.replies import tokens
-from scg.replies.batch import Reply, batch_replies
-from scg.replies.extraction import REPLY, candidate_from_reply
+from scg.replies.batch import batch_samples
+from scg.replies.completions import flaw_of
+from scg.replies.extraction import EXTRACTION_VERSION, LONGEST_ANSWER, candidate_from_reply
 from scg.source.fences import fences
 from scg.source.languages.names import LANGUAGES, title
 from scg.source.names import bound, used
@@ -58,26 +59,21 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
     foreign: Counter[str] = Counter()
     warnings: list[str] = []
 
-    def keep(candidate: Candidate, reply: str | None) -> None:
-        candidates.add(candidate)
-        answered.add(candidate.task_id)
-        foreign.update([] if reply is None else _fenced_as(reply, candidate))
-
     for row in sample_rows(path, problems, warnings):
         written = task_of(row)
         if (task_id := spellings.get(task_key(written))) is None:
             unknown.setdefault(written, row.where)
             continue
         task, entry = by_id.get(task_id, _SKIPPED)
-        if not is_batch(row):
-            candidate = _sample(row, task_id, task, entry)
-            text = next(row.require(key, str) for key in TEXT_KEYS if row.get(key) is not None)
-            keep(candidate, None if row.language() else text)
-        elif isinstance(replies := batch_replies(row), str):
-            failed[task_id] = replies
-        else:
-            for reply in replies:
-                keep(_candidate(row, task_id, task, entry, reply), reply.text)
+        samples = batch_samples(row) if is_batch(row) else [row]
+        if isinstance(samples, str):
+            failed[task_id] = samples
+            continue
+        for sample in samples:
+            candidate = _sample(sample, task_id, task, entry, EXTRACTION_VERSION)
+            candidates.add(candidate)
+            answered.add(task_id)
+            foreign.update(_fenced_as(sample, candidate))
     if not candidates:
         raise _nothing_usable(path, next(iter(spellings.values()), ""), failed, unknown)
     in_python = all(task.language == "python" for task, _ in by_id.values())
@@ -100,16 +96,21 @@ def language_of_samples(path: FilePath) -> str | None:
     return Row(*first).language() if first and isinstance(first[1], dict) else None
 
 
-def candidate_from_row(task: Task, reply: str | Mapping[str, Any], where: str) -> Candidate:
+def candidate_from_row(
+    task: Task, reply: str | Mapping[str, Any], where: str, version: int = EXTRACTION_VERSION
+) -> Candidate:
     """Read a reply's text, or one row of a samples file, as `read_samples` would."""
     row = Row(where, {"response": reply} if isinstance(reply, str) else reply)
     if not any(key in row for key in TEXT_KEYS):
         raise row.error(f"no code found (keys: {row.listing()}). Put the reply under `response`.")
-    return _sample(row, "", task, None)
+    return _sample(row, "", task, None, version)
 
 
-def _fenced_as(reply: str, candidate: Candidate) -> list[str]:
+def _fenced_as(row: Row, candidate: Candidate) -> list[str]:
     """The language that a reply with no Python in it names on a fence, if there is one."""
+    if row.language() or candidate.flaw == "oversized":
+        return []
+    reply = row.require(_text_key(row), str)
     if (candidate.code and parse(candidate.code)) or any(fences(reply, "python")):
         return []
     return [name for name in LANGUAGES if any(fences(reply, name))][:1]
@@ -130,32 +131,30 @@ def _nothing_usable(
     return InputError(f"{path} holds no samples. Check that whatever wrote it has finished.")
 
 
-def _sample(row: Row, task_id: str, task: Task, entry: str | None) -> Candidate:
+def _text_key(row: Row) -> str:
+    for key in TEXT_KEYS:
+        if row.get(key) is not None:
+            return key
+    raise row.error(
+        'the code is null. Write "" if the model gave no answer, or remove the line if the '
+        "request failed."
+    )
+
+
+def _sample(row: Row, task_id: str, task: Task, entry: str | None, version: int) -> Candidate:
     if task.prompt and (language := row.language() or task.language) != task.language:
         raise row.error(
             f"this sample is in {title(language)}, and the others are taken to be in "
             f"{title(task.language)}. Keep one language to a file, and name it with --language."
         )
-    key = next((key for key in TEXT_KEYS if row.get(key) is not None), None)
-    if key is None:
-        raise row.error(
-            'the code is null. Write "" if the model gave no answer, or remove the line if the '
-            "request failed."
-        )
-    text = row.require(key, str)
-    lengths = row.get("tokens", list[int | str])
-    if lengths and all(isinstance(token, str) for token in lengths):
-        lengths = tokens.align_tokens(text, lengths)
-    elif lengths:
-        lengths = row.get("tokens", list[int])
-    reply = Reply(text, row.get("logprobs", list[Any]), lengths or None)
     score, verbal = row.get("score", float), row.get("verbal", float)
     if score is not None and not math.isfinite(score):
         raise row.error(f"`score` is {score}. Give a finite number.")
     if verbal is not None and not 0 <= verbal <= 1:
         raise row.error(f"`verbal` is {verbal}. Give a probability from 0 to 1.")
     return replace(
-        _candidate(row, task_id, task, entry, reply, is_program=key == "solution"),
+        _candidate(row, task, entry, version),
+        task_id=task_id,
         score=score,
         verbal=verbal,
         proposed=row.get("proposed", tuple[str, ...]) or (),
@@ -166,6 +165,8 @@ def _sample(row: Row, task_id: str, task: Task, entry: str | None) -> Candidate:
 
 def _stands_alone(program: str, task: Task) -> bool:
     """Whether it parses, and needs none of the prompt's imports and helpers."""
+    if not program.strip() or len(program) > LONGEST_ANSWER:
+        return False
     if task.language != "python":
         return task.script and "```" not in program
     tree, preamble = parse(program), parse(task.preamble)
@@ -173,22 +174,26 @@ def _stands_alone(program: str, task: Task) -> bool:
     return tree is not None and not offered & (used([tree]) - bound(tree.body))
 
 
-def _candidate(
-    row: Row, task_id: str, task: Task, entry: str | None, reply: Reply, *, is_program: bool = False
-) -> Candidate:
+def _candidate(row: Row, task: Task, entry: str | None, version: int) -> Candidate:
+    text = row.require(key := _text_key(row), str)
+    logprobs, lengths = row.get("logprobs", list[Any]), row.get("tokens", list[int | str]) or None
+    if lengths and all(isinstance(token, str) for token in lengths):
+        lengths = tokens.align_tokens(text, lengths)
+    elif lengths:
+        lengths = row.get("tokens", list[int])
+    flaw = flaw_of(str(row.get("finish_reason")))
     try:
-        REPLY.check(len(reply.text), "the reply")
-        if is_program and reply.text.strip() and _stands_alone(reply.text, task):
-            spans = [(0, len(reply.text))]
-            logprobs = tokens.of_code(reply.text, spans, reply.logprobs, reply.token_lengths)
-            return Candidate(task_id=task_id, code=reply.text, logprobs=logprobs)
+        if key == "solution" and (flaw != "blocked" or version < 3) and _stands_alone(text, task):
+            kept = tokens.of_code(text, [(0, len(text))], logprobs, lengths)
+            return Candidate(task_id="", code=text, logprobs=kept, flaw=flaw)
         return candidate_from_reply(
             task,
-            reply.text,
-            task_id=task_id,
+            text,
             entry_point=entry,
-            logprobs=reply.logprobs,
-            token_lengths=reply.token_lengths,
+            logprobs=logprobs,
+            token_lengths=lengths,
+            flaw=flaw,
+            version=version,
         )
     except InputError as error:
         raise row.error(str(error)) from None

@@ -3,6 +3,7 @@
 import msgspec
 
 from scg.gate.file import GateFile
+from scg.records import FLAWS, Candidate
 from scg.stats.certificate import UNPROVED
 
 
@@ -19,18 +20,20 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
 
 def decision(
     file: GateFile,
-    code: str | None,
+    served: Candidate | None,
     score: float | None,
     parts: str = "",
     examples: float | None = None,
 ) -> Decision:
     """`examples` is the code's pass rate on the prompt's examples, if they were run."""
     certificate, limit = file.certificate, file.certificate.threshold
+    code, flaw = (served.code, served.flaw) if served else (None, None)
     accepted = code is not None and score is not None and certificate.accepts(score)
     if score is None:
         reason = f"The gate is not certified. {certificate.reason}"
     elif code is None:
-        reason, score = "The reply holds no code.", None
+        why = f": it was {FLAWS[flaw]}" if flaw else ""
+        reason, score = f"The reply holds no code{why}.", None
     elif not accepted:
         reason = f"The score, {score:.4g}{parts}, is below the threshold, {limit:.4g}."
     else:

@@ -107,13 +107,15 @@ class Gate:
             verbal="verbal" in wanted,
             propose="proposed" in wanted or bool(setup.strategy and models.needs_proposals(task)),
             asserts="asserts" in wanted,
+            extraction=self._file.extraction or 1,
         )
-        if score.needs_logprobs and sampled.replies[0].text and not sampled.replies[0].logprobs:
+        candidates = self._candidates(task, list(sampled.rows())[:count])
+        if score.needs_logprobs and candidates[0].code and not candidates[0].logprobs:
             raise EnvironmentFault(
                 "The server gave no log-probabilities, and the gate's score was calibrated with "
                 "them. Use the server that it was calibrated on, or calibrate again."
             )
-        return self._decide(score, task, _candidates(task, list(sampled.rows())[:count]))
+        return self._decide(score, task, candidates)
 
     def decide(self, prompt: str, replies: Sequence[str | Mapping[str, Any]]) -> Decision:
         """Decide on replies made elsewhere, the way that the calibration samples were.
@@ -131,7 +133,7 @@ class Gate:
         for key in terms.answers_wanted(self._file, score, task):
             if not (isinstance(replies[0], Mapping) and key in replies[0]):
                 terms.require(f"the first reply has no `{key}` (null if the model gave none)")
-        candidates = _candidates(task, replies)
+        candidates = self._candidates(task, replies)
         for candidate in candidates:
             if candidate.setup and setup:
                 terms.require(difference(setup, candidate.setup))
@@ -159,7 +161,7 @@ class Gate:
             if n in score.parts
         ]
         shown = f" ({', '.join(parts)})" * bool(parts)
-        return decision(self._file, candidates[0].code, value, shown, measured.behaviour.examples)
+        return decision(self._file, candidates[0], value, shown, measured.behaviour.examples)
 
     def _task(self, prompt: str) -> Task:
         if not prompt.strip():
@@ -167,6 +169,12 @@ class Gate:
         file = self._file
         language, scripts = file.language or "python", bool(file.scripts)
         return task_of_version(file.extraction or 1, prompt, language, scripts=scripts)
+
+    def _candidates(
+        self, task: Task, replies: Sequence[str | Mapping[str, Any]]
+    ) -> list[Candidate]:
+        version, numbered = self._file.extraction or 1, enumerate(replies, 1)
+        return [candidate_from_row(task, reply, f"reply {i}", version) for i, reply in numbered]
 
     def _recipe(self) -> Recipe:
         return terms.recipe_of(self._file, self._function)
@@ -188,7 +196,3 @@ def runner_for(file: GateFile, sandbox: str) -> Runner:
     """A sandbox with the limits that calibration had."""
     seconds, memory = file.time_limit or 1.0, file.memory_limit or 1024
     return open_runner(sandbox, time_limit=seconds, memory_limit=memory)
-
-
-def _candidates(task: Task, replies: Sequence[str | Mapping[str, Any]]) -> list[Candidate]:
-    return [candidate_from_row(task, reply, f"reply {i}") for i, reply in enumerate(replies, 1)]

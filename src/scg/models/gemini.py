@@ -105,8 +105,5 @@ def _reply(candidate: types.Candidate) -> Reply:
         ((token.token or "").encode(errors="replace"), token.log_probability or 0.0)
         for token in chosen or ()
     ]
-    return make_reply(
-        "".join(part.text or "" for part in parts if not part.thought),
-        tokens,
-        truncated=candidate.finish_reason == types.FinishReason.MAX_TOKENS,
-    )
+    text = "".join(part.text or "" for part in parts if not part.thought)
+    return make_reply(text, tokens, candidate.finish_reason and candidate.finish_reason.value)

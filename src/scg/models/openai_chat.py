@@ -12,36 +12,9 @@ import openai
 from scg.models import bodies, remote
 from scg.models.protocol import Model, Reply, Request, Response, Unavailable, Usage
 from scg.models.tokens import make_reply
+from scg.replies.completions import Choice
 
 _OFFICIAL_URL = "https://api.openai.com/v1"
-# The server gave up on this choice. That is a failed request, not something the model wrote.
-_ABANDONED = ("error", "abort", "insufficient_system_resource")
-
-
-# The client checks nothing that a server sends, so the parts that are used are checked here.
-class _Token(msgspec.Struct):
-    token: str | None = None
-    logprob: float | None = None
-    raw: list[int] | None = msgspec.field(default=None, name="bytes")
-
-
-class _Logprobs(msgspec.Struct):
-    content: list[_Token] | None = None
-
-
-class _Part(msgspec.Struct):
-    type: str
-    text: str = ""
-
-
-class _Message(msgspec.Struct):
-    content: str | list[_Part] | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message
-    logprobs: _Logprobs | None = None
-    finish_reason: str | None = None
 
 
 class _Usage(msgspec.Struct):
@@ -50,7 +23,7 @@ class _Usage(msgspec.Struct):
 
 
 class _Completion(msgspec.Struct):
-    choices: list[_Choice]
+    choices: list[Choice]
     usage: _Usage | None = None
 
 
@@ -166,7 +139,7 @@ def _said(error: openai.APIStatusError) -> str:
 def _response(completion: _Completion) -> Response:
     usage = completion.usage or _Usage()
     return Response(
-        replies=tuple(_reply(c) for c in completion.choices if c.finish_reason not in _ABANDONED),
+        replies=tuple(_reply(choice) for choice in completion.choices if not choice.failed),
         usage=Usage(
             requests=1,
             prompt_tokens=usage.prompt_tokens or 0,
@@ -175,12 +148,5 @@ def _response(completion: _Completion) -> Response:
     )
 
 
-def _reply(choice: _Choice) -> Reply:
-    text = choice.message.content or ""
-    if isinstance(text, list):
-        text = "".join(part.text for part in text if part.type == "text")
-    tokens = [
-        (bytes(t.raw) if t.raw is not None else (t.token or "").encode(errors="replace"), t.logprob)
-        for t in (choice.logprobs.content if choice.logprobs else None) or ()
-    ]
-    return make_reply(text, tokens, truncated=choice.finish_reason == "length")
+def _reply(choice: Choice) -> Reply:
+    return make_reply(choice.content, [(t.piece, t.logprob) for t in choice.tokens], choice.ending)

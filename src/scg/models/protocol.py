@@ -28,6 +28,11 @@ class Reply(msgspec.Struct, frozen=True, kw_only=True):
     logprobs: tuple[float, ...] | None = None  # one a token; -9999 stands for "not reported"
     token_lengths: tuple[int, ...] | None = None  # in UTF-8 bytes; they add up to the text's
     truncated: bool = False  # cut off at max_tokens
+    blocked: str | None = None  # the provider's reason for withholding it
+
+    @property
+    def finish_reason(self) -> str | None:
+        return "length" if self.truncated else self.blocked
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):

@@ -4,6 +4,7 @@ import ast
 import re
 
 from scg.records import Task
+from scg.replies.extraction import LONGEST_ANSWER
 from scg.source.fences import without_fences
 from scg.values.parsing import without_warnings
 
@@ -87,4 +88,4 @@ def _leading_call(text: str) -> str | None:
 
 
 def after_thinking(answer: str) -> str:
-    return answer.rpartition("</think>")[2].partition("<think>")[0]
+    return answer.rpartition("</think>")[2].partition("<think>")[0][:LONGEST_ANSWER]

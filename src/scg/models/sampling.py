@@ -27,7 +27,11 @@ class Sampled(msgspec.Struct, frozen=True, kw_only=True):
     def rows(self) -> Iterator[dict[str, object]]:
         """The replies as rows of a samples file. What was asked for and not given is null."""
         for index, reply in enumerate(self.replies):
-            parts = {"logprobs": reply.logprobs, "tokens": reply.token_lengths}
+            parts = {
+                "finish_reason": reply.finish_reason,
+                "logprobs": reply.logprobs,
+                "tokens": reply.token_lengths,
+            }
             row: dict[str, object] = {"response": reply.text}
             row |= {name: value for name, value in parts.items() if value is not None}
             if index == 0:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Sequence
 
 from scg.models.protocol import Reply
+from scg.replies.completions import flaw_of
 
 NOT_REPORTED = -9999.0
 # How part of a character is printed: as U+FFFD, or as an escape such as "bytes:\xe2" or "<0xE2>".
@@ -17,7 +18,7 @@ _GARBLED = re.compile(rb"\xef\xbf\xbd|\\x[89a-f][0-9a-f]|<0x[89A-F][0-9A-F]>")
 
 
 def make_reply(
-    text: str, tokens: Sequence[tuple[bytes, float | None]], *, truncated: bool = False
+    text: str, tokens: Sequence[tuple[bytes, float | None]], finish_reason: str | None = None
 ) -> Reply:
     """Keep the tokens that spell `text`. If none do, the reply has no log-probabilities."""
     data = text.encode(errors="replace")  # JSON can carry half of a surrogate pair; UTF-8 cannot
@@ -27,15 +28,15 @@ def make_reply(
     kept = [
         (min(end, len(data)) - max(start, 0), logprob)
         for (start, end), (_, logprob) in zip(spans, tokens, strict=False)
-        if start < len(data) and (end > 0 or start == 0)
+        if max(start, 0) < len(data) and (end > 0 or start == 0)
     ]
-    if not data or not kept:
-        return Reply(text=text, truncated=truncated)
+    flaw = flaw_of(finish_reason)
     return Reply(
         text=text,
-        logprobs=tuple(_finite(logprob) for _, logprob in kept),
-        token_lengths=tuple(length for length, _ in kept),
-        truncated=truncated,
+        logprobs=tuple(_finite(logprob) for _, logprob in kept) or None,
+        token_lengths=tuple(length for length, _ in kept) or None,
+        truncated=flaw == "truncated",
+        blocked=finish_reason if flaw == "blocked" else None,
     )
 
 

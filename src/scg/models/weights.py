@@ -138,7 +138,7 @@ class Weights:
         )
         spans = itertools.pairwise(itertools.accumulate(ends, max))
         tokens = [(data[a:b], logprob) for (a, b), logprob in zip(spans, row.logprobs, strict=True)]
-        return make_reply(text, tokens, truncated=not row.ended)
+        return make_reply(text, tokens, "stop" if row.ended else "length")
 
 
 def _halt(exiting: threading.Event, running: threading.Lock) -> None:

@@ -1,6 +1,7 @@
 """The workflow `generate`: a model's replies to every problem, as a samples file."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from functools import partial
@@ -14,6 +15,7 @@ from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.startup import open_runner
 from scg.models import (
+    Reply,
     Usage,
     default_setup,
     open_model,
@@ -43,6 +45,7 @@ class Generation(msgspec.Struct, frozen=True, kw_only=True):
     with_logprobs: int
     usage: Usage  # of this run
     calls: int | None = None  # what a strategy spent on all the tasks, from the cache or not
+    blocked: int = 0  # replies that the provider withheld
 
 
 def generate(
@@ -129,17 +132,23 @@ def generate(
     done = Lazy(lambda p: (p.task_id, run.done[p.task]), Lazy(every.__getitem__, answered))
     stamp = {"setup": run.setup, "format": FORMAT}
     write_lines(path, ({"task_id": t, **row, **stamp} for t, one in done for row in one.rows()))
-    replies = [(r.truncated, r.logprobs is not None) for _, one in done for r in one.replies]
+    kinds = Counter(kind for _, one in done for reply in one.replies for kind in _kinds(reply))
     return Generation(
         path=str(path),
         setup=run.setup,
         tasks=len(done),
         failed={p.task_id: run.failed[p.task] for p in every if p.task in run.failed},
         skipped=found.skipped,
-        replies=len(replies),
+        replies=len(done) * n,
         cached=sum(sampled.cached for _, sampled in done),
-        truncated=sum(truncated for truncated, _ in replies),
-        with_logprobs=sum(has for _, has in replies),
+        truncated=kinds["truncated"],
+        blocked=kinds["blocked"],
+        with_logprobs=kinds["logprobs"],
         usage=meter.usage,
         calls=sum(sampled.calls or 0 for sampled in run.done.values()) or None,
     )
+
+
+def _kinds(reply: Reply) -> list[str]:
+    kinds = {"truncated": reply.truncated, "blocked": reply.blocked, "logprobs": reply.logprobs}
+    return [kind for kind, holds in kinds.items() if holds]

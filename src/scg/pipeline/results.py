@@ -13,7 +13,7 @@ from scg.datasets.problems import ProblemSet
 from scg.datasets.samples import SampleSet
 from scg.pipeline.output import write_json, write_lines
 from scg.pipeline.verdicts import Judged, doubts
-from scg.records import UNRUN, Verdict
+from scg.records import FLAWS, UNRUN, Flaw, Verdict
 from scg.reporting.stored import FORMAT, Baseline, Result, ServedRate
 from scg.store.shelf import Lazy
 
@@ -32,6 +32,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     unknown_tasks: tuple[str, ...]
     sample_warnings: tuple[str, ...] = ()
     statuses: dict[str, int]
+    flaws: dict[Flaw, int] = {}  # how many of the samples were blocked, cut off, and so on
     slow: int
     pass_at_k: dict[str, float]  # on every test
     pass_at_k_interval: dict[str, tuple[float, float]]  # 95%, over problems
@@ -70,6 +71,9 @@ def rows(samples: SampleSet, judgement: Judgement) -> Iterator[Result]:
         verdict = judgement.judged[task].verdicts[index]
         given, drawn = (f.replace(bytes([UNRUN]), b"") for f in (verdict.given, verdict.drawn))
         counted = drawn if verdict.drawn else given
+        reason = verdict.reason
+        if verdict.status == "no_code" and candidate.flaw:
+            reason = f"{reason}: it was {FLAWS[candidate.flaw]}"
         yield Result(
             task_id=task,
             sample=index,
@@ -78,7 +82,7 @@ def rows(samples: SampleSet, judgement: Judgement) -> Iterator[Result]:
             total=len(counted),
             pass_rate=sum(counted) / len(counted) if counted else None,
             counterexample=verdict.counterexample,
-            reason=verdict.reason,
+            reason=reason,
             given_passed=sum(given),
             given_total=len(given),
             slow=verdict.slow,
@@ -91,10 +95,11 @@ def summarise(
     statuses, slow, complete = Counter[str](), 0, True
     on_all: list[tuple[int, int]] = []  # a problem's samples, and how many of them pass
     on_given: list[tuple[int, int]] = []
-    warnings = {}
+    warnings, flaws = {}, Counter[Flaw]()
     for task, one in judgement.judged.items():
         verdicts = list(one.verdicts)
         statuses.update(verdict.status for verdict in verdicts)
+        flaws.update(candidate.flaw for candidate in one.candidates if candidate.flaw)
         slow += sum(verdict.slow for verdict in verdicts)
         complete = complete and all(verdict.complete for verdict in verdicts)
         on_all.append((len(verdicts), sum(verdict.status == "pass" for verdict in verdicts)))
@@ -115,6 +120,7 @@ def summarise(
         unknown_tasks=samples.unknown,
         sample_warnings=samples.warnings,
         statuses=dict(statuses.most_common()),
+        flaws=dict(flaws),
         slow=slow,
         pass_at_k={k: found.value for k, found in every.items()},
         pass_at_k_interval={k: (found.low, found.high) for k, found in every.items()},

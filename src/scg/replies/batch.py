@@ -1,45 +1,16 @@
-"""One line of OpenAI Batch output."""
+"""One line of OpenAI Batch output, as rows of a samples file."""
 
 from typing import Annotated, Any
 
 import msgspec
 
 from scg.files.row import Row
-from scg.replies.tokens import align_tokens, utf8
-
-
-class Reply(msgspec.Struct, frozen=True):
-    text: str
-    logprobs: list[float] | None
-    token_lengths: list[int] | None
-
-
-class _Token(msgspec.Struct):
-    logprob: Any
-    token: str | None = None
-    # A token may hold part of a character, which its text cannot show.
-    raw: list[int] | None = msgspec.field(default=None, name="bytes")
-
-
-class _Logprobs(msgspec.Struct):
-    content: list[_Token] | None = None  # chat
-    tokens: list[str] | None = None  # completions
-    token_logprobs: list[Any] | None = None
-
-
-class _Message(msgspec.Struct):
-    content: str | None = None
-
-
-class _Choice(msgspec.Struct):
-    index: int = 0
-    message: _Message | None = None
-    text: str | None = None
-    logprobs: _Logprobs | None = None
+from scg.replies.completions import Choice, Token, error_text
+from scg.replies.tokens import align_tokens
 
 
 class _Body(msgspec.Struct):
-    choices: list[_Choice] | None = None
+    choices: list[Choice] | None = None
     error: Any = None
 
 
@@ -48,34 +19,25 @@ class _Response(msgspec.Struct):
     body: Any = None
 
 
-def batch_replies(row: Row) -> list[Reply] | str:
+def batch_samples(row: Row) -> list[Row] | str:
     """Return the line's replies, or the reason that its request failed."""
     response = row.get("response", _Response)
     if response is None or row.get("error"):
-        return f"the request failed: {_message(row.get('error'))}"
-    if response.status_code != 200:
-        return f"the request failed with status {response.status_code}: {_message(response.body)}"
+        return f"the request failed: {error_text(row.get('error')):.200}"
+    if (status := response.status_code) != 200:
+        return f"the request failed with status {status}: {error_text(response.body):.200}"
     body = Row(row.where, {"body": response.body}).require("body", _Body)
     if body.choices is None and not body.error:
         raise row.error("the response has no `choices`. Send the batch to /v1/chat/completions.")
-    if not body.choices:
-        return f"the response has no choices: {_message(body.error)}"
+    choices = sorted(body.choices or (), key=lambda choice: choice.index or 0)
+    samples = [_sample(row, c.content, c.tokens, c.ending) for c in choices if not c.failed]
+    return samples or f"the response has no choices: {error_text(body.error):.200}"
+
+
+def _sample(row: Row, text: str, tokens: list[Token], finish_reason: str | None) -> Row:
     try:
-        return [_reply(choice) for choice in sorted(body.choices, key=lambda each: each.index)]
+        lengths = align_tokens(text, [token.piece for token in tokens])
     except ValueError:
         raise row.error("a token's `bytes` are not from 0 to 255. Download it again.") from None
-
-
-def _reply(choice: _Choice) -> Reply:
-    text = (choice.message.content if choice.message else choice.text) or ""
-    given = choice.logprobs or _Logprobs()
-    if given.content:
-        pieces = [bytes(each.raw) if each.raw else utf8(each.token or "") for each in given.content]
-        return Reply(text, [each.logprob for each in given.content], align_tokens(text, pieces))
-    return Reply(text, given.token_logprobs or None, align_tokens(text, given.tokens or []))
-
-
-def _message(error: Any) -> str:
-    while isinstance(error, dict):
-        error = error.get("error") or error.get("message") or error.get("code")
-    return f"{error or 'no reason given'!s:.200}"
+    fields = {"response": text, "logprobs": [token.logprob for token in tokens], "tokens": lengths}
+    return Row(row.where, fields | {"finish_reason": finish_reason})

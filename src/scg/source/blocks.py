@@ -45,13 +45,13 @@ def fenced_blocks(text: str, start: int = 0) -> Iterator[Block]:
         yield Block(code, *fence.span, tree, fence.labelled, unclosed=not fence.closed)
 
 
-def bare_blocks(text: str, start: int = 0) -> Iterator[Block]:
-    """Yield the runs of code that no fence marks."""
+def bare_blocks(text: str, start: int = 0, first: re.Pattern[str] = _CODE) -> Iterator[Block]:
+    """Yield the runs of code that no fence marks. Each starts with a line that `first` matches."""
     lines = lines_of(text[start:])
     offsets = list(accumulate(map(len, lines), initial=start))
     row = 0
     for _ in range(MOST_ATTEMPTS):
-        row = next((i for i in range(row, len(lines)) if _CODE.match(lines[i].lstrip())), -1)
+        row = next((i for i in range(row, len(lines)) if first.match(lines[i].lstrip())), -1)
         if row < 0:
             return
         margin = lines[row][: len(lines[row]) - len(lines[row].lstrip())]

@@ -8,6 +8,7 @@ from scg.execution import outcomes
 from scg.models import Dialogue, Reply
 from scg.models.questions import after_thinking
 from scg.records import Task
+from scg.replies.completions import flaw_of
 from scg.replies.extraction import candidate_from_reply
 from scg.scores.asserts import ask_for_asserts, stated_asserts
 from scg.scores.trials import Case, Trials
@@ -36,7 +37,8 @@ def write_tests(dialogue: Dialogue, task: Task, calls: int) -> tuple[str, ...]:
 
 
 class Search:
-    def __init__(self, dialogue: Dialogue, trials: Trials, budget: int) -> None:
+    def __init__(self, dialogue: Dialogue, trials: Trials, budget: int, extraction: int) -> None:
+        self._extraction = extraction
         self.dialogue, self.trials, self._budget = dialogue, trials, budget
 
     @property
@@ -51,7 +53,8 @@ class Search:
         return after_thinking(self.dialogue.replies(turns, logprobs=False)[0].text).strip()
 
     def code(self, reply: Reply) -> str | None:
-        return candidate_from_reply(self.trials.task, reply.text).code
+        task, flaw = self.trials.task, flaw_of(reply.finish_reason)
+        return candidate_from_reply(task, reply.text, flaw=flaw, version=self._extraction).code
 
     def attempt(self, reply: Reply, cases: Sequence[Case]) -> Attempt:
         if (code := self.code(reply)) is None:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from scg.execution.runner import Runner
 from scg.models import Dialogue, Model, Sampled
 from scg.records import ModelSetup, Strategy, Task
+from scg.replies.extraction import EXTRACTION_VERSION
 from scg.scores.trials import Trials
 from scg.store import Store
 from scg.strategies import ldb, sfs
@@ -24,6 +25,7 @@ def get_replies(
     propose: bool = False,
     asserts: bool = False,
     store: Store | None = None,
+    extraction: int = EXTRACTION_VERSION,
 ) -> Sampled:
     """Exactly `setup.n` replies, with the one to serve first. A strategy needs the `runner`.
 
@@ -32,7 +34,9 @@ def get_replies(
     dialogue = Dialogue(model, setup, task, seed=seed, store=store)
     if setup.strategy:
         assert runner is not None
-        sampled = _follow(setup.strategy, dialogue, Trials(task, runner), setup.n, propose)
+        sampled = _follow(
+            setup.strategy, dialogue, Trials(task, runner), setup.n, propose, extraction
+        )
     else:
         sampled = dialogue.first_replies()
     sampled = dialogue.follow_up(sampled, verbal=verbal, propose=propose)
@@ -42,11 +46,11 @@ def get_replies(
 
 
 def _follow(
-    strategy: Strategy, dialogue: Dialogue, trials: Trials, n: int, propose: bool
+    strategy: Strategy, dialogue: Dialogue, trials: Trials, n: int, propose: bool, extraction: int
 ) -> Sampled:
     name, task = strategy.name, trials.task
     budget = n if name == "consensus" else int(setting(strategy, "budget"))
-    search = Search(dialogue, trials, budget)
+    search = Search(dialogue, trials, budget, extraction)
     if name == "sfs":
         replies, tests = sfs.explore(search, n)
         sampled = Sampled(replies=tuple(replies), asserts=tests, asked=("asserts",))
