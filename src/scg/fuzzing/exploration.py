@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scg.fuzzing.oracle import Oracle, Trace
-from scg.fuzzing.tracing_harness import RELATIONS
+from scg.fuzzing.tracing import RELATIONS
 from scg.inputs.mutation import Mutator
 from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule, enforce

@@ -1,14 +1,39 @@
-"""Runs in the sandbox: a reference that `hash_order` rewrote to read its sets backwards."""
+"""Rewrites code to read its sets backwards, and runs such code in the sandbox."""
 
+import ast
 from collections.abc import Callable
 from typing import Any
 
 from scg.execution.sandbox.child import Loader, call
 from scg.values.encoding import encode
 
+BACKWARDS = "__scg_backwards__"
+_READERS = frozenset(
+    {"list", "tuple", "iter", "map", "filter", "enumerate", "zip", "join", "extend"}
+    | {"sorted", "max", "min", "deque", "fromkeys", "combinations", "permutations", "product"}
+)
+
+
+class SetReverser(ast.NodeTransformer):
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        super().generic_visit(node)
+        if isinstance(node, ast.For | ast.comprehension):
+            node.iter = _wrapped(node.iter)
+        elif isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Load):
+            node.value = _wrapped(node.value)
+        elif isinstance(node, ast.Call):
+            name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
+            if name in _READERS and (name not in ("max", "min") or len(node.args) == 1):
+                node.args = [a if isinstance(a, ast.Starred) else _wrapped(a) for a in node.args]
+        return node
+
+
+def _wrapped(node: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name(BACKWARDS, ast.Load()), [node], [])
+
 
 def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], bytes]:
-    loader.namespace[options["name"]] = _backwards
+    loader.namespace[BACKWARDS] = backwards
     function, watch = loader.load(), options["watch"]
 
     def answer(arguments: tuple[Any, ...]) -> bytes:
@@ -18,5 +43,5 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
     return answer
 
 
-def _backwards(value: Any) -> Any:
+def backwards(value: Any) -> Any:
     return list(value)[::-1] if type(value) in (set, frozenset) else value

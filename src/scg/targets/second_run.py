@@ -14,39 +14,18 @@ from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.inputs.syntax import parse
 from scg.targets.matching import same
+from scg.targets.reversal_harness import SetReverser
 from scg.values.comparison import Comparison
-
-_NAME = "__scg_backwards__"
-_READERS = frozenset(
-    {"list", "tuple", "iter", "map", "filter", "enumerate", "zip", "join", "extend"}
-    | {"sorted", "max", "min", "deque", "fromkeys", "combinations", "permutations", "product"}
-)
-
-
-class _Reverser(ast.NodeTransformer):
-    def generic_visit(self, node: ast.AST) -> ast.AST:
-        super().generic_visit(node)
-        if isinstance(node, ast.For | ast.comprehension):
-            node.iter = _wrapped(node.iter)
-        elif isinstance(node, ast.Starred) and isinstance(node.ctx, ast.Load):
-            node.value = _wrapped(node.value)
-        elif isinstance(node, ast.Call):
-            name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
-            if name in _READERS and (name not in ("max", "min") or len(node.args) == 1):
-                node.args = [a if isinstance(a, ast.Starred) else _wrapped(a) for a in node.args]
-        return node
-
-
-def _wrapped(node: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name(_NAME, ast.Load()), [node], [])
+from scg.values.parsing import deep_recursion
 
 
 class SecondRun:
     def __init__(self, reference: Program, runner: Runner) -> None:
-        source = ast.unparse(_Reverser().visit(parse(reference.source)))
+        with deep_recursion():
+            source = ast.unparse(SetReverser().visit(parse(reference.source)))
         self._runner = runner
         self._program = reference._replace(source=source).under(
-            "scg.targets.reversal_harness", name=_NAME, watch=reference.watch_arguments
+            "scg.targets.reversal_harness", watch=reference.watch_arguments
         )
 
     def __call__(self, inputs: list[bytes], seconds: float | None = None) -> list[bytes]:
