@@ -1,5 +1,6 @@
 import json
 import os
+from hashlib import sha256
 from pathlib import Path
 
 import pytest
@@ -103,6 +104,60 @@ def test_a_revision_against_the_working_tree(commit, tree, git):
     assert list(layout.modules(old)) == ["pkg._version", "pkg.a"]
     assert list(layout.modules(new)) == ["pkg._version", "pkg.a", "pkg.b"]
     assert (folder / ".git/index").read_bytes() == index
+
+
+def test_before_the_first_commit_everything_is_new(tree, git):
+    folder = tree("repo", {"a.py": "x = 1"})
+    git(folder, "init", "-q")
+    assert [layout.files(each) for each in of_git("HEAD", folder)] == [[], ["a.py"]]
+
+
+def test_a_submodule_is_read_at_the_commit_that_each_revision_pins(commit, tree, git):
+    inner = tree("repo/pkg/vendor", {"lib.py": "x = 1"})
+    for arguments in ("init", "-q"), ("add", "-A"), ("commit", "-qm", "first"):
+        git(inner, *arguments)
+    folder = commit({"pkg/__init__.py": ""})
+    tree("repo/pkg/vendor", {"lib.py": "x = 2"})
+    git(inner, "commit", "-qam", "second")
+    commit({})
+    for revisions in "HEAD~1", "HEAD~1..HEAD":
+        found = of_git(revisions, folder)
+        assert [text(each, "pkg/vendor/lib.py") for each in found] == ["x = 1", "x = 2"]
+
+
+def test_what_git_converts_on_checkout_is_no_change(commit, tree):
+    large = "a large file"
+    digest = sha256(large.encode()).hexdigest()
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{digest}\nsize 12\n"
+    folder = commit({"a.py": "", "rows.csv": "1\n2\n", "model.bin": pointer})
+    tree("repo", {"model.bin": large})
+    (folder / "rows.csv").write_bytes(b"1\r\n2\r\n")
+    old, new = of_git("HEAD", folder)
+    assert old == new and text(old, "model.bin") == large
+    tree("repo", {"model.bin": "another"})
+    assert len(set(of_git("HEAD", folder))) == 2
+
+
+def test_nothing_in_the_repository_is_written(commit, tree, git, monkeypatch):
+    def state():
+        return {p: (p.stat().st_mtime_ns, p.stat().st_mode) for p in folder.rglob("*")}
+
+    commit({"a.py": "1", "gone.py": ""})
+    folder = commit({"a.py": "2"})
+    git(tree("repo", {"a.py": "staged"}), "add", "a.py")
+    (tree("repo", {"a.py": "unstaged"}) / "gone.py").unlink()
+    before = state()
+    monkeypatch.setenv("GIT_DIR", ".git")  # as git sets it for a hook
+    _, new = of_git("HEAD~1", folder)
+    of_git("HEAD~1...HEAD", folder)
+    assert (layout.files(new), text(new, "a.py")) == (["a.py"], "unstaged")
+    assert state() == before
+
+
+def test_a_linked_working_tree(commit, git, tmp_path):
+    git(commit({"a.py": "1"}), "worktree", "add", "-q", tmp_path / "linked")
+    (tmp_path / "linked/a.py").write_text("2")
+    assert [text(each, "a.py") for each in of_git("main", tmp_path / "linked")] == ["1", "2"]
 
 
 def test_two_and_three_dots(commit, git):

@@ -56,7 +56,7 @@ def record(
     """
     whole = key(world, "calls of tests", snapshot.digest, arguments)
     partial = key(whole, sorted(wanted or ()), round(seconds))
-    found = store and (store.get(whole, _Recording) or store.get(partial, _Recording))
+    found = (store.get(whole, _Recording) or store.get(partial, _Recording)) if store else None
     if not found:
         found = _run(snapshot, arguments, runner, wanted or (), seconds)
         if store:

@@ -1,5 +1,6 @@
 """Asking git, with commands that only read: the working tree and the index are never touched."""
 
+import hashlib
 import io
 import os
 import subprocess
@@ -33,6 +34,8 @@ def top(folder: Path) -> Path:
 def commits(repository: Path, revisions: str) -> tuple[str, str | None]:
     """Read `REV`, `A..B` or `A...B` as `git diff` does. None stands for the working tree."""
     dots = "..." if "..." in revisions else ".."
+    if revisions == "HEAD" and _is_unborn(repository):  # as for a hook, before the first commit
+        return _text(repository, "hash-object", "-t", "tree", "--stdin"), None
     if dots not in revisions:
         return _commit(repository, revisions), None
     old, new = (_commit(repository, name or "HEAD") for name in revisions.split(dots, 1))
@@ -77,12 +80,23 @@ def ignored(folder: Path) -> set[str]:
         return set()
 
 
+def is_checkout(file: bytes, blob: bytes) -> bool:
+    """Whether git may have made the file from the blob: by Git LFS, or with other line endings."""
+    if blob.startswith(b"version https://git-lfs."):
+        return hashlib.sha256(file).hexdigest().encode() in blob
+    return b"\0" not in blob and file.replace(b"\r\n", b"\n") == blob
+
+
 def _commit(repository: Path, name: str) -> str:
     try:
         return _text(repository, "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
     except InputError:
         advice = _if_shallow(repository) or "Check its name with `git log`, or fetch it."
         raise InputError(f"{repository} has no revision {name!r}. {advice}") from None
+
+
+def _is_unborn(repository: Path) -> bool:
+    return not _text(repository, "rev-list", "--ignore-missing", "-n1", "HEAD", "--")
 
 
 def _if_shallow(repository: Path) -> str | None:

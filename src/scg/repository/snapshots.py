@@ -58,6 +58,8 @@ def of_git(revisions: str, folder: Path = Path()) -> tuple[Snapshot, Snapshot]:
                 tree.add_commit(top, commit)
             else:
                 tree.add_folder(top)
+        if commits[1] is None:
+            old.take_checkouts(new)
         name = new.with_code(top).own_name() or top.name
         return old.snapshot(name), new.snapshot(name)
 
@@ -146,6 +148,13 @@ class _Tree:
         for name in _wanted(set(filter(layout.is_module, git.ignored(repository)))):
             if name not in self.blobs and not (repository / name).is_symlink():
                 self.add_file(repository / name, name)
+
+    def take_checkouts(self, working: "_Tree") -> None:
+        """Otherwise a file that git converts as it checks it out would always seem changed."""
+        for name, blob in self.blobs.items():
+            file = working.blobs.get(name, blob)
+            if file != blob and git.is_checkout(self._store.read(file), self._store.read(blob)):
+                self.blobs[name] = file
 
     def move(self, old: str, new: str) -> None:
         self.blobs = {

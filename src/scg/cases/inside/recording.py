@@ -137,7 +137,8 @@ class Recorder:
             self._new.setdefault(definition, []).append(case)
 
     def _state(self, frame: FrameType, parameters: list[inspect.Parameter]) -> dict[Any, Any]:
-        state, values = {}, frame.f_locals
+        state: dict[Any, Any] = {}
+        values = frame.f_locals
         for parameter, key in zip(parameters, keys_of(parameters), strict=True):
             value = values[parameter.name]
             if type(key) is str and parameter.default is not parameter.empty:
