@@ -43,6 +43,8 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     owner: str = ""  # the class of which the entry point is a method
     returns: str | None = None  # the result's type, as the task's language writes it
     script: bool = False  # a whole program, which reads standard input and prints
+    is_class: bool = False  # the entry point is a class, and the prompt is its skeleton
+    before: str | None = None  # source: for an edit, the code to change. It has no entry point.
 
 
 class Module(msgspec.Struct, frozen=True, kw_only=True):

@@ -1,6 +1,8 @@
 """A prompt's text as a `Task`. Calibration and serving both come through here."""
 
 from scg.files.limits import Limit
+from scg.prompts.classes import class_task
+from scg.prompts.edits import edit_task
 from scg.prompts.functions import function_task
 from scg.prompts.languages import foreign_task, without_signature
 from scg.prompts.scripts import script_task
@@ -17,6 +19,12 @@ def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) 
     that, so it is settled for a whole problem file, and a gate records it.
     """
     PROMPT.check(len(prompt), "the prompt")
+    if language == "python" and (task := edit_task(prompt) or class_task(prompt)):
+        return task
+    return _function_or_script(prompt, language, scripts)
+
+
+def _function_or_script(prompt: str, language: str, scripts: bool) -> Task:
     if scripts and (task := script_task(prompt, language)):
         return task
     if language != "python" and (task := foreign_task(prompt, language)):
@@ -27,5 +35,7 @@ def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) 
 
 def task_of_version(version: int, prompt: str, language: str, *, scripts: bool) -> Task:
     """The task as a gate of that `EXTRACTION_VERSION` read it when it was calibrated."""
+    if version >= 3:
+        return parse_task(prompt, language, scripts=scripts)
     PROMPT.check(len(prompt), "the prompt")
-    return function_task(prompt) if version == 1 else parse_task(prompt, language, scripts=scripts)
+    return function_task(prompt) if version == 1 else _function_or_script(prompt, language, scripts)
