@@ -10,8 +10,8 @@ import scg
 from scg.datasets.problems import read_problems
 from scg.fuzzing.distribution import Distribution, balance, blocks
 from scg.fuzzing.suite import FuzzSettings, build_suite
-from scg.inputs.rng import Rng
 from scg.targets import target_of
+from scg.values.rng import Rng
 
 RUNS, DRAWS = 1500, 100
 

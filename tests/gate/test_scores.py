@@ -1,13 +1,10 @@
-import hashlib
-import json
-
 import pytest
 
 import scg
 from scg.prompts.tasks import parse_task
 from scg.records import Candidate
 from scg.scores import recipe
-from scg.scores.behaviour import Behaviour, _inputs, observe
+from scg.scores.behaviour import Behaviour, observe
 
 STUB = '''def f(xs: list[int]) -> int:
     """The largest.
@@ -102,16 +99,3 @@ def test_no_deployable_score_depends_on_what_the_prompt_does_not_show(write_json
     assert [score for score, _ in runs[0]] == [score for score, _ in runs[1]]
     assert runs[0][0][0] != runs[0][1][0]
     assert [right for _, right in runs[0]] != [right for _, right in runs[1]]
-
-
-def test_the_inputs_behind_agreement_are_those_that_stored_gates_were_calibrated_on(runner):
-    """If this fails, a change has moved the scores under existing gates: see scores/probes.py."""
-    examples = [
-        [b'{"t":[[1,5,3],2]}', b'{"t":[[4,4],1]}'],
-        [b'{"t":["one two","09:30"]}', b'{"t":["Hi there!","23:05"]}'],
-        [b'{"t":[{"d":["a",1.5]},{"t":["x",true]},{"s":[1,2]}]}'],
-    ]
-    task = parse_task("Write `f`, for at most 12 'items'.")
-    made = [_inputs(task, "f", "", shown, (), runner) for shown in examples]
-    digest = hashlib.sha256(json.dumps([[d.decode() for d in one] for one in made]).encode())
-    assert (recipe.VERSION, digest.hexdigest()[:16]) == (1, "df0c3ca3a22951f7")

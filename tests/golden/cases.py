@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import scg
-from scg.scores.trials import Trials
 from tests.models.scripted import ScriptedServer, chat
 
 HERE = Path(__file__).parent
@@ -119,15 +118,20 @@ def benchmark_prompts(data, every=12):
     }
 
 
-def probe_digest(prompt, runner):
-    """Of the inputs on which a gate with version 1 of the scores compares samples."""
+def probe_digest(prompt, runner, version=1):
+    """Of the inputs on which a gate with this version of the scores compares samples."""
     scripts = prompt.kind == "script"
-    # The release that version 1 was recorded with has its readers in another package.
-    tasks = import_module("scg.prompts.tasks" if find_spec("scg.prompts") else "scg.formats.tasks")
+    # The release that version 1 was recorded with has other modules.
+    released = find_spec("scg.probes") is None
+    tasks = import_module("scg.formats.tasks" if released else "scg.prompts.tasks")
     task = tasks.task_of_version(
         2, prompt.text, "python" if scripts else prompt.kind, scripts=scripts
     )
-    return digest(Trials(task, runner).probes([prompt.code], prompt.proposed))
+    if released:
+        trials = import_module("scg.scores.trials").Trials(task, runner)
+        return digest(trials.probes([prompt.code], prompt.proposed))
+    table = import_module("scg.scores.table").Table(task, runner)
+    return digest(table.probes(version, prompt.code, prompt.proposed))
 
 
 def shortest(prompt, codes):

@@ -5,15 +5,15 @@ import subprocess
 import sys
 
 PRINT_PROBES = """
-from scg.inputs.signature import read_signature
+from scg.probes import v1, v2
 from scg.records import Task
-from scg.scores.probes import vary
 from scg.values.encoding import encode
 
 groups = [frozenset(word) for word in ("cat", "dog", "bird", "fish", "emu")]
 for example in ((set(groups),), ({(group, 1) for group in groups},)):
-    signature = read_signature("def f(groups): pass", "f", [example])
-    print(*vary(Task(prompt="Write f."), signature, [encode(example)]))
+    for version in (v1, v2):
+        print(*version.calls(Task(prompt="Write f."), "def f(xs): pass", "f", [encode(example)]))
+print(v2.fingerprint())
 """
 
 

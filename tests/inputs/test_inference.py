@@ -3,9 +3,9 @@ import pytest
 from scg.inputs.constants import harvest
 from scg.inputs.inference import infer_rules
 from scg.inputs.mutation import Mutator
-from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.signature import read_signature
+from scg.values.rng import Rng
 
 
 def inferred(examples, prompt=""):
@@ -24,7 +24,7 @@ FOUND = [
     ("a: non-empty", single([1], [2, 3]), ""),
     ("a: sorted", single([1, 4, 9, 11], [2, 3, 8, 20, 21]), ""),
     ("a: sorted", single([1, 2, 3], [4, 5]), "a sorted list"),
-    ("a: unique", single([3, 1], [2, 9, 4]), "distinct numbers"),
+    ("a: unique", single([3, 1], [2, 9, 4]), "a list of distinct numbers"),
     ("a: rectangular", single([[1, 2, 3], [4, 5, 6]], [[1], [2]]), ""),
     ("a: square", single([[1, 2], [4, 5]], [[1, 0, 2], [2, 2, 3], [4, 4, 1]]), ""),
     ("b: same length as a", [([1], [2]), ([3, 4], [5, 6])], ""),

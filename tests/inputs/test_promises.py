@@ -1,7 +1,6 @@
 import pytest
 
-from scg.inputs.inference import infer_rules
-from scg.inputs.promises import promises_distinct
+from scg.inputs.inference import infer_rules, promises_distinct
 from scg.inputs.signature import read_signature
 
 
@@ -37,8 +36,7 @@ def test_a_question_is_no_promise(text):
     assert not promises_distinct(text)
 
 
-def test_only_probes_take_the_bare_word():
+def test_the_bare_word_makes_no_rule():
     shown = [([1, 5, 3],)]
     given = read_signature("def f(a): pass", "f", shown), shown, "Count the distinct values."
-    assert "a: unique" in infer_rules(*given)
-    assert "a: unique" not in infer_rules(*given, for_suite=True)
+    assert "a: unique" not in infer_rules(*given)

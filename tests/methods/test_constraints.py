@@ -1,16 +1,17 @@
 import pytest
 
 from scg.inputs.constraints import with_constraints
-from scg.inputs.linked import values_of
 from scg.inputs.signature import read_signature
+from scg.probes.v2 import calls
 from scg.prompts.tasks import parse_task
-from scg.scores.probes import stub, vary
+from scg.targets import target_of
 from scg.values.encoding import decode
+from scg.values.parts import values_of
 
 
 def task_and_signature(parameters, text):
     task = parse_task(f"Constraints:\n{text}\n\nclass Solution:\n    def f(self, {parameters}):\n")
-    return task, read_signature(stub(task, "f"), "f", [])
+    return task, read_signature(target_of(task).stub("f"), "f", [])
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,8 @@ def test_search_trees_are_made_as_stated():
         "root is a binary search tree.\nThe number of nodes is in the range [2, 9].\n"
         "0 <= Node.val <= 50"
     )
-    probes = vary(*task_and_signature("root: Optional[TreeNode]", text), [])
+    task, _ = task_and_signature("root: Optional[TreeNode]", text)
+    probes = calls(task, target_of(task).stub("f"), "f", [])
     rows = [values_of(decode(data)[0]) for data in probes]
     assert len(rows) == 60
     assert all(row == sorted(set(row)) and 2 <= len(row) <= 9 for row in rows)

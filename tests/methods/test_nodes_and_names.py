@@ -4,11 +4,12 @@ import pytest
 
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
-from scg.inputs.linked import reformed, values_of, with_values
-from scg.inputs.rng import Rng
+from scg.inputs.mutation import reformed
 from scg.values.encoding import decode, encode
 from scg.values.nodes import LINKED_LIST, TREE, binary_tree, tree_levels
 from scg.values.objects import Object
+from scg.values.parts import values_of, with_values
+from scg.values.rng import Rng
 from tests.methods.mercury_rows import solution
 
 

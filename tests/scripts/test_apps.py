@@ -1,6 +1,5 @@
 """APPS's problems on standard input, from the file to the gate."""
 
-import hashlib
 import json
 
 import pytest
@@ -8,13 +7,12 @@ import pytest
 import scg
 from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
-from scg.inputs.rng import Rng
-from scg.inputs.stdin.writer import writers
+from scg.probes.v1.stdin.writer import writers
 from scg.prompts.tasks import parse_task
 from scg.replies.extraction import candidate_from_reply
-from scg.scores.scripts import probe_inputs
 from scg.targets import target_of
 from scg.values.encoding import decode
+from scg.values.rng import Rng
 
 RIGHT = "n = int(input())\nprint(max(int(x) for x in input().split()))"
 FROM_ZERO = "input()\nprint(max([0, *map(int, input().split())]))"  # passes the given tests
@@ -204,12 +202,6 @@ def test_a_gate_cannot_mix_scripts_with_functions_in_prose(largest, write_jsonl)
     problems = write_jsonl("mixed.jsonl", [largest(), prose | {"entry_point": "two"}])
     with pytest.raises(scg.InputError, match="two asks for a function without starter code"):
         scg.run(problems, samples=write_jsonl("s.jsonl", samples([RIGHT])))
-
-
-def test_the_inputs_that_stored_gates_were_calibrated_on(largest):
-    """If this fails, `agreement` has moved: see the note at the top of scores/scripts.py."""
-    inputs = probe_inputs(parse_task(largest()["question"], scripts=True))
-    assert hashlib.sha256(b"".join(inputs)).hexdigest()[:16] == "35bdc4a4b0332c60"
 
 
 def test_rare_hangs_do_not_fail_the_whole_evaluation_block(apps_row, write_jsonl):

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from scg.inputs.rng import Rng
-from scg.inputs.stdin.writer import writers
+from scg.probes.v1.stdin.writer import writers
+from scg.values.rng import Rng
 
 
 def lines(*rows):

@@ -7,7 +7,7 @@ import pytest
 
 from scg.prompts.tasks import parse_task
 from scg.scores.asserts import ask_for_asserts, read_assert, stated_asserts
-from scg.scores.codet import dual_agreement
+from scg.scores.behaviour import dual_agreement
 from scg.strategies.choice import Ballot, served_index
 
 DOUBLE = parse_task(

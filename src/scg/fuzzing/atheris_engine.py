@@ -14,16 +14,16 @@ from scg.fuzzing.generator_forms import read_form
 from scg.fuzzing.instrument import contract_source
 from scg.fuzzing.steps import with_steps
 from scg.inputs.constants import Constants
-from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule
-from scg.inputs.shapes import Arguments
 from scg.inputs.signature import Signature
-from scg.inputs.syntax import parse
 from scg.records import Given, Problem
+from scg.source.functions import parse
 from scg.targets import target_of
 from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
+from scg.values.parts import Arguments
+from scg.values.rng import Rng
 
 _RUNS_AN_INPUT = 4
 _RESTARTS = 4

@@ -18,11 +18,11 @@ from scg.fuzzing.generator_harness import Generator
 from scg.fuzzing.provider import stand_in
 from scg.fuzzing.steps import Allowance
 from scg.inputs.mutation import Mutator
-from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.scalars import with_exact_floats
-from scg.inputs.shapes import Arguments
 from scg.values.encoding import encode
+from scg.values.parts import Arguments
+from scg.values.rng import Rng
 
 RETURNED, RAISED, INVALID, TOO_SLOW = range(4)
 BATCH = 100

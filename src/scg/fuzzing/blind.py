@@ -21,10 +21,8 @@ from scg.fuzzing.oracle import NOT_DETERMINISTIC
 from scg.inputs.constants import harvest
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
-from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce
 from scg.inputs.scalars import with_exact_floats
-from scg.inputs.shapes import Arguments, leaves
 from scg.inputs.signature import Signature, read_signature
 from scg.prompts.languages import interface
 from scg.records import Health, Problem, Suite, Tests
@@ -36,6 +34,8 @@ from scg.targets.foreign import Foreign
 from scg.targets.matching import comparable, picked, same
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
+from scg.values.parts import Arguments, leaves
+from scg.values.rng import Rng
 
 _FIRST_BATCH, _LEAST_POOL, _CORNERS = 150, 1000, 100
 _SECONDS, _STRIKES = 0.2, 5  # an input that takes the reference longer is not kept
@@ -75,7 +75,7 @@ class _Fuzzer:
         self.rng = Rng(seed, problem.task_id)
         signature = self._signature()
         if problem.rules is None:
-            self.rules = likely_rules(signature, self.shown, problem.task.prompt, for_suite=True)
+            self.rules = likely_rules(signature, self.shown, problem.task.prompt)
         else:
             self.rules = own_rules(problem, signature)
         constants = harvest([f"_ = {constants_in(reference, language)!a}"], problem.task.prompt)

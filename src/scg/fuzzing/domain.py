@@ -10,11 +10,12 @@ from scg.inputs.constants import Constants
 from scg.inputs.constraints import with_constraints
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
-from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule, parse_rule
-from scg.inputs.shapes import Arguments, Shape, Slot, update
+from scg.inputs.shapes import Shape, Slot
 from scg.inputs.signature import Signature
 from scg.records import Problem
+from scg.values.parts import Arguments, update
+from scg.values.rng import Rng
 
 _GUESSES = 120
 _TRIES = 8
@@ -96,7 +97,7 @@ def choose_rules(
 ) -> tuple[list[Rule], list[Rule]]:
     """The rules that bind, and the inferred ones that merely help to find valid inputs."""
     require_one_answer(problem, oracle.given, oracle.runner)
-    inferred = likely_rules(signature, shown, problem.task.prompt, for_suite=True)
+    inferred = likely_rules(signature, shown, problem.task.prompt)
     stated, inferred = with_constraints(problem.task, signature, shown, inferred)
     if problem.rules is not None:
         return own_rules(problem, signature), inferred

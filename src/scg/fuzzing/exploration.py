@@ -12,11 +12,11 @@ from typing import Any
 from scg.fuzzing.oracle import Oracle, Trace
 from scg.fuzzing.tracing import RELATIONS
 from scg.inputs.mutation import Mutator
-from scg.inputs.rng import Rng
 from scg.inputs.rules import Rule, enforce
 from scg.inputs.scalars import toward, with_exact_floats, with_leaf
-from scg.inputs.shapes import Arguments, leaves
 from scg.values.encoding import decode, encode
+from scg.values.parts import Arguments, leaves
+from scg.values.rng import Rng
 
 _ROUNDS = 8
 _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer inputs

@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 from scg.errors import Unusable
 from scg.fuzzing.steps import with_steps
-from scg.inputs.syntax import parse
+from scg.source.functions import parse
 
 Takes = Literal["nothing", "random", "bytes", "provider"]
 

@@ -11,14 +11,14 @@ from scg.execution.runner import Runner
 from scg.fuzzing.generator_forms import read_form
 from scg.fuzzing.oracle import encoded
 from scg.fuzzing.steps import with_steps
-from scg.inputs.shapes import Arguments
-from scg.inputs.syntax import parse
 from scg.records import Given, Problem
+from scg.source.functions import parse
 from scg.targets import target_of
 from scg.targets.faults import unusable
 from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode
+from scg.values.parts import Arguments
 
 _TRIAL = 200  # a broken generator is found out on this many seeds
 _LEAST_YIELD = 0.02

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from scg.errors import Unusable
 from scg.fuzzing.tracing import Instrumenter
-from scg.inputs.syntax import definition, method, parse
+from scg.source.functions import definition, method, parse
 from scg.source.syntax import unparse_deep
 
 

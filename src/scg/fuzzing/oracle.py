@@ -14,13 +14,13 @@ from scg.execution.program import Program, pack_one
 from scg.execution.runner import Runner
 from scg.fuzzing.instrument import contract_source, instrument
 from scg.fuzzing.tracing_harness import TOO_SLOW
-from scg.inputs.shapes import Arguments
 from scg.records import Given, Problem, Tests
 from scg.targets import target_of
 from scg.targets.faults import require_packages, unusable
 from scg.targets.matching import comparable, same
 from scg.targets.second_run import SecondRun, notice_order
 from scg.values.encoding import encode
+from scg.values.parts import Arguments
 
 _LEAST_STEPS, _MOST_STEPS = 5000, 400_000
 _LARGE_STEPS, _LARGE_SECONDS = 20_000, 0.1

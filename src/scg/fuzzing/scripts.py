@@ -14,12 +14,12 @@ from scg.fuzzing.health import TIMED, assess
 from scg.fuzzing.oracle import Trace, as_tests
 from scg.fuzzing.script_references import Panel
 from scg.inputs.constants import harvest
-from scg.inputs.rng import Rng
-from scg.inputs.stdin.layout import Record
-from scg.inputs.stdin.writer import Writer, writers
+from scg.probes.v1.stdin.layout import Record
+from scg.probes.v1.stdin.writer import Writer, writers
 from scg.records import Given, Health, Problem, Suite, Tests
 from scg.targets.matching import picked
 from scg.values.encoding import decode
+from scg.values.rng import Rng
 
 _ROUNDS, _TRIAL = 4, 24
 _LEAST_NEW = 10

@@ -10,15 +10,25 @@ from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.fuzzing.oracle import Oracle, as_tests, encoded
-from scg.inputs.linked import KINDS, VALUES, smaller_trees, values_of, with_values
-from scg.inputs.rng import Rng
 from scg.inputs.rules import enforce, parse_rule
-from scg.inputs.shapes import SEQUENCES, Arguments, Shape, Slot, leaves, listed
+from scg.inputs.shapes import Shape, Slot
 from scg.inputs.signature import read_signature
 from scg.judging.judge import Judge
 from scg.records import Counterexample, Given, Problem, Status, Suite
 from scg.values.encoding import decode, encode
+from scg.values.nodes import TREE, binary_tree, tree_levels
 from scg.values.objects import Object
+from scg.values.parts import (
+    LINKED,
+    SEQUENCES,
+    VALUES,
+    Arguments,
+    leaves,
+    listed,
+    values_of,
+    with_values,
+)
+from scg.values.rng import Rng
 
 _ROUNDS = 40
 _BATCH = 150
@@ -105,8 +115,8 @@ def _simpler(value: Any, slot: Slot) -> Iterator[Any]:
         yield from (0.0, 1.0, 0.5, -value, float(round(value)), round(value * 2) / 2, value // 2)
     elif kind is str or kind is bytes:
         yield from _shorter(value)
-    elif name in KINDS:
-        yield from smaller_trees(value)
+    elif name in LINKED:
+        yield from _smaller_trees(value)
         lists = _simpler(values_of(value), (shape.fields or {}).get(VALUES, []))
         yield from (with_values(value, values) for values in lists)
     elif kind is Object:
@@ -136,3 +146,19 @@ def _shorter(items: Any) -> Iterator[Any]:
         for start in range(0, len(items), span if span > 2 else 1):
             yield items[:start] + items[start + span :]
         span = 2 if span == 3 else span // 2
+
+
+def _smaller_trees(linked: Object) -> Iterator[Object]:
+    """Each of the root's subtrees, and the tree without one subtree."""
+    if linked.kind != TREE or not linked.state:
+        return
+    root = binary_tree(linked.state)
+    yield from (Object(TREE, tree_levels(child)) for child in (root.left, root.right))
+    nodes = [root]
+    for node in nodes:
+        for side in ("left", "right"):
+            if child := getattr(node, side):
+                nodes.append(child)
+                setattr(node, side, None)
+                yield Object(TREE, tree_levels(root))
+                setattr(node, side, child)

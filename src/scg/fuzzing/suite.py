@@ -22,7 +22,6 @@ from scg.fuzzing.tracing_harness import CONTRACT_FAILED
 from scg.fuzzing.translation import require_agreement, translated_suite
 from scg.inputs.constants import harvest
 from scg.inputs.mutation import Mutator
-from scg.inputs.rng import Rng
 from scg.inputs.signature import read_signature
 from scg.records import Given, Problem, Suite
 from scg.targets import target_of
@@ -30,6 +29,7 @@ from scg.targets.faults import unusable
 from scg.targets.foreign import is_foreign
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
+from scg.values.rng import Rng
 
 Engine = Literal["builtin", "atheris"]
 # What `Problem.original` came to: its tests, or why it has none. None if there is no original.

@@ -10,13 +10,14 @@ from scg.execution.program import pack
 from scg.execution.runner import Runner
 from scg.fuzzing.distribution import Blocks, Distribution, Draw, balance
 from scg.fuzzing.health import weaknesses
-from scg.inputs.shapes import SEQUENCES, Slot, observe
+from scg.inputs.shapes import Slot, observe
 from scg.records import Given, Problem, Suite
 from scg.source.languages.declared import Unfit
 from scg.targets import target_of
 from scg.targets.foreign import Foreign
 from scg.values.display import show_call
 from scg.values.encoding import decode, encode
+from scg.values.parts import SEQUENCES
 
 _LEAST_KEPT = 5
 

@@ -39,7 +39,7 @@ def decision(
     else:
         failed = ""
         if examples is not None and examples < 1:
-            which = "some of " * (examples > 0)
+            which = "some of " if examples > 0 else ""
             failed = f", but this code fails {which}the prompt's own examples"
         reason = (
             f"Accepted with a score of {score:.4g}{parts}{failed}. "
@@ -48,7 +48,8 @@ def decision(
             "answers are wrong, on average over prompts like its calibration problems. "
             "That is no claim on this one answer."
         )
-        reason += f" {UNPROVED}" * (certificate.method == "paper")
+        if certificate.method == "paper":
+            reason += f" {UNPROVED}"
     return Decision(
         code=code if accepted else None,
         score=score,

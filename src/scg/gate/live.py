@@ -17,10 +17,11 @@ from scg.execution.startup import open_runner
 from scg.gate import terms
 from scg.gate.decision import Decision, decision
 from scg.gate.file import GateFile, difference, read_gate
-from scg.gate.measuring import Measured, measure, observation
+from scg.gate.measuring import measure, observation
 from scg.prompts.tasks import task_of_version
 from scg.records import Candidate, ModelSetup, Task
 from scg.scores import recipe
+from scg.scores.behaviour import Behaviour
 from scg.scores.recipe import Recipe, UserScore
 from scg.stats import Certificate
 from scg.strategies import settings as strategies
@@ -149,19 +150,17 @@ class Gate:
             if not strategies.setting(choice, "proposals"):
                 seen = seen._replace(proposed=())
             candidates = served_first(candidates, served_index(seen, self._runner()))
-        measured = Measured()
+        measured = Behaviour()
         if score.runs_code:
             measured = measure(observation(score, task, candidates), self._runner())
-        value = recipe.value(
-            score, task, candidates, measured.behaviour, self._function, measured.codet
-        )
+        value = recipe.value(score, task, candidates, measured, self._function)
         parts = [
             f"{n} {'none' if v is None else f'{v:.2f}'}"
-            for n, v in msgspec.structs.asdict(measured.behaviour).items()
-            if n in score.parts
+            for n, v in msgspec.structs.asdict(measured).items()
+            if n in score.parts and n != "codet"
         ]
-        shown = f" ({', '.join(parts)})" * bool(parts)
-        return decision(self._file, candidates[0], value, shown, measured.behaviour.examples)
+        shown = f" ({', '.join(parts)})" if parts else ""
+        return decision(self._file, candidates[0], value, shown, measured.examples)
 
     def _task(self, prompt: str) -> Task:
         if not prompt.strip():

@@ -3,12 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import msgspec
-
 from scg.execution.runner import Runner
 from scg.records import Candidate, Task
-from scg.scores.behaviour import Behaviour, observe
-from scg.scores.codet import dual_agreement
+from scg.scores.behaviour import Behaviour, dual_agreement, observe
 from scg.scores.recipe import Recipe
 
 
@@ -19,20 +16,17 @@ class Observation(NamedTuple):
     codes: list[str | None]
     proposed: tuple[str, ...]
     asserts: tuple[str, ...] | None  # None unless the score is `codet`
-
-
-class Measured(msgspec.Struct, frozen=True, kw_only=True):
-    behaviour: Behaviour = Behaviour()
-    codet: float = 0.0
+    version: int
 
 
 def observation(score: Recipe, task: Task, candidates: Sequence[Candidate]) -> Observation:
     proposed = candidates[0].proposed if score.proposals else ()
     asserts = candidates[0].asserts if "codet" in score.parts else None
-    return Observation(task, [c.code for c in candidates[: score.samples]], proposed, asserts)
+    codes = [c.code for c in candidates[: score.samples]]
+    return Observation(task, codes, proposed, asserts, score.version)
 
 
-def measure(seen: Observation, runner: Runner) -> Measured:
+def measure(seen: Observation, runner: Runner) -> Behaviour:
     if seen.asserts is not None:
-        return Measured(codet=dual_agreement(seen.task, seen.codes, seen.asserts, runner)[0])
-    return Measured(behaviour=observe(seen.task, seen.codes, seen.proposed, runner))
+        return Behaviour(codet=dual_agreement(seen.task, seen.codes, seen.asserts, runner)[0])
+    return observe(seen.task, seen.codes, seen.proposed, runner, seen.version)

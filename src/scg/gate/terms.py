@@ -9,9 +9,11 @@ import msgspec
 from scg import models
 from scg.errors import InputError
 from scg.gate.file import GateFile, difference, python_release
+from scg.probes import v2
 from scg.records import ModelSetup, Task
 from scg.replies.extraction import EXTRACTION_VERSION
 from scg.scores import recipe
+from scg.scores.behaviour import VERSION
 from scg.scores.recipe import Recipe, UserScore
 from scg.strategies import settings as strategies
 
@@ -38,12 +40,16 @@ def recipe_of(file: GateFile, function: UserScore | None) -> Recipe:
             "This gate's score is `mixed`, which needs tests from a reference solution, and a "
             "new prompt has none. Calibrate with --score auto for a gate that can be deployed."
         )
-    known = range(1, EXTRACTION_VERSION + 1)
-    if score.version != recipe.VERSION or file.extraction not in known:
+    if not (1 <= score.version <= VERSION and 1 <= (file.extraction or 0) <= EXTRACTION_VERSION):
         raise InputError(
             f"This gate uses version {score.version} of the scores and {file.extraction} "
-            f"of code extraction; this scg has {recipe.VERSION} and {EXTRACTION_VERSION}. "
+            f"of code extraction; this scg has {VERSION} and {EXTRACTION_VERSION}. "
             "Upgrade scg, or calibrate again."
+        )
+    if score.version == VERSION and "agreement" in score.parts and score.probes != v2.fingerprint():
+        raise InputError(
+            "This scg compares samples on other inputs than the one that calibrated this gate, so "
+            "the threshold does not hold here. Use that scg, or calibrate again on your samples."
         )
     names = () if score.name == "function" else (score.name, *score.parts)
     if unknown := [name for name in names if name not in recipe.NAMES]:

@@ -11,16 +11,15 @@ import math
 import re
 import string
 from collections import Counter
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from itertools import pairwise, permutations
 from typing import Any
 
-from scg.inputs.promises import promises_distinct
-from scg.inputs.relations import relations
 from scg.inputs.rules import BRACKETS, Rule, balance, parse_rule
-from scg.inputs.shapes import SEQUENCES, Shape, Slot, places, spelling
+from scg.inputs.shapes import Shape, Slot, places
 from scg.inputs.signature import Signature
 from scg.inputs.text import TOKEN
+from scg.values.parts import SEQUENCES, Arguments, spelling
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _WORDS = {"zero": 0, "one": 1, "two": 2, "three": 3}
@@ -28,28 +27,43 @@ _NUMBER = rf"(?<![\w^.])(-?\d{{1,18}}|{'|'.join(_WORDS)})(?![\w^*]|\.\d)"
 _PHRASES = {
     **{order: order for order in ("<=", ">=", "<", ">")},
     "less than": "<",
-    "less then": "<",
     "greater than": ">",
     "at least": ">=",
     "at most": "<=",
 }
 
+_Says = Callable[[str], bool]  # whether the prompt matches a regular expression
+_SIZED = (str, list, tuple)
 
-def likely_rules(
-    signature: Signature, examples: list[tuple[Any, ...]], prompt: str, *, for_suite: bool = False
-) -> list[Rule]:
+_DISTINCT = r"(?:distinct|unique)\b"
+_COLLECTION = r"\b(?:array|list|tuple|set|sequence|collection|string|input)s?"
+_DESCRIBED = re.compile(
+    rf"(?i){_COLLECTION}(?: \w+){{0,4}}? (?:of|with|has|contain\w*) (?:[\w-]+,? ){{0,2}}{_DISTINCT}"
+    rf"|\b(?:given(?: an?)?(?: sorted)?|(?<!most )(?<!least )n(?: pairwise)?) {_DISTINCT}"
+    r"|\b(?:no|without|not (?:contain|have)(?: any)?) (?:duplicate|repe)"
+    r"|\b(?:is|be|given) a permutation of"
+)
+_ASSERTED = re.compile(
+    r"(?i)(?<!that )(?<!which )\b(?:are|is|be) "
+    rf"(?:(?:all|also|always|pairwise|mutually|sorted and) )*{_DISTINCT}"
+)
+_NOT_THE_INPUT = re.compile(
+    r"(?i)\b(if|whether|check\w*|answers?|results?|output|solution|make|until|so that)\b"
+)
+_VERB = re.compile(r"(?i)\b(?:return|find|count|remove|print|compute|get|extract|create)s?\b")
+_COUNTED = re.compile(r"(?i)\b(number|count|sum|most|least|exactly)( of| \w)? (the )?(dist|uniq)")
+
+
+def likely_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: str) -> list[Rule]:
     """The inferred rules that every example keeps."""
-    texts = infer_rules(signature, examples, prompt, for_suite=for_suite)
+    texts = infer_rules(signature, examples, prompt)
     rules = (parse_rule(text, signature) for text in texts)
     return [rule for rule in rules if all(map(rule.holds, examples))]
 
 
-def infer_rules(
-    signature: Signature, examples: list[tuple[Any, ...]], prompt: str, *, for_suite: bool = False
-) -> list[str]:
-    """A suite takes "distinct" only as a promise. Gates rest on probes that take the bare word."""
+def infer_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: str) -> list[str]:
     rules = []
-    words = _Prompt(prompt, for_suite)
+    words = _Prompt(prompt)
     for index, (name, slot) in enumerate(zip(signature.names, signature.slots, strict=True)):
         found = list(places(slot, (index,), name))
         numbers: dict[str, list[Any]] = {}
@@ -60,15 +74,15 @@ def infer_rules(
                 rules += [f"{label}: {text}" for text in _conditions(shape, words)]
         rules += [f"{k}: {text}" for k, seen in numbers.items() for text in _range(seen, words)]
         rules += _stated(name, slot, words)
-    rules += relations(signature.names, examples, words.says)
+    rules += _relations(signature.names, examples, words.says)
     return list(dict.fromkeys(rules))
 
 
 class _Prompt:
-    def __init__(self, text: str, for_suite: bool) -> None:
+    def __init__(self, text: str) -> None:
         self.text = text
         mentioned = self.says(r"distinct|unique|no (duplicate|repe)")
-        self.distinct = mentioned and (not for_suite or promises_distinct(text))
+        self.distinct = mentioned and promises_distinct(text)
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text, re.IGNORECASE) is not None
@@ -236,3 +250,72 @@ def _token_shape(seen: list[str]) -> str | None:
         else:
             parts.append(re.escape(column[0]))
     return "".join(parts)
+
+
+def _relations(names: list[str], examples: list[Arguments], says: _Says) -> list[str]:
+    """The rules that tie one argument to another, such as "n is the length of xs"."""
+    width = min(map(len, examples), default=0)
+    if len(examples) < 2:
+        return []
+    columns = {name: [e[i] for e in examples] for i, name in enumerate(names[:width])}
+    sizes = {n: [len(v) for v in c] for n, c in columns.items() if _all_of(c, _SIZED)}
+    numbers = {name: column for name, column in columns.items() if _all_of(column, (int,))}
+    rules, tied = [], set()
+    for a, b in permutations(sizes, 2):
+        if names.index(a) < names.index(b) and sizes[a] == sizes[b] and b not in tied:
+            texts = isinstance(columns[a][0], str)
+            if not texts or len(set(sizes[a])) > 1 or says(r"(same|equal).(length|size)"):
+                rules.append(f"{b}: same length as {a}")
+                tied.add(b)
+        elif len(set(sizes[a])) > 1 and len(examples) > 2 and [n + 1 for n in sizes[a]] == sizes[b]:
+            rules.append(f"{a}: length == length of {b} - 1")
+    for name, column in numbers.items():
+        # Of several lists that fit, the nearest one before the number is the likeliest.
+        near = sorted(sizes, key=lambda other: (names.index(name) - names.index(other)) % width)
+        bounds = [(fit, other) for other in near if (fit := _bound(column, sizes[other], says))]
+        if bounds:
+            bound, other = min(bounds, key=lambda found: found[0].startswith("<"))
+            rules.append(f"{name}: {bound.format(other)}")
+            if not bound.startswith("<"):
+                tied.add(name)
+    enough = len(examples) >= (2 if says(r"\brange\b|\bbetween\b") else 3)
+    for a, b in permutations(numbers, 2):
+        pairs = list(zip(numbers[a], numbers[b], strict=True))
+        beside = len(numbers) == 2 or len(examples) >= 6 or abs(names.index(a) - names.index(b)) < 2
+        ordered = all(x <= y for x, y in pairs) and any(x < y for x, y in pairs)
+        if enough and beside and ordered and not tied & {a, b}:
+            rules.append(f"{a}: <= {b}")
+    return rules
+
+
+def _bound(numbers: list[int], sizes: list[int], says: _Says) -> str | None:
+    gaps = {size - number for number, size in zip(numbers, sizes, strict=True)}
+    if gaps == {0}:
+        return "length of {}"
+    if gaps == {1} and (len(numbers) > 2 or len(set(sizes)) > 1):
+        return "length of {} - 1"
+    positional = says(r"index|indices|position|\b[kmn]\W?th\b|\b[kn]\b|column|rotat")
+    if min(gaps) < 0 or min(numbers) < 0 or len(numbers) < (2 if positional else 5):
+        return None
+    from_zero = min(numbers) == 0 or says("index")
+    return "< length of {}" if min(gaps) > 0 and from_zero else "<= length of {}"
+
+
+def _all_of(values: list[Any], kinds: tuple[type, ...]) -> bool:
+    return all(type(value) in kinds for value in values)
+
+
+def promises_distinct(text: str) -> bool:
+    """True of "the values are distinct", and not of "return the second largest distinct value"."""
+    for part in re.split(r"[.;]\s|\n\s*\n|\n(?=[ \t*-]*(?:[A-Z\d]|\w+\[))", text):
+        sentence = " ".join(re.sub(r"[`$*]", "", part).split())[:600]
+        # After the verb that asks, only these words lead back to what is given.
+        for pattern, leads in ((_DESCRIBED, "|in|from"), (_ASSERTED, "")):
+            for found in pattern.finditer(sentence):
+                before = sentence[: found.start()]
+                _, *asked = _VERB.split(before)
+                since = f"{asked[-1]} {found[0]}" if asked else "given"
+                is_given = re.search(rf"(?i)\b(given|assum\w+|guaranteed{leads})\b", since)
+                if is_given and not (_NOT_THE_INPUT.search(before) or _COUNTED.search(found[0])):
+                    return True
+    return False

@@ -2,9 +2,9 @@
 
 import datetime
 
-from scg.inputs.rng import Rng
 from scg.inputs.shapes import Shape
 from scg.values.objects import Object
+from scg.values.rng import Rng
 
 # A value to start from, for a parameter that has only its annotation.
 LIBRARY_TYPES = {
@@ -19,8 +19,8 @@ LIBRARY_TYPES = {
 def library_value(old: Object, shape: Shape, rng: Rng) -> Object:
     amount = rng.pick((1, -1, rng.between(-40, 40), rng.between(-800, 800)))
     if old.kind in ("datetime.date", "datetime.datetime"):
-        clock = old.kind.endswith("time")
-        shift = datetime.timedelta(days=amount, minutes=rng.below(1440) * clock)
+        clock, minutes = old.kind.endswith("time"), rng.below(1440)
+        shift = datetime.timedelta(days=amount, minutes=minutes if clock else 0)
         try:
             moved = datetime.datetime.fromisoformat(old.state) + shift
             if rng.chance(0.3):  # the ends of months, in the years that leap-year rules turn on

@@ -4,13 +4,25 @@ from typing import Any
 
 from scg.inputs.constants import Constants
 from scg.inputs.library import library_value
-from scg.inputs.linked import KINDS, VALUES, is_linked, reformed, values_of, with_values
 from scg.inputs.numbers import Numbers
-from scg.inputs.rng import Rng
-from scg.inputs.shapes import SEQUENCES, Arguments, Shape, Slot, leaves, listed
+from scg.inputs.shapes import Shape, Slot
 from scg.inputs.signature import Signature
 from scg.inputs.text import Texts
+from scg.values.nodes import LINKED_LIST, TREE
 from scg.values.objects import Object
+from scg.values.parts import (
+    LINKED,
+    SEQUENCES,
+    VALUES,
+    Arguments,
+    is_linked,
+    leaves,
+    listed,
+    tree_of,
+    values_of,
+    with_values,
+)
+from scg.values.rng import Rng
 
 _UNKNOWN: Slot = [Shape(int)]
 _UNKNOWN_KEYS: Slot = [Shape(str)]
@@ -74,7 +86,7 @@ class Mutator:
             return self._texts(shape).text(old, self._peers, self.stretch if depth == 0 else 1)
         if kind is float:
             return self._numbers(shape, depth).real(old, self._peers)
-        if shape.name in KINDS:
+        if shape.name in LINKED:
             return self._linked(old, shape, depth)
         if shape.fields is not None:
             return self._record(value, shape, depth + 1)
@@ -231,3 +243,23 @@ def _layout(slot: Slot) -> list[Any]:
     return [
         (s.kind, _layout(s.items), [_layout(f) for f in (s.fields or {}).values()]) for s in slot
     ]
+
+
+def reformed(linked: Object, values: list[Any], rng: Rng) -> Object:
+    """These values in a new form. A list has a cycle only if `linked` has one."""
+    count = len(values)
+    if linked.kind == LINKED_LIST:
+        cyclic = type(linked.state) is tuple and values
+        return Object(LINKED_LIST, (values, rng.below(count)) if cyclic else values)
+    match rng.below(8):
+        case 0:  # a chain
+            lean = rng.pick((1, -1))
+            return tree_of(values, [lean * i for i in range(count)])
+        case 1:  # complete
+            return with_values(Object(TREE, [0] * count), values)
+        case 2 if count:  # its own mirror image
+            half = [1 + rng.random() for _ in range(count // 2)]
+            left = values[: count // 2]
+            right = left[::-1] if rng.chance(0.7) else values[count - len(left) :]
+            return tree_of([*left, values[count // 2], *right], [*half, 0, *half[::-1]])
+    return tree_of(values, [rng.random() for _ in range(count)])

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from scg.inputs.constants import Constants
-from scg.inputs.rng import Rng
+from scg.values.rng import Rng
 
 _PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 97, 101, 113)
 _FLOAT_GRIDS = (1, 1, 2, 2, 4, 4, 8, 64)

@@ -12,9 +12,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from scg.errors import InputError
-from scg.inputs.rng import Rng
-from scg.inputs.shapes import SEQUENCES, Arguments, Path, listed, places, select, spelling, update
+from scg.inputs.shapes import places
 from scg.inputs.signature import Signature
+from scg.values.parts import SEQUENCES, Arguments, Path, listed, select, spelling, update
+from scg.values.rng import Rng
 
 BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
@@ -127,9 +128,9 @@ def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
         limit = bound(arguments)
         if order == "==":
             return type(value)(limit)
-        strict = (order in "<>") * (1 if type(value) is int else 0.125)
+        strict = 0 if "=" in order else 1 if type(value) is int else 0.125
         if order[0] == ">":
-            return type(value)(limit + strict + (limit - value) * rng.chance(0.7))
+            return type(value)(limit + strict + (limit - value if rng.chance(0.7) else 0))
         return type(value)((limit - strict) * (1.0 if rng.chance(0.3) else rng.random()))
 
     return _Condition(_NUMBERS, lambda value, given: compare(value, bound(given)), mend)

@@ -2,29 +2,17 @@
 
 from typing import Any
 
-from scg.inputs.linked import is_linked, values_of, with_values
 from scg.inputs.numbers import exact
-from scg.inputs.rng import Rng
-from scg.inputs.shapes import SEQUENCES, Arguments, leaves, listed
-from scg.values.objects import Object
-
-
-def _map_leaves(value: Any, change: Any) -> Any:
-    """A copy of the value with `change` applied to each scalar, keys aside."""
-    kind = type(value)
-    if kind in SEQUENCES:
-        return kind([_map_leaves(item, change) for item in listed(value)])
-    if kind is dict:
-        return {key: _map_leaves(item, change) for key, item in value.items()}
-    if kind is Object and is_linked(value):
-        return with_values(value, _map_leaves(values_of(value), change))
-    if kind is Object and type(value.state) is dict:
-        return Object(value.kind, _map_leaves(value.state, change))
-    return change(value)
+from scg.values.parts import (
+    Arguments,
+    leaves,
+    map_leaves,
+)
+from scg.values.rng import Rng
 
 
 def with_exact_floats(arguments: Arguments) -> Arguments:
-    snapped: Arguments = _map_leaves(arguments, lambda v: exact(v) if type(v) is float else v)
+    snapped: Arguments = map_leaves(arguments, lambda v: exact(v) if type(v) is float else v)
     return snapped
 
 
@@ -52,5 +40,5 @@ def with_leaf(arguments: Arguments, old: Any, new: Any) -> Arguments:
     def change(leaf: Any) -> Any:
         return pending.pop() if pending and type(leaf) is type(old) and leaf == old else leaf
 
-    moved: Arguments = _map_leaves(arguments, change)
+    moved: Arguments = map_leaves(arguments, change)
     return moved

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from scg.inputs.linked import KINDS, VALUES, is_linked, values_of, with_values
-from scg.values.encoding import encode
 from scg.values.objects import ARRAY, KEYWORDS, Object
-
-Arguments = tuple[Any, ...]
-Step = Any  # ITEMS, KEYS, or the position or key of a field
-Path = tuple[Step, ...]
-ITEMS, KEYS = ("items",), ("keys",)
-SEQUENCES = (list, tuple, set, frozenset)
-_COMMON_SCALARS = (int, str, float)
+from scg.values.parts import (
+    ITEMS,
+    KEYS,
+    LINKED,
+    SEQUENCES,
+    VALUES,
+    Path,
+    listed,
+    values_of,
+)
 
 
 @dataclass
@@ -48,7 +49,7 @@ def _shape(kind: type, name: str, values: list[Any], nested: bool) -> Shape:
     if kind is Object:
         if name == KEYWORDS or "." not in name:
             shape.fields = _fields([value.state for value in values])
-        elif name in KINDS:
+        elif name in LINKED:
             rows = [values_of(value) for value in values]
             items = observe([item for row in rows for item in row], nested=True) or [Shape(int)]
             shape.fields = {VALUES: [Shape(list, rows, items)]}
@@ -91,27 +92,6 @@ def _is_row(kind: type, values: list[Any], nested: bool) -> bool:
     return kind is tuple and nested and len(values[0]) <= 3 and len(values) >= 4
 
 
-def listed(value: Any) -> list[Any]:
-    """A collection's items, in an order that does not depend on hashing."""
-    return sorted(value, key=spelling) if isinstance(value, set | frozenset) else list(value)
-
-
-def spelling(value: Any) -> str:
-    """The `repr`, unless that differs from process to process, as a set of texts does."""
-    text = repr(value)
-    return repr(encode(value)) if "{" in text and _has_salted_order(value) else text
-
-
-def _has_salted_order(value: Any) -> bool:
-    kind = type(value)
-    if kind in (set, frozenset):
-        return any(type(leaf) not in (int, float, bool) for leaf in leaves(value))
-    if kind is Object:
-        return _has_salted_order(value.state)
-    parts = value.items() if kind is dict else value if kind in SEQUENCES else ()
-    return any(map(_has_salted_order, parts))
-
-
 def places(slot: Slot, path: Path, label: str) -> Iterator[tuple[Path, str, Shape]]:
     """Every shape in the slot at any depth, with its path and its name as rules write it."""
     for shape in slot:
@@ -121,71 +101,3 @@ def places(slot: Slot, path: Path, label: str) -> Iterator[tuple[Path, str, Shap
         for name, inner in (shape.fields or {}).items():
             suffix = f".{name}" if shape.kind is Object else f"[{name!r}]"
             yield from places(inner, (*path, name), label + suffix)
-
-
-def select(value: Any, path: Path) -> list[Any]:
-    """The values at a path."""
-    found = [value]
-    if path and type(value) is tuple and type(path[0]) is int:  # the usual start: an argument
-        found, path = [*value[path[0] : path[0] + 1]], path[1:]
-    for step in path:
-        inner: list[Any] = []
-        for outer in found:
-            holder = outer
-            if type(outer) is Object:
-                holder = {VALUES: values_of(outer)} if is_linked(outer) else outer.state
-            kind = type(holder)
-            if step is ITEMS:
-                inner += holder.values() if kind is dict else holder if kind in SEQUENCES else ()
-            elif step is KEYS:
-                inner += holder if kind is dict else ()
-            elif _has(holder, step):
-                inner.append(holder[step])
-        found = inner
-    return found
-
-
-def update(value: Any, path: Path, change: Any) -> Any:
-    """A copy of the value, with `change` applied to all that stands at the path."""
-    if not path:
-        return change(value)
-    step, rest, kind = path[0], path[1:], type(value)
-    if kind is Object:
-        if step == VALUES and is_linked(value):
-            return with_values(value, update(values_of(value), rest, change))
-        return Object(value.kind, update(value.state, path, change))
-    if step is ITEMS and kind in SEQUENCES:
-        return kind([update(item, rest, change) for item in listed(value)])
-    if step is ITEMS and kind is dict:
-        return {key: update(item, rest, change) for key, item in value.items()}
-    if step is KEYS and kind is dict:
-        return {update(key, rest, change): item for key, item in value.items()}
-    if not _has(value, step):
-        return value
-    copy: Any = dict(value) if kind is dict else list(value)
-    copy[step] = update(value[step], rest, change)
-    return kind(copy)
-
-
-def _has(holder: Any, step: Step) -> bool:
-    if type(holder) is dict:
-        return step in holder
-    return type(holder) in (list, tuple) and type(step) is int and step < len(holder)
-
-
-def leaves(value: Any) -> list[Any]:
-    """The numbers, strings and other scalars in a value."""
-    kind = type(value)
-    if kind is Object:
-        return leaves(values_of(value) if is_linked(value) else value.state)
-    if kind is dict:
-        return [*value, *leaves(list(value.values()))]
-    if kind not in SEQUENCES:
-        return [value]
-    found: list[Any] = []
-    for item in value if kind is list or kind is tuple else listed(value):
-        if type(item) in _COMMON_SCALARS:
-            found.append(item)
-        else:
-            found += leaves(item)
-    return found

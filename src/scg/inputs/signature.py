@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 from scg.errors import Unusable
 from scg.inputs.library import LIBRARY_TYPES
-from scg.inputs.linked import KINDS, VALUES
 from scg.inputs.shapes import Shape, Slot, observe
-from scg.inputs.syntax import definition, method, parse
-from scg.values.nodes import LINKED_LIST, TREE
+from scg.source.functions import definition, method, parse
+from scg.values.nodes import LINKED_LIST, NODES_IMPORT, TREE
 from scg.values.objects import ARRAY, KEYWORDS, MEMBER, NAMED_TUPLE, Object
 from scg.values.parsing import REFUSALS, without_warnings
+from scg.values.parts import LINKED, VALUES
 
 _SCALARS = {t.__name__: t for t in (int, float, str, bool, bytes, complex)}
 _COLLECTIONS: dict[str, type] = {
@@ -22,8 +22,6 @@ _COLLECTIONS: dict[str, type] = {
 }
 _NODES = {"ListNode": LINKED_LIST, "TreeNode": TREE}
 _DEEPEST = 6
-# Gives a program that is no class the nodes that a method has.
-NODES_IMPORT = "from scg.values.nodes import ListNode, TreeNode, binary_tree, linked_list"
 
 
 class Signature(NamedTuple):
@@ -76,7 +74,7 @@ def _merge(seen: Slot, declared: Slot) -> Slot:
     for shape in seen:
         twin = next((d for d in declared if (d.kind, d.name) == (shape.kind, shape.name)), None)
         if twin is None:
-            is_empty = shape.kind is type(None) and any(d.name in KINDS for d in declared)
+            is_empty = shape.kind is type(None) and any(d.name in LINKED for d in declared)
             if not (is_empty or (shape.kind is int and any(d.kind is float for d in declared))):
                 return seen
         elif twin.closed or (twin.fields is not None and shape.fields is None):
@@ -180,7 +178,7 @@ class _Annotations:
 
 def _union(slot: Slot) -> Slot:
     """None is the empty list or tree, which a rule on its length must be able to refuse."""
-    linked = any(shape.name in KINDS for shape in slot)
+    linked = any(shape.name in LINKED for shape in slot)
     return [shape for shape in slot if not (linked and shape.kind is type(None))]
 
 

@@ -5,7 +5,7 @@ import string
 from typing import Any
 
 from scg.inputs.constants import Constants
-from scg.inputs.rng import Rng
+from scg.values.rng import Rng
 
 TOKEN = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL)
 _DIGITS = re.compile(r"[0-9]{1,18}")

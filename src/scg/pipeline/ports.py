@@ -8,11 +8,12 @@ from scg.datasets.language_rows import can_be_called
 from scg.datasets.python_files import PythonFile
 from scg.errors import InputError
 from scg.files.reading import read_text
+from scg.probes.v2 import calls
 from scg.prompts.languages import interface
 from scg.records import Problem
-from scg.scores.probes import annotated, stub, vary
 from scg.source.languages.definitions import Definition, definitions
 from scg.source.languages.names import plain_name, title
+from scg.targets import target_of
 
 _SEEDS = 12
 
@@ -64,10 +65,10 @@ class Port:
                 f"{self.path} takes {count}. Give them the same parameters."
             )
         # Where the Python function says nothing of its types, the translation's are used.
-        signature = annotated(stub(task, "f"), "f") if task.parameters else None
         silent = not (original.tests or all(each.annotation for each in parameters))
-        if signature and silent:
-            original = replace(original, inputs=tuple(vary(task, signature, [])[-_SEEDS:]))
+        if silent and task.parameters:
+            seeds = calls(task, target_of(task).stub("f"), "f", []) or []
+            original = replace(original, inputs=tuple(seeds[-_SEEDS:]) or original.inputs)
         return Problem(
             task_id=original.task_id,
             task=task,

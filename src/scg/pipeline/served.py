@@ -17,7 +17,7 @@ from scg.datasets.samples import SampleSet, read_samples
 from scg.errors import InputError
 from scg.execution.languages import fingerprint
 from scg.gate.file import difference, read_setup, replies_needed
-from scg.gate.measuring import Measured, measure, observation
+from scg.gate.measuring import measure, observation
 from scg.pipeline.evaluate import judge_samples
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.results import Judgement
@@ -210,9 +210,9 @@ def _score(
     if not score.runs_code:
         return [recipe.value(score, *group, Behaviour(), function) for group in groups]
     jobs = ((task, observation(score, task, own)) for task, own in groups)
-    measured = _run_cached(bench, "Scoring", measure, Measured, jobs, len(groups))
+    measured = _run_cached(bench, "Scoring", measure, Behaviour, jobs, len(groups))
     return [
-        recipe.value(score, task, own, one.behaviour, function, one.codet)
+        recipe.value(score, task, own, one, function)
         for (task, own), one in zip(groups, measured, strict=True)
     ]
 

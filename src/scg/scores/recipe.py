@@ -8,12 +8,13 @@ from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 from scg.errors import InputError
+from scg.probes import v2
 from scg.records import Candidate, Task
-from scg.scores.behaviour import Behaviour
+from scg.scores.behaviour import VERSION, Behaviour
 
-VERSION = 1
 NO_CODE = -1e9  # the score of a reply without code: finite, for JSON, and below any other
 
 UserScore = Callable[[str, list[str | None]], float]
@@ -23,6 +24,7 @@ _LIKELIHOOD: dict[str, Callable[[Sequence[float]], float]] = {
     "seq": math.fsum,
     "min": min,
 }
+_EXECUTED = Behaviour.__struct_fields__
 # What `auto` averages. An example is known to be true, other samples may share a mistake, and the
 # model's own confidence says least.
 _WEIGHTS = {"examples": 2.0, "agreement": 1.0, "norm": 0.5, "verbal": 0.25}
@@ -44,11 +46,12 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     samples: int = 1  # how many of a prompt's samples it looks at
     proposals: bool = False  # `agreement` may use calls that the model proposed
     function: str | None = None  # the name of the user's own
-    version: int = VERSION
+    version: int = 1
+    probes: str | UnsetType = UNSET  # the fingerprint of the inputs, unless they are frozen
 
     @property
     def runs_code(self) -> bool:
-        return any(part in ("examples", "agreement", "codet") for part in self.parts)
+        return any(part in _EXECUTED for part in self.parts)
 
     @property
     def needs_logprobs(self) -> bool:
@@ -81,7 +84,8 @@ def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candida
     counts = Counter(len(candidates) for _, candidates in groups)
     usual = max(counts, key=lambda count: (counts[count], -count))
     if callable(score):
-        return Recipe(name="function", parts=(), samples=usual, function=function_name(score))
+        name = function_name(score)
+        return Recipe(name="function", parts=(), samples=usual, function=name, version=VERSION)
     served = [_Has.of(first) for _, group in groups if (first := group[0]).code is not None]
     lacking = {name: [c for c in served if not c.logprobs] for name in (*_LIKELIHOOD, "mixed")}
     lacking["given"] = [c for c in served if not c.score]
@@ -95,7 +99,9 @@ def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candida
     if score in usable:
         parts = ("norm",) if score == "mixed" else (score,)
     elif score != "auto" or not parts:
-        working = ", ".join(["auto"] * bool(parts) + usable) or "none; add samples or a `score`"
+        working = (
+            ", ".join(["auto", *usable] if parts else usable) or "none; add samples or a `score`"
+        )
         if score == "auto":
             need = "examples in the prompts, several samples a problem, or log-probabilities"
         else:
@@ -105,11 +111,15 @@ def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candida
                 f"lack (the first is {without[0].task_id})"
             )
         raise InputError(f"--score {score} needs {need}. Scores that would work here: {working}.")
-    if "codet" in parts:
-        return Recipe(name=score, parts=parts, samples=usual)
-    if "agreement" not in parts:
-        return Recipe(name=score, parts=parts)
-    return Recipe(name=score, parts=parts, samples=usual, proposals=any(c.proposed for c in served))
+    compares = "agreement" in parts
+    return Recipe(
+        name=score,
+        parts=parts,
+        samples=usual if compares or "codet" in parts else 1,
+        proposals=compares and any(c.proposed for c in served),
+        version=VERSION,
+        probes=v2.fingerprint() if compares else UNSET,
+    )
 
 
 def function_name(function: UserScore) -> str:
@@ -126,7 +136,6 @@ def value(
     candidates: Sequence[Candidate],
     behaviour: Behaviour,
     function: UserScore | None = None,
-    codet: float = 0.0,
 ) -> float:
     """The score of the first candidate. For `mixed`, only the half that needs no reference."""
     served = candidates[0]
@@ -137,8 +146,6 @@ def value(
         if not isinstance(number, Real) or not math.isfinite(number):
             raise InputError(f"{recipe.function} returned {number!r}. Return a finite number.")
         return float(number)
-    if recipe.name == "codet":
-        return codet
     parts = {name: _part(name, served, behaviour) for name in recipe.parts}
     if recipe.name != "auto":
         # With no examples, no inputs or no stated probability, nothing speaks for the code.
@@ -150,8 +157,9 @@ def value(
 
 
 def _part(name: str, served: Candidate, behaviour: Behaviour) -> float | None:
-    if name in ("examples", "agreement"):
-        return behaviour.examples if name == "examples" else behaviour.agreement
+    if name in _EXECUTED:
+        measured: float | None = getattr(behaviour, name)
+        return measured
     if name == "verbal":
         return served.verbal
     if name == "given" and served.score is not None:

@@ -11,9 +11,7 @@ from scg.records import Task
 from scg.replies.completions import flaw_of
 from scg.replies.extraction import candidate_from_reply
 from scg.scores.asserts import ask_for_asserts, stated_asserts
-from scg.scores.trials import Case, Trials
-from scg.values.display import show, show_call
-from scg.values.encoding import decode
+from scg.scores.table import Table, Test
 
 WRITE_AGAIN = "Write the corrected code in full. Output only the code."
 
@@ -22,7 +20,7 @@ class Attempt(NamedTuple):
     reply: Reply
     code: str | None
     passed: tuple[bool, ...]
-    failed: tuple[Case, bytes] | None  # the test to tell the model of, and the outcome on it
+    failed: tuple[Test, bytes] | None  # the test to tell the model of, and the outcome on it
 
     @property
     def turn(self) -> str:
@@ -37,9 +35,9 @@ def write_tests(dialogue: Dialogue, task: Task, calls: int) -> tuple[str, ...]:
 
 
 class Search:
-    def __init__(self, dialogue: Dialogue, trials: Trials, budget: int, extraction: int) -> None:
+    def __init__(self, dialogue: Dialogue, table: Table, budget: int, extraction: int) -> None:
         self._extraction = extraction
-        self.dialogue, self.trials, self._budget = dialogue, trials, budget
+        self.dialogue, self.table, self._budget = dialogue, table, budget
 
     @property
     def calls_left(self) -> int:
@@ -53,26 +51,22 @@ class Search:
         return after_thinking(self.dialogue.replies(turns, logprobs=False)[0].text).strip()
 
     def code(self, reply: Reply) -> str | None:
-        task, flaw = self.trials.task, flaw_of(reply.finish_reason)
+        task, flaw = self.table.task, flaw_of(reply.finish_reason)
         return candidate_from_reply(task, reply.text, flaw=flaw, version=self._extraction).code
 
-    def attempt(self, reply: Reply, cases: Sequence[Case]) -> Attempt:
+    def attempt(self, reply: Reply, tests: Sequence[Test]) -> Attempt:
         if (code := self.code(reply)) is None:
-            return Attempt(reply, None, (False,) * len(cases), None)
-        got = self.trials.run(code, [case.input for case in cases])
-        passed = self.trials.passes(got, cases)
-        failed = [(case, one) for case, one, ok in zip(cases, got, passed, strict=True) if not ok]
+            return Attempt(reply, None, (False,) * len(tests), None)
+        got = self.table.row(code, [test.input for test in tests])
+        passed = self.table.passes(got, tests)
+        failed = [(test, one) for test, one, ok in zip(tests, got, passed, strict=True) if not ok]
         return Attempt(reply, code, passed, next(iter(failed), None))
 
     def complaint(self, attempt: Attempt) -> str:
         if attempt.code is None or attempt.failed is None:
             return "The reply holds no code."
-        case, outcome = attempt.failed
-        arguments = decode(case.input)
-        if self.trials.task.script:
-            test = f"on the input {show(arguments[0])} it should print"
-        else:
-            test = f"{show_call(self.trials.entry(attempt.code), arguments)} should return"
-        got = "gives " * outcomes.returned(outcome) + outcomes.describe(outcome)
+        test, outcome = attempt.failed
+        asked = self.table.target.expectation(test.input, self.table.entry(attempt.code))
+        got = ("gives " if outcomes.returned(outcome) else "") + outcomes.describe(outcome)
         got = re.sub(r" at 0x[0-9a-f]+", "", got)  # or a resumed run would ask something new
-        return f"The code fails a test: {test} {outcomes.describe(case.expected)}, but it {got}."
+        return f"The code fails a test: {asked} {outcomes.describe(test.expected)}, but it {got}."

@@ -14,11 +14,12 @@ from msgspec.structs import replace
 from scg.execution import outcomes
 from scg.execution.runner import Runner
 from scg.records import Candidate, Task
-from scg.scores.codet import dual_agreement
-from scg.scores.trials import Trials
-from scg.targets.matching import same
+from scg.scores.behaviour import dual_agreement
+from scg.scores.table import Row, Table, works_in_place
 
 T = TypeVar("T")
+# Samples record the strategy that ordered them, and cost money. So its inputs are the frozen ones.
+_PROBES = 1
 
 
 class Ballot(NamedTuple):
@@ -44,7 +45,7 @@ def served_index(seen: Ballot, runner: Runner) -> int:
         merits = dual_agreement(seen.task, seen.codes, seen.asserts, runner)
         leaders = _best(leaders, lambda code: merits[seen.codes.index(code)])
     elif len(leaders) > 1:
-        leaders = _consensus(Trials(seen.task, runner), seen.codes, seen.proposed)
+        leaders = _consensus(Table(seen.task, runner), seen.codes, seen.proposed)
     return seen.codes.index(leaders[0]) if leaders else 0
 
 
@@ -70,33 +71,30 @@ def _best(codes: list[str], merit: Callable[[str], float]) -> list[str]:
     return [code for code, own in zip(codes, merits, strict=True) if own == max(merits)]
 
 
-def _consensus(trials: Trials, codes: Sequence[str | None], proposed: Sequence[str]) -> list[str]:
+def _consensus(table: Table, codes: Sequence[str | None], proposed: Sequence[str]) -> list[str]:
     """Most examples passed; then most agreement with those that did as well; then with the rest."""
     copies = Counter(code for code in codes if code is not None)
-    examples = trials.examples
-    shown = {code: trials.run(code, [case.input for case in examples]) for code in copies}
-    passed = {code: sum(trials.passes(shown[code], examples)) for code in copies}
+    examples = table.examples
+    shown = {code: table.row(code, [test.input for test in examples]) for code in copies}
+    passed = {code: sum(table.passes(shown[code], examples)) for code in copies}
     leaders = _best(list(copies), passed.__getitem__)
     # Each probe of a script is a process, which is too much for ranking programs known to fail.
-    hopeless = trials.task.script and passed[leaders[0]] < len(examples)
-    if len(leaders) == 1 or hopeless or not (inputs := trials.probes(leaders, proposed)):
+    hopeless = table.target.process_per_test and passed[leaders[0]] < len(examples)
+    if len(leaders) == 1 or hopeless or not (inputs := _probes(table, leaders, proposed)):
         return _best(leaders, copies.__getitem__)
 
     @cache
-    def run(code: str, watch: bool) -> tuple[bytes, ...]:
+    def run(code: str, watch: bool) -> Row:
         # A time-out costs as much as hundreds of tests, so a program gets one in all.
         if any(outcome.startswith(outcomes.STRIKES) for outcome in shown[code]):
             return (outcomes.NOT_RUN,) * len(inputs)
-        return tuple(trials.run(code, inputs, watch=watch))
+        return table.row(code, inputs, watch=watch)
 
-    results = {one for code in leaders for one in run(code, False) if outcomes.returned(one)}
-    in_place = results == {b"null"}
-    comparison = trials.comparison(watch=in_place)
+    in_place = works_in_place(run(code, False) for code in leaders)
 
     @cache
-    def agreed(ours: tuple[bytes, ...], theirs: tuple[bytes, ...]) -> int:
-        pairs = zip(theirs, ours, strict=True)
-        return sum(outcomes.returned(b) and same(a, b, comparison) for a, b in pairs)
+    def agreed(ours: Row, theirs: Row) -> int:
+        return sum(table.agreed(ours, theirs, watch=in_place))
 
     def support(code: str, jury: Counter[str]) -> int:
         ours = run(code, in_place)
@@ -107,3 +105,12 @@ def _consensus(trials: Trials, codes: Sequence[str | None], proposed: Sequence[s
     if len({run(code, in_place) for code in leaders}) > 1:
         leaders = _best(leaders, lambda code: support(code, copies - peers))
     return _best(leaders, lambda code: support(code, Counter([code])))
+
+
+def _probes(table: Table, codes: Sequence[str], proposed: Sequence[str]) -> list[bytes]:
+    """They do not depend on the order of `codes`."""
+    for code in sorted(codes):
+        calls = [call for call in proposed if call.startswith(f"{table.entry(code)}(")]
+        if found := table.probes(_PROBES, code, calls):
+            return found
+    return []

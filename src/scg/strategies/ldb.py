@@ -11,7 +11,7 @@ JUDGE = "For each block, say in one short line whether it is right, and if not, 
 
 def debug(search: Search, first: Reply) -> Reply:
     """The earliest reply that passes the most of the prompt's examples."""
-    examples, prompt = search.trials.examples, search.dialogue.prompt
+    examples, prompt = search.table.examples, search.dialogue.prompt
     best = latest = search.attempt(first, examples)
     # A trace may not fit the model's context. That ends the search, and is no fault of the server.
     with suppress(BadPrompt):
@@ -19,8 +19,8 @@ def debug(search: Search, first: Reply) -> Reply:
             complaint = search.complaint(latest)
             turns = [prompt, latest.turn, f"{complaint} {WRITE_AGAIN}"]
             if latest.code is not None and latest.failed:
-                program, (case, _) = search.trials.program(latest.code), latest.failed
-                if steps := trace(program, case.input, search.trials.runner):
+                program, (test, _) = search.table.program(latest.code), latest.failed
+                if steps := trace(program, test.input, search.table.runner):
                     turns[-1] = f"{complaint} This is how it ran:\n\n{render(steps)}\n\n{JUDGE}"
                     turns += [search.consult(*turns) or "I cannot tell.", WRITE_AGAIN]
             attempt = search.attempt(search.write(*turns), examples)

@@ -6,7 +6,7 @@ from scg.execution.runner import Runner
 from scg.models import Dialogue, Model, Sampled
 from scg.records import ModelSetup, Strategy, Task
 from scg.replies.extraction import EXTRACTION_VERSION
-from scg.scores.trials import Trials
+from scg.scores.table import Table
 from scg.store import Store
 from scg.strategies import ldb, sfs
 from scg.strategies.attempts import Search, write_tests
@@ -35,7 +35,7 @@ def get_replies(
     if setup.strategy:
         assert runner is not None
         sampled = _follow(
-            setup.strategy, dialogue, Trials(task, runner), setup.n, propose, extraction
+            setup.strategy, dialogue, Table(task, runner), setup.n, propose, extraction
         )
     else:
         sampled = dialogue.first_replies()
@@ -46,11 +46,11 @@ def get_replies(
 
 
 def _follow(
-    strategy: Strategy, dialogue: Dialogue, trials: Trials, n: int, propose: bool, extraction: int
+    strategy: Strategy, dialogue: Dialogue, table: Table, n: int, propose: bool, extraction: int
 ) -> Sampled:
-    name, task = strategy.name, trials.task
+    name, task = strategy.name, table.task
     budget = n if name == "consensus" else int(setting(strategy, "budget"))
-    search = Search(dialogue, trials, budget, extraction)
+    search = Search(dialogue, table, budget, extraction)
     if name == "sfs":
         replies, tests = sfs.explore(search, n)
         sampled = Sampled(replies=tuple(replies), asserts=tests, asked=("asserts",))
@@ -66,7 +66,7 @@ def _follow(
         sampled = dialogue.follow_up(sampled, verbal=False, propose=propose)
         codes = tuple(map(search.code, sampled.replies))
         seen = Ballot(name, task, codes, sampled.proposed, sampled.asserts)
-        replies = to_front(sampled.replies, served_index(seen, trials.runner))
+        replies = to_front(sampled.replies, served_index(seen, table.runner))
         sampled = replace(sampled, replies=tuple(replies))
     return sampled
 

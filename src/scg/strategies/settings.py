@@ -1,15 +1,13 @@
 """Which strategies there are, what each may spend, and where each can work."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from scg.errors import InputError
+from scg.execution.runner import Runner
 from scg.records import Strategy, Task
-
-if TYPE_CHECKING:
-    from scg.execution.runner import Runner
+from scg.targets import target_of
 
 # A gate is tied to this. Raise it when a question, a constant or a rule of any strategy changes,
 # and keep the old behaviour for older gates.
@@ -72,11 +70,13 @@ def require_current(strategy: Strategy) -> None:
 
 def require_repeatable(strategy: Strategy) -> None:
     require_current(strategy)
-    for name in ("time_limit", "memory_limit", *["budget"] * (strategy.name in _EXTRA_CALLS)):
-        setting(strategy, name)
+    setting(strategy, "time_limit")
+    setting(strategy, "memory_limit")
+    if strategy.name in _EXTRA_CALLS:
+        setting(strategy, "budget")
 
 
-def limited(runner: "Runner", strategy: Strategy) -> "Runner":
+def limited(runner: Runner, strategy: Strategy) -> Runner:
     """The same sandbox, with the limits that the strategy had when it made the samples."""
     memory = int(setting(strategy, "memory_limit"))
     return replace(runner, time_limit=setting(strategy, "time_limit"), memory_limit=memory)
@@ -84,7 +84,7 @@ def limited(runner: "Runner", strategy: Strategy) -> "Runner":
 
 def require_suited(name: str, tasks: Iterable[Task]) -> None:
     for task in tasks:
-        if name == "ldb" and task.language != "python":
+        if name == "ldb" and not target_of(task).traceable:
             raise InputError(
                 f"--strategy ldb traces Python, and these problems are in {task.language}. "
                 "Use consensus, codet or sfs."

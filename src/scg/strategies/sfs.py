@@ -59,16 +59,16 @@ def select(roots: Sequence[Node]) -> list[Node]:
 
 
 def explore(search: Search, trees: int) -> Found:
-    prompt, trials = search.dialogue.prompt, search.trials
+    prompt, table = search.dialogue.prompt, search.table
     styled = (f"{prompt}\n{style}" for style in islice(cycle(STYLES), trees - 1))
     seeds = [search.write(message) for message in (prompt, *styled)]
-    asserts = write_tests(search.dialogue, trials.task, 1)
-    written, _ = trials.written(asserts, map(search.code, seeds))
-    shown = len(trials.examples)
-    cases = [*trials.examples, *(case for case in written if _is_new(case.input, search))]
+    asserts = write_tests(search.dialogue, table.task, 1)
+    written, _ = table.written(asserts, map(search.code, seeds))
+    shown = len(table.examples)
+    tests = [*table.examples, *(test for test in written if _is_new(test.input, search))]
 
     def grow(reply: Reply) -> Node:
-        attempt = search.attempt(reply, cases)
+        attempt = search.attempt(reply, tests)
         reward = _reward(attempt, shown)
         return Node(attempt, reward, reward)
 
@@ -97,7 +97,7 @@ def explore(search: Search, trees: int) -> Found:
 
 def _is_new(data: bytes, search: Search) -> bool:
     """A written test on an example's input either repeats the prompt or contradicts it."""
-    return all(data != example.input for example in search.trials.examples)
+    return all(data != example.input for example in search.table.examples)
 
 
 def _reward(attempt: Attempt, shown: int) -> float:
@@ -114,7 +114,7 @@ def _scatter(
 ) -> list[str]:
     if search.calls_left < 2:  # none would be left to follow a direction with
         return [_ANY_DIRECTION]
-    scouted = ["Tried so far, on this and other programs:"] * bool(findings)
+    scouted = ["Tried so far, on this and other programs:"] if findings else []
     question = "\n".join([complaint, *scouted, *findings[-_MOST_FINDINGS:], SCATTER])
     answer = without_fences(search.consult(*turns, question))
     listed = re.findall(r"(?m)^[ \t]?(?:\d+[.):]|[-*•])[ \t]+(\S.*)", answer) or answer.splitlines()

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.inputs.shapes import leaves
 from scg.targets.target import Target
 from scg.values.encoding import decode, encode
 from scg.values.objects import OPAQUE, Object
+from scg.values.parts import leaves
 
 # Results to put in the place of the reference's, by test. The tests come from one piece of source.
 Substitution = tuple[tuple[int, bytes], ...]

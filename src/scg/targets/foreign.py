@@ -16,7 +16,6 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.inputs.shapes import Arguments, listed
 from scg.prompts.languages import comparison_for, interface, parameter_types
 from scg.records import Given, Task, Tests, Verdict
 from scg.source.languages.declared import OutOfRange, Unfit, fit, parse_type
@@ -27,6 +26,7 @@ from scg.targets.function import Function
 from scg.targets.target import Case
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
+from scg.values.parts import Arguments, listed
 
 _MISSING = re.compile(rb"Cannot find module|Can't locate|No such file|package \S+ does not exist")
 _SLACK = 5  # a test program makes many calls, and has this many times the limit on one

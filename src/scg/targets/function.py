@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.inputs.signature import NODES_IMPORT
-from scg.inputs.syntax import main_function
 from scg.records import Example, Given
 from scg.source.asserts import BUILTINS
+from scg.source.functions import main_function
 from scg.source.names import used
 from scg.source.syntax import expression
 from scg.targets.asserts import asserts_program
@@ -16,6 +15,7 @@ from scg.targets.recording import record_given, recorded_calls
 from scg.targets.target import Case, Target
 from scg.values.display import show_call
 from scg.values.encoding import decode
+from scg.values.nodes import NODES_IMPORT
 
 
 class Function(Target):

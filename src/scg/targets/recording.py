@@ -8,8 +8,8 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import pack, requests
 from scg.execution.runner import Runner
-from scg.inputs.syntax import definition, parse
 from scg.records import Given, Tests
+from scg.source.functions import definition, parse
 from scg.targets.asserts import Asserts, asserts_program
 from scg.targets.faults import unusable
 from scg.targets.matching import comparable, same

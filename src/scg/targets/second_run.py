@@ -12,7 +12,7 @@ import msgspec
 from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
-from scg.inputs.syntax import parse
+from scg.source.functions import parse
 from scg.targets.matching import same
 from scg.targets.reversal_harness import SetReverser
 from scg.values.comparison import Comparison

@@ -13,6 +13,9 @@ TREE = "scg.tree"  # state: the values level by level, with None for a missing c
 # are not: stored gates compare them field by field.
 __linked__ = True
 
+# Gives a program that is no class the nodes that a method has.
+NODES_IMPORT = "from scg.values.nodes import ListNode, TreeNode, binary_tree, linked_list"
+
 _MOST_NODES = 1_000_000
 
 

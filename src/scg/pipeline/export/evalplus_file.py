@@ -12,11 +12,11 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.inputs.syntax import definition, parse
 from scg.pipeline.export.cases import Cases, Export, every_problem
 from scg.pipeline.output import write_file
 from scg.pipeline.suites import Preparation
 from scg.pipeline.workbench import Workbench
+from scg.source.functions import definition, parse
 from scg.targets.matching import same
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode

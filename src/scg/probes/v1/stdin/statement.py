@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from scg.errors import Unusable
-from scg.inputs.stdin.terms import Term, field, fields_of, renamed, value
-from scg.inputs.syntax import parse
+from scg.probes.v1.stdin.terms import Term, field, fields_of, renamed, value
+from scg.source.functions import parse
 
 _REWRITES = [
     (re.compile(pattern), replacement)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from scg.inputs.stdin.terms import Known, Term, value
+from scg.probes.v1.stdin.terms import Known, Term, value
 
 Token = int | str
 # A field's token, a list's tokens, or the records of a repeat's rounds, by key.

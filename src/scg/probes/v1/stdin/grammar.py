@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from scg.inputs.stdin.layout import Choice, Layout, Line, Record, Repeat, Text, nodes_of
-from scg.inputs.stdin.numbers import ENOUGH, Number, learn_number, learn_series
-from scg.inputs.stdin.statement import Seen, Statement
-from scg.inputs.stdin.tables import Graph, Grid, learn_graph, learn_grid
-from scg.inputs.stdin.terms import POSITION, Known, fields_of
-from scg.inputs.stdin.words import Form, Vocabulary, Word, learn_form
+from scg.probes.v1.stdin.layout import Choice, Layout, Line, Record, Repeat, Text, nodes_of
+from scg.probes.v1.stdin.numbers import ENOUGH, Number, learn_number, learn_series
+from scg.probes.v1.stdin.statement import Seen, Statement
+from scg.probes.v1.stdin.tables import Graph, Grid, learn_graph, learn_grid
+from scg.probes.v1.stdin.terms import POSITION, Known, fields_of
+from scg.probes.v1.stdin.words import Form, Vocabulary, Word, learn_form
 
 
 def single_fields(node: Line | Text | Choice) -> tuple[int, ...]:
@@ -51,9 +51,8 @@ class Grammar:
         seen = _Observations(layout, records, self.words)
         self._learn_fields(seen, _Observations(layout, shown, self.words))
         for key, sizes in seen.sizes.items():
-            self.lengths[key] = Number(
-                min(sizes), max(sizes) + 2 * (len(sizes) < ENOUGH), is_count=True
-            )
+            slack = 2 if len(sizes) < ENOUGH else 0
+            self.lengths[key] = Number(min(sizes), max(sizes) + slack, is_count=True)
         for node in nodes:
             if isinstance(node, Repeat) and (row := table_row(node)):
                 self._learn_table(node, row, seen.tables[node.key])

@@ -11,10 +11,10 @@ from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
-from scg.inputs.rng import Rng
-from scg.inputs.stdin import terms
-from scg.inputs.stdin.statement import Stated, Statement
-from scg.inputs.stdin.terms import POSITION, Known, Term, field, fields_of, value
+from scg.probes.v1.stdin import terms
+from scg.probes.v1.stdin.statement import Stated, Statement
+from scg.probes.v1.stdin.terms import POSITION, Known, Term, field, fields_of, value
+from scg.values.rng import Rng
 
 ENOUGH = 7  # examples in which a fact could have failed
 _ORDERED = (
@@ -31,7 +31,7 @@ class Stuck(Exception):
     """The values drawn so far leave none for this field."""
 
 
-class Mood(NamedTuple):
+class Style(NamedTuple):
     """How one input is drawn."""
 
     rng: Rng
@@ -66,23 +66,23 @@ class Number:
     def draw(
         self,
         known: Known,
-        mood: Mood,
+        style: Style,
         old: object = None,
         before: Sequence[int] = (),
         left: int = 0,
     ) -> int:
         """`before` are the earlier values of its list or column, and `left` are still to come."""
         low, high = self._room(known, before, left)
-        reach = max(mood.size if self.is_count else mood.scale, len(before) + left)
+        reach = max(style.size if self.is_count else style.scale, len(before) + left)
         if self.direction:
             reach = max(2, 2 * min(reach, high - low) // (left + 1))
-        rng, banned = mood.rng, [value(term, known) for term in self.unlike]
+        rng, banned = style.rng, [value(term, known) for term in self.unlike]
         if isinstance(old, int) and abs(old) <= max(self.usual, 2 * reach, 2 * low):
-            kept = old + rng.pick((-1, 1)) * self.step if rng.chance(mood.change / 3) else old
-            if not rng.chance(mood.change) and self._fits(kept, low, high, banned, before):
+            kept = old + rng.pick((-1, 1)) * self.step if rng.chance(style.change / 3) else old
+            if not rng.chance(style.change) and self._fits(kept, low, high, banned, before):
                 return kept
         for attempt in range(12):
-            new = self._guess(known, mood, low, high, reach * (1 + attempt // 4), before)
+            new = self._guess(known, style, low, high, reach * (1 + attempt // 4), before)
             new += (self.residue - new) % self.step
             if self._fits(new, low, high, banned, before):
                 return new
@@ -99,11 +99,11 @@ class Number:
                 max(low, rest - left * high) if self.exact_total else low,
                 min(high, rest - left * low),
             )
-        strict = self.most_often == 1
+        gap = 1 if self.most_often == 1 else 0
         if self.direction > 0:
-            low, high = max([low, *(n + strict for n in before[-1:])]), high - left * strict
+            low, high = max([low, *(n + gap for n in before[-1:])]), high - left * gap
         elif self.direction < 0:
-            low, high = low + left * strict, min([high, *(n - strict for n in before[-1:])])
+            low, high = low + left * gap, min([high, *(n - gap for n in before[-1:])])
         if low > high:
             raise Stuck
         return low, high
@@ -118,9 +118,9 @@ class Number:
         )
 
     def _guess(
-        self, known: Known, mood: Mood, low: int, high: int, reach: int, before: Sequence[int]
+        self, known: Known, style: Style, low: int, high: int, reach: int, before: Sequence[int]
     ) -> int:
-        rng, roll = mood.rng, mood.rng.random()
+        rng, roll = style.rng, style.rng.random()
         if self.choices:
             return rng.pick(self.choices)
         if self.direction < 0 and before:
@@ -132,7 +132,7 @@ class Number:
             return max(rng.between(*near) for _ in range(1 + (self.is_count and roll > 0.2)))
         if roll < 0.08:
             return rng.pick(near)
-        others = mood.constants if roll < 0.13 else [*known.values(), *before]
+        others = style.constants if roll < 0.13 else [*known.values(), *before]
         return rng.pick(others) + rng.between(-1, 1) * rng.below(2) if others else low
 
 
@@ -194,15 +194,15 @@ def _relate(
 
     # With the statement's bounds at hand, a relation that it does not state needs many examples.
     plain = [field(key) for key in keys if not stated or is_shown(key)]
-    places: list[Term] = [("+", field(POSITION), shift) for shift in (0, 1, 2)]
-    places = places * (POSITION in every[0][0])
+    shifts = (0, 1, 2) if POSITION in every[0][0] else ()
+    places: list[Term] = [("+", field(POSITION), shift) for shift in shifts]
     sides = []
     for sign, test in (("+", int.__ge__), ("-", int.__le__)):
         found = [t for t in (stated or Stated())[sign == "-"] if fields_of(t) and holds(t, test)]
         for term in plain:
             found += [t for t in ((sign, term, 1), term) if holds(t, test)][:1]
         formulas = [*terms.limits(keys), *places] if not stated or len(some) > 4 * ENOUGH else []
-        found += [t for t in formulas or places * (sign == "-") if is_limit(t, test)]
+        found += [t for t in formulas or (places if sign == "-" else []) if is_limit(t, test)]
         sides.append(tuple(dict.fromkeys(found)))
     number.lows, number.highs = sides
     for key in filter(is_shown, keys if number.low > 0 else []):
@@ -212,7 +212,8 @@ def _relate(
             number.highs += (("/", ("*", field(key), n), known[key]),)
     said = statement.promises_distinct
     others: list[Term] = [field(key) for key in keys if said or is_shown(key)]
-    others += [0] * (number.low < 0 < number.high and (said or len(every) > 30 * ENOUGH))
+    if number.low < 0 < number.high and (said or len(every) > 30 * ENOUGH):
+        others.append(0)
     number.unlike = tuple(term for term in others if holds(term, int.__ne__))
 
 
@@ -225,7 +226,7 @@ def learn_series(number: Number, series: Sequence[Series], statement: Statement)
     if often == 1 and (len(long) >= ENOUGH or statement.promises_distinct):
         number.most_often = 1
     elif often == 2 and all(set(Counter(items).values()) == {2} for items in long):
-        number.most_often = 2 * (sum(map(len, long)) >= ENOUGH)
+        number.most_often = 2 if sum(map(len, long)) >= ENOUGH else 0
     moves = Counter((b > a) - (b < a) for items in long for a, b in pairwise(items) if a != b)
     if len(moves) == 1 and (moves.total() >= 2 * ENOUGH or statement.says(_ORDERED)):
         number.direction = next(iter(moves))

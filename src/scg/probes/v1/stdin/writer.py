@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from scg.inputs.rng import Rng
-from scg.inputs.stdin.grammar import Grammar, measure, single_fields, table_row
-from scg.inputs.stdin.layout import (
+from scg.probes.v1.stdin.grammar import Grammar, measure, single_fields, table_row
+from scg.probes.v1.stdin.layout import (
     Choice,
     Layout,
     Line,
@@ -16,11 +15,12 @@ from scg.inputs.stdin.layout import (
     render,
     rows_of,
 )
-from scg.inputs.stdin.numbers import Mood, Stuck
-from scg.inputs.stdin.search import find_layouts
-from scg.inputs.stdin.statement import Statement
-from scg.inputs.stdin.terms import POSITION, Known, Term, value
-from scg.inputs.stdin.words import Word
+from scg.probes.v1.stdin.numbers import Stuck, Style
+from scg.probes.v1.stdin.search import find_layouts
+from scg.probes.v1.stdin.statement import Statement
+from scg.probes.v1.stdin.terms import POSITION, Known, Term, value
+from scg.probes.v1.stdin.words import Word
+from scg.values.rng import Rng
 
 # Small values, because code that is slow and right must not be failed, and small inputs are read.
 _SCALES, _SIZES = (3, 5, 8, 10, 10, 20, 30, 100), (2, 3, 4, 5, 6, 8, 10, 12)
@@ -62,9 +62,9 @@ class Writer:
             family = parents if parents and roll < 0.3 else self.examples
             parent = family[min(rng.below(len(family)) for _ in range(2))] if roll < 0.6 else {}
             scale, size = rng.pick(_SCALES) * self._stretch, rng.pick(_SIZES) + self._stretch - 1
-            mood = Mood(rng, scale, size, rng.pick(_CHANGES), self.constants)
+            style = Style(rng, scale, size, rng.pick(_CHANGES), self.constants)
             try:
-                record = _Draft(self._grammar, mood).fill(self._grammar.layout, parent, {})
+                record = _Draft(self._grammar, style).fill(self._grammar.layout, parent, {})
             except (Stuck, KeyError):
                 continue
             text = "".join(f"{line}\n" for line in render(self._grammar.layout, record))
@@ -86,8 +86,8 @@ class Writer:
 class _Draft:
     """One input in the making."""
 
-    def __init__(self, grammar: Grammar, mood: Mood) -> None:
-        self._grammar, self._mood = grammar, mood
+    def __init__(self, grammar: Grammar, style: Style) -> None:
+        self._grammar, self._style = grammar, style
         self._room = _MOST_ITEMS
 
     def fill(self, layout: Layout, parent: Record, known: Known) -> Record:
@@ -96,7 +96,7 @@ class _Draft:
             if isinstance(node, Repeat):
                 record[node.key] = self._rounds(node, parent.get(node.key, []), known)
             elif isinstance(node, Choice):
-                first = record[node.key] = self._mood.rng.pick(list(node.lines))
+                first = record[node.key] = self._style.rng.pick(list(node.lines))
                 self._line(node.lines[first], parent, known, record)
             else:
                 self._line(node, parent, known, record)
@@ -115,7 +115,7 @@ class _Draft:
         grammar = self._grammar
         for key in single_fields(line):
             if key in grammar.rearranges:
-                record[key] = "".join(self._mood.rng.shuffled(record[grammar.rearranges[key]]))
+                record[key] = "".join(self._style.rng.shuffled(record[grammar.rearranges[key]]))
             elif key not in record:
                 column = [row[key] for row in above or ()]
                 record[key] = self._token(key, known, parent.get(key), column, left)
@@ -130,7 +130,7 @@ class _Draft:
         self, key: int, count: Term | None, old: list[Any], known: Known, record: Record
     ) -> list[Any]:
         if key in self._grammar.rearranges:
-            return self._mood.rng.shuffled(record[self._grammar.rearranges[key]])
+            return self._style.rng.shuffled(record[self._grammar.rearranges[key]])
         olds, items, inner = self._resized(key, count, old, known), list[Any](), dict(known)
         for i, item in enumerate(olds):
             inner[POSITION] = i
@@ -139,19 +139,19 @@ class _Draft:
 
     def _token(self, key: int, known: Known, old: object, before: list[Any], left: int) -> Any:
         if key in self._grammar.words:
-            return self._grammar.forms[key].draw(known, self._mood, old)
-        return self._grammar.numbers[key].draw(known, self._mood, old, before, left)
+            return self._grammar.forms[key].draw(known, self._style, old)
+        return self._grammar.numbers[key].draw(known, self._style, old, before, left)
 
     def _resized(self, key: int, count: Term | None, old: list[Any], known: Known) -> list[Any]:
         """The parent's items, with some cut out or with gaps put in."""
         if count is None:
-            size = self._grammar.lengths[key].draw(known, self._mood, len(old) or None)
+            size = self._grammar.lengths[key].draw(known, self._style, len(old) or None)
         else:
             size = value(count, known)
         self._room -= size
         if size < 0 or self._room < 0:
             raise Stuck
-        cut = self._mood.rng.below(min(size, len(old)) + 1)
+        cut = self._style.rng.below(min(size, len(old)) + 1)
         return old[:cut] + [None] * (size - len(old)) + old[cut + max(0, len(old) - size) :]
 
     def _rounds(self, node: Repeat, old: list[Record], known: Known) -> list[Record]:
@@ -159,7 +159,7 @@ class _Draft:
         if (line := table_row(node)) is None:
             return [self.fill(node.body, p, known | {POSITION: i}) for i, p in enumerate(parents)]
         keys, graph = single_fields(line), self._grammar.graphs.get(node.key)
-        edges = graph.spanning_edges(known, self._mood) if graph else []
+        edges = graph.spanning_edges(known, self._style) if graph else []
         if len(edges) > len(parents):
             raise Stuck
         rows: list[Record] = []
@@ -188,6 +188,6 @@ class _Draft:
     def _mend(self, key: int, rows: list[Record], known: Known) -> None:
         form, cells = self._grammar.forms.get(key), [list(row[key]) for row in rows]
         filler = form.alphabet if isinstance(form, Word) else self._grammar.numbers[key].choices
-        self._grammar.grids[key].mend(cells, filler, known, self._mood)
+        self._grammar.grids[key].mend(cells, filler, known, self._style)
         for row, mended in zip(rows, cells, strict=True):
             row[key] = "".join(mended) if form else mended

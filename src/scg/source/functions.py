@@ -1,4 +1,4 @@
-"""Parsing untrusted source, which runs none of it."""
+"""Finding the function that a name stands for in Python source, which is never run."""
 
 import ast
 import copy

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from scg.inputs.stdin.numbers import ENOUGH, Mood, Stuck
-from scg.inputs.stdin.statement import Statement
-from scg.inputs.stdin.terms import POSITION, Known, Term, value
+from scg.probes.v1.stdin.numbers import ENOUGH, Stuck, Style
+from scg.probes.v1.stdin.statement import Statement
+from scg.probes.v1.stdin.terms import POSITION, Known, Term, value
 
 Edge = tuple[int, int]
 _SIMPLE = r"(multiple|at most one|more than one|parallel) (\w+ )?(edge|road)|simple (\w+ )?graph"
@@ -24,10 +24,10 @@ class Graph:
     first: int = 1
     ascending: bool = False
 
-    def spanning_edges(self, known: Known, mood: Mood) -> list[Edge]:
+    def spanning_edges(self, known: Known, style: Style) -> list[Edge]:
         if self.nodes is None:
             return []
-        rng, names = mood.rng, range(self.first, self.first + known[self.nodes])
+        rng, names = style.rng, range(self.first, self.first + known[self.nodes])
         order, back = rng.shuffled(names), rng.pick((1, 3, len(names)))
         edges = [
             (order[rng.between(max(0, i - back), i - 1)], order[i]) for i in range(1, len(order))
@@ -86,8 +86,10 @@ class Grid:
     symmetric: bool = False
     diagonal: Any = None
 
-    def mend(self, rows: list[list[Any]], filler: Sequence[Any], known: Known, mood: Mood) -> None:
-        rng = mood.rng
+    def mend(
+        self, rows: list[list[Any]], filler: Sequence[Any], known: Known, style: Style
+    ) -> None:
+        rng = style.rng
         cells = [(i, j) for i, row in enumerate(rows) for j in range(len(row))]
         filler = [cell for cell in filler if cell not in self.marks]
         for mark, count in self.marks.items():
@@ -120,7 +122,8 @@ def learn_grid(grids: Sequence[tuple[Known, list[list[Any]]]], statement: Statem
         if len(cells) > _MOST_MARKED and (not isinstance(cell, str) or cell.isalnum()):
             continue
         counts = [tally[cell] for tally in tallies]
-        options: list[Term] = [counts[0]] * (shown or (once and counts[0] == 1 and len(grids) > 1))
+        may_be_fixed = shown or (once and counts[0] == 1 and len(grids) > 1)
+        options: list[Term] = [counts[0]] if may_be_fixed else []
         options += [("field", key) for key in keys if shown]
         pairs = list(zip(grids, counts, strict=True))
         if fits := [t for t in options if all(value(t, known) == n for (known, _), n in pairs)]:

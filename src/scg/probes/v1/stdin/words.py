@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from scg.inputs.stdin.numbers import ENOUGH, Mood, Number, Stuck
-from scg.inputs.stdin.statement import Statement
-from scg.inputs.stdin.terms import Known
+from scg.probes.v1.stdin.numbers import ENOUGH, Number, Stuck, Style
+from scg.probes.v1.stdin.statement import Statement
+from scg.probes.v1.stdin.terms import Known
 
 _CLASSES = (
     (string.ascii_lowercase, r"(lower.?case|small|строчн)"),
@@ -26,9 +26,9 @@ _SMALL_ALPHABET, _LONG_ENOUGH = 4, 200
 class Vocabulary:
     words: list[str]
 
-    def draw(self, _known: Known, mood: Mood, old: object) -> str:
-        keep = old in self.words and not mood.rng.chance(mood.change)
-        return str(old) if keep else mood.rng.pick(self.words)
+    def draw(self, _known: Known, style: Style, old: object) -> str:
+        keep = old in self.words and not style.rng.chance(style.change)
+        return str(old) if keep else style.rng.pick(self.words)
 
 
 @dataclass
@@ -38,12 +38,12 @@ class Real:
     places: int
     padded: bool
 
-    def draw(self, _known: Known, mood: Mood, old: object) -> str:
-        if old is not None and not mood.rng.chance(mood.change):
+    def draw(self, _known: Known, style: Style, old: object) -> str:
+        if old is not None and not style.rng.chance(style.change):
             return str(old)
         centre = min(max(0.0, self.low), self.high)
-        low, high = max(self.low, centre - mood.scale), min(self.high, centre + mood.scale)
-        text = f"{low + mood.rng.random() * (high - low):.{self.places}f}"
+        low, high = max(self.low, centre - style.scale), min(self.high, centre + style.scale)
+        text = f"{low + style.rng.random() * (high - low):.{self.places}f}"
         text = text.removeprefix("-") if float(text) == 0 else text
         return text if self.padded else text.rstrip("0").rstrip(".")
 
@@ -55,12 +55,12 @@ class Template:
     parts: list[str]
     slots: list[tuple[int, int, int]]
 
-    def draw(self, _known: Known, mood: Mood, old: object) -> str:
-        rng, olds = mood.rng, _DIGITS.findall(str(old or ""))
+    def draw(self, _known: Known, style: Style, old: object) -> str:
+        rng, olds = style.rng, _DIGITS.findall(str(old or ""))
         text = self.parts[0]
         for i, (least, most, width) in enumerate(self.slots):
-            new = str(rng.between(least, min(most, least + max(mood.scale, 60)))).zfill(width)
-            keep = len(olds) == len(self.slots) and not rng.chance(mood.change)
+            new = str(rng.between(least, min(most, least + max(style.scale, 60)))).zfill(width)
+            keep = len(olds) == len(self.slots) and not rng.chance(style.change)
             text += (olds[i] if keep else new) + self.parts[i + 1]
         return text
 
@@ -76,11 +76,11 @@ class Word:
     distinct: bool = False
     balanced: bool = False
 
-    def draw(self, known: Known, mood: Mood, old: object) -> str:
-        rng, before = mood.rng, "" if old is None else str(old)
-        length = self.length.draw(known, mood, len(before) or None)
+    def draw(self, known: Known, style: Style, old: object) -> str:
+        rng, before = style.rng, "" if old is None else str(old)
+        length = self.length.draw(known, style, len(before) or None)
         if self.balanced:
-            return _brackets(length // 2, mood)
+            return _brackets(length // 2, style)
         # A few letters make the repeats and the palindromes that many problems turn on.
         start, few = rng.below(len(self.alphabet)) * rng.below(2), rng.between(2, 5)
         palette = rng.pick(
@@ -100,7 +100,7 @@ class Word:
         text = _EDGE
         for at in range(length):
             letters = self.places[at] if self.places else self.alphabet
-            new = before[at] if at < len(before) and not rng.chance(mood.change) else _EDGE
+            new = before[at] if at < len(before) and not rng.chance(style.change) else _EDGE
             for attempt in range(12):
                 if new in letters and self._may_follow(text, new, at == length - 1):
                     break
@@ -120,11 +120,11 @@ class Word:
 Form = Vocabulary | Real | Template | Word
 
 
-def _brackets(pairs: int, mood: Mood) -> str:
+def _brackets(pairs: int, style: Style) -> str:
     text = ""
     for _ in range(max(pairs, 1)):
-        at = mood.rng.below(len(text) + 1)
-        text = f"{text[:at]}(){text[at:]}" if mood.rng.chance(0.7) else f"({text})"
+        at = style.rng.below(len(text) + 1)
+        text = f"{text[:at]}(){text[at:]}" if style.rng.chance(0.7) else f"({text})"
     return text
 
 
@@ -167,7 +167,7 @@ def learn_form(words: Sequence[str], length: Number, statement: Statement) -> Fo
 
 def _slot(column: Sequence[str]) -> tuple[int, int, int]:
     padded = len(set(map(len, column))) == 1
-    return min(map(int, column)), max(map(int, column)), len(column[0]) * padded
+    return min(map(int, column)), max(map(int, column)), len(column[0]) if padded else 0
 
 
 def _word(words: Sequence[str], length: Number, statement: Statement) -> Word:

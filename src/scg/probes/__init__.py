@@ -1,0 +1,1 @@
+"""Inputs on which to compare samples, made from the prompt alone. Each version has its own."""

@@ -1,0 +1,360 @@
+"""The constraints in a statement with starter code, as input rules."""
+
+import json
+import re
+import string
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import combinations, product
+
+from scg.errors import InputError
+from scg.probes.v1.rules import Rule, parse_rule
+from scg.probes.v1.signature import Shape, Signature, places
+from scg.records import Task
+from scg.values.nodes import TREE
+from scg.values.parts import LINKED, VALUES, Arguments
+
+_POWER = r"\d{1,18}(?: *(?:\^|\*\*) *\d{1,2})?"
+_NUMBER = rf"-?(?:\d{{1,3}}(?:,\d{{3}})+|\d+e\d\d?|\d+\.\d+|(?:\d+ *\* *)?{_POWER}(?: *- *1\b)?)"
+
+_RANGE = re.compile(rf"range(?: of)? \[({_NUMBER}), *({_NUMBER}|\w+ *- *1)\]")
+_AT_MOST = re.compile(
+    rf"(?:(?:not|n't) exceed|at most|(?:no|not) (?:larger|more) than) ({_NUMBER})"
+)
+_AT_LEAST = re.compile(rf"(?:is at least|not less than) ({_NUMBER})")
+_SIZE = re.compile(r"(?i)\b(lengths?|size|number of)\b")
+_MADE_OF = re.compile(r"(?i)\b(consists?|consisting|contains?|only|composed|made|is|are|of)\b|=")
+_QUOTED = re.compile(r"""(?<!\w)['"](.)['"](?!\w)|\b(\d)'s|(?:like|or) ([^\w\s'"])(?= or|\.?$)""")
+_CLASSES = {
+    r"lower[- ]?case|a ?[-~] ?z": string.ascii_lowercase,
+    r"upper[- ]?case|capital|A ?[-~] ?Z": string.ascii_uppercase,
+    r"\bdigits?\b|alphanumeric": string.digits,
+    r"\bspaces?\b": " ",
+    r"\bbinary string": "01",
+}
+_ASKING = re.compile(r"(?i)\b(return|if|whether|find|determine|explanation|output|input:)")
+
+_TERM = rf"(?>{_NUMBER}(?![\w(])|[A-Za-z_]\w*(?:\[\w+\])*(?:\.\w+)?(?: *- *1\b)?)(?! *[-+*/(^])"
+_GROUP = rf"(?:min\({_TERM} *, *{_TERM}\)|{_TERM}(?: *, *{_TERM})*)"
+_ORDER = r"(<=|>=|==|<|>|=)"
+_CHAIN = re.compile(
+    rf"[\s*•-]*?({_GROUP}(?: *{_ORDER} *{_GROUP})+)(?: *[.,;]?\s*$| +(for|where)\b)"
+)
+_HEADING = re.compile(r"(?im)^\W*(constraints?|notes?)\b")
+_TURNED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<", "==": "=="}
+# A served prompt may be anything, so the work and the inputs that it can cause are bounded.
+_LONGEST_LINE, _MOST_CHAINS, _MOST_TERMS, _LONGEST_REQUIRED = 400, 60, 8, 200
+
+_Operand = int | float | tuple[str, bool, bool]  # a number, or (place, is its length, less one)
+
+_DISTINCT = r"(?:distinct|unique)\b"
+_COLLECTION = r"\b(?:array|list|tuple|set|sequence|collection|string|input)s?"
+_DESCRIBED = re.compile(
+    rf"(?i){_COLLECTION}(?: \w+){{0,4}}? (?:of|with|has|contain\w*) (?:[\w-]+,? ){{0,2}}{_DISTINCT}"
+    rf"|\b(?:given(?: an?)?(?: sorted)?|(?<!most )(?<!least )n(?: pairwise)?) {_DISTINCT}"
+    r"|\b(?:no|without|not (?:contain|have)(?: any)?) (?:duplicate|repe)"
+    r"|\b(?:is|be|given) a permutation of"
+)
+_ASSERTED = re.compile(
+    r"(?i)(?<!that )(?<!which )\b(?:are|is|be) "
+    rf"(?:(?:all|also|always|pairwise|mutually|sorted and) )*{_DISTINCT}"
+)
+_NOT_THE_INPUT = re.compile(
+    r"(?i)\b(if|whether|check\w*|answers?|results?|output|solution|make|until|so that)\b"
+)
+_VERB = re.compile(r"(?i)\b(?:return|find|count|remove|print|compute|get|extract|create)s?\b")
+_COUNTED = re.compile(r"(?i)\b(number|count|sum|most|least|exactly)( of| \w)? (the )?(dist|uniq)")
+
+
+def with_constraints(
+    task: Task, signature: Signature, shown: list[Arguments], inferred: list[Rule]
+) -> tuple[list[Rule], list[Rule]]:
+    """The stated rules that every example keeps, and the inferred ones that they do not replace."""
+    if not task.owner:
+        return [], inferred
+    places = _Places(task, signature)
+    text = re.sub(r"[`$]", "", task.prompt.partition(f"class {task.owner}")[0]).replace("\xa0", " ")
+    text = text.replace("≤", "<=").replace("≥", ">=").replace("−", "-")  # noqa: RUF001
+    # Before the heading, a comparison is more often a part of the question.
+    heading = _HEADING.search(text)
+    lines = [line[:_LONGEST_LINE] for line in text[heading.start() if heading else 0 :].split("\n")]
+    stated = []
+    for written in _affordable(
+        _tightest([*_compared(lines, places), *_worded_rules(text, places)])
+    ):
+        with suppress(InputError):  # it names a place that the arguments do not have
+            stated.append(parse_rule(written, signature))
+    stated = [rule for rule in stated if all(map(rule.holds, shown))]
+    settled = {_topic(rule.text) for rule in stated}
+    return stated, [rule for rule in inferred if _topic(rule.text) not in settled]
+
+
+def _topic(rule: str) -> tuple[str, str]:
+    """Equal for rules that bound one thing on one side."""
+    place, _, condition = rule.partition(": ")
+    condition = condition.replace("non-empty", "length > 0")
+    bound = re.fullmatch(r"((?:length )?[<>])=? -?[\d.]+", condition)
+    return place, bound[1] if bound else re.sub(r"^(alphabet) .*", r"\1", condition)
+
+
+def _tightest(rules: list[str]) -> list[str]:
+    """One bound a side. Lengths come first, since mending them makes values that others mend."""
+    kept: dict[tuple[str, str], str] = {}
+    for rule in rules:
+        topic = _topic(rule)
+        old = kept.setdefault(topic, rule)
+        if topic[1][-1] in "<>" and "non-empty" not in old + rule:
+            pick = min if topic[1][-1] == "<" else max
+            kept[topic] = pick(old, rule, key=lambda text: float(text.rpartition(" ")[2]))
+    return sorted(kept.values(), key=lambda rule: ": length" not in rule)
+
+
+def _affordable(rules: list[str]) -> list[str]:
+    """Without the rules that call for a vast collection, by a number or through a parameter."""
+    least = (re.fullmatch(r"(.+): (length )?(?:>=?|==) (\S+)", rule) for rule in rules)
+    floors = [found for found in least if found]
+    vast = [f for f in floors if f[3][0].isdigit() and float(f[3]) > _LONGEST_REQUIRED]
+    dropped = {f[0] for f in floors if f[2] and (f in vast or (vast and f[3].isidentifier()))}
+    return [rule for rule in rules if rule not in dropped]
+
+
+def _number(text: str) -> int | float:
+    """The value of what `_NUMBER` matched."""
+    text = re.sub(r"[ ,]", "", text).replace("**", "^").replace("e", "*10^")
+    if "." in text:
+        return float(text)
+    parts = re.fullmatch(r"(-?)(?:(\d+)\*)?(\d+)(?:\^(\d+))?(-1)?", text)
+    assert parts is not None
+    sign, factor, base, exponent, less = parts.groups()
+    return int(f"{sign}{factor or 1}") * int(int(base) ** int(exponent or 1)) - bool(less)
+
+
+class _Places:
+    """From the statement's names to the places of rules, which have the reference's names."""
+
+    def __init__(self, task: Task, signature: Signature) -> None:
+        self.names = signature.names
+        self.shapes: dict[str, Shape] = {}
+        for name, slot in zip(signature.names, signature.slots, strict=True):
+            self.shapes |= {label: shape for _, label, shape in places(slot, (), name)}
+        stated = [parameter.name for parameter in task.parameters or ()]
+        self.roots = {
+            word: f"{name}.{VALUES}" if f"{name}.{VALUES}" in self.shapes else name
+            for word, name in zip(stated, signature.names, strict=False)
+        }
+        self.linked = [label for label, shape in self.shapes.items() if shape.name in LINKED]
+        self.collections = [r for r in self.roots.values() if self.kind(r) in (list, str)]
+        self.sizes: dict[str, list[str]] = {}  # a name such as `n`, and whose length it is
+
+    def kind(self, label: str) -> type | None:
+        return self.shapes[label].kind if label in self.shapes else None
+
+    def find(self, name: str, *, is_collection: bool = False) -> list[str]:
+        """The places of "nums[i]", "k" or "Node.val"."""
+        if re.fullmatch(r"(?i)node\.val(ue)?", name):
+            return [f"{label}.{VALUES}[*]" for label in self.linked]
+        root, bracket, indices = name.partition("[")
+        # A statement may call its only collection by another name than the starter code does.
+        only = self.collections[0] if is_collection and len(self.collections) == 1 else None
+        if (label := self.roots.get(root, only)) is None:
+            return []
+        for _ in range((bracket + indices).count("[")):
+            if self.kind(label) is list:
+                label += "[*]"
+        return [label]
+
+    def size_called(self, name: str) -> list[str]:
+        """Where nothing says what `n` is, it is the length of the only collection."""
+        usual = self.collections if name in ("n", "N", "sz") and len(self.collections) == 1 else []
+        return self.sizes.get(name, usual)
+
+    def named_in(self, sentence: str) -> list[str]:
+        sentence = re.sub(r"\b[aA] (?!(and|or|is|are|will|only|has|con[st]\w+|of)\b)", "", sentence)
+        words = re.findall(r"(?<![\w'\"])[A-Za-z_]\w*(?:\[\w+\])*(?!['\"])", sentence)
+        return [label for word in words for label in self.find(word)]
+
+    def within(self, labels: list[str], *kinds: type) -> list[str]:
+        """The places of these types at or under the labels."""
+        starts = tuple(f"{label}[" for label in labels)
+        under = (label for label in self.shapes if f"{label}[".startswith(starts))
+        return [label for label in under if self.kind(label) in kinds]
+
+
+def _worded_rules(text: str, where: _Places) -> Iterator[str]:
+    sentences = re.split(r"\n|(?<=[\w\])])\. +(?=[A-Z])", text)
+    # The constraints come last, and the first rule on a topic is the one kept.
+    for sentence in (each.strip()[:400] for each in reversed(sentences)):
+        if not _ASKING.match(sentence):
+            yield from _bounds(sentence, where)
+        # "Given a sorted array, return ..." says what is given only before its verb.
+        given = _ASKING.split(sentence)[0]
+        yield from _alphabets(given, where)
+        yield from _properties(given, where)
+
+
+def _bounds(sentence: str, where: _Places) -> Iterator[str]:
+    if re.search(r"(?i)\b(answer|sum|result)\b", sentence):
+        return
+    found = [(m, ">=", m[1]) for p in (_RANGE, _AT_LEAST) for m in p.finditer(sentence)]
+    found += [
+        (m, "<=", m[m.lastindex or 1]) for p in (_RANGE, _AT_MOST) for m in p.finditer(sentence)
+    ]
+    for match, order, bound in found:
+        subject = sentence[: match.start()].rpartition("] and ")[2]
+        named = where.named_in(subject)
+        is_size = _SIZE.search(subject) or (not named and re.search(r"\b[nN] is", subject))
+        if not (is_size or named or re.search(r"(?i)element|integers|numbers|values", subject)):
+            continue
+        labels = named or where.collections
+        if is_size:
+            targets = [f"{x}: length" for x in labels if where.kind(x) in (list, str)]
+        else:
+            targets = [f"{x}:" for x in where.within(labels, int, float)]
+        if re.fullmatch(_NUMBER, bound):
+            yield from (f"{target} {order} {_number(bound)}" for target in targets)
+        elif not is_size and len(where.collections) == 1:
+            yield from (f"{target} < length of {where.collections[0]}" for target in targets)
+
+
+def _alphabets(sentence: str, where: _Places) -> Iterator[str]:
+    if not _MADE_OF.search(sentence) or re.search(r"\[0\] *==|\b(word|sentence) is\b", sentence):
+        return
+    letters = "".join(members for words, members in _CLASSES.items() if re.search(words, sentence))
+    if not re.search("[a-zA-Z]", letters) and re.search(r"English letters|alphanumeric", sentence):
+        letters += string.ascii_letters
+    if re.search(r"\b(consist|contain|only|either|all characters|is ['\"])|\] =", sentence.lower()):
+        letters += "".join("".join(groups) for groups in _QUOTED.findall(sentence))
+    if letters and "dash" in sentence:
+        letters += "-"
+    # A lone quoted character is something that the string has, not all that it may have.
+    if len(set(letters)) > 1:
+        labels = where.named_in(sentence) or where.collections
+        for label in where.within(labels, str):
+            yield f"{label}: alphabet {json.dumps(''.join(sorted(set(letters))))}"
+
+
+def _properties(sentence: str, where: _Places) -> Iterator[str]:
+    def says(pattern: str) -> bool:
+        return re.search(pattern, sentence, re.IGNORECASE) is not None
+
+    named = where.named_in(sentence)
+    labels = named or list(where.roots.values())
+    # "nums[i] is unique" and "the values of nums are unique" both speak of nums.
+    holders = [x if where.kind(x) in (list, str) else x.removesuffix("[*]") for x in labels]
+    lists = [label for label in holders if where.kind(label) is list]
+    if promises_distinct(sentence):
+        texts = [x for x in holders if where.kind(x) is str and says("characters|letters")]
+        yield from (f"{label}: unique" for label in lists + texts)
+    if says(r"\bsorted\b|(ascending|non-decreasing|increasing) order|strictly increasing"):
+        rows = [
+            label for label in where.within(lists, list) if where.kind(f"{label}[*]") is not list
+        ]
+        yield from (f"{label}: sorted" for label in dict.fromkeys(lists + rows))
+        yield from (f"{label}: unique" for label in lists if says("strictly"))
+    if says(r"binary search tree|\bBST\b"):
+        for label in (x for x in where.linked if where.shapes[x].name == TREE):
+            yield from (f"{label}.{VALUES}: sorted", f"{label}.{VALUES}: unique")
+    if says(r"(not|n't|no|without)\b.{0,30}leading zero"):
+        yield from (f'{x}: pattern "0|[1-9][0-9]*"' for x in where.within(labels, str))
+    if says(r"\bnon-?empty\b"):
+        yield from (f"{x}: non-empty" for x in holders if where.kind(x) in (list, str))
+    if says(r"\b(same|equal) length") and len(where.collections) == 2:
+        yield "{1}: same length as {0}".format(*where.collections)
+    if says(
+        r"\b(is|be|contains?|either|only)\b.{0,12}\b0('s)? (or|and) 1|binary (array|matrix|grid)"
+    ):
+        yield from (f"{x}: one of [0, 1]" for x in where.within(named or lists, int) if "[" in x)
+    elif listed := re.search(r"\] is (?:either )?((?:-?\d{1,9},? )+or -?\d{1,9})\.?$", sentence):
+        values = [int(value) for value in re.findall(r"-?\d+", listed[1])]
+        yield from (f"{label}: one of {values}" for label in where.within(named, int))
+    if sign := re.search(r"\b(non-?negative|positive) (integer|number)", sentence):
+        order = ">= 1" if sign[1] == "positive" else ">= 0"
+        yield from (f"{label}: {order}" for label in where.within(labels, int))
+
+
+def _compared(lines: list[str], places: _Places) -> Iterator[str]:
+    chains = [re.split(f" *{_ORDER} *", found[1]) for found in map(_CHAIN.match, lines) if found]
+    # "k = 2" on a line of its own belongs to an example.
+    chains = [
+        c for c in chains if not (c[1:2] == ["="] and re.fullmatch(r"\w+=[-\d.]+", "".join(c)))
+    ]
+    chains = [chain for chain in chains if len(chain) < 2 * _MOST_TERMS][:_MOST_CHAINS]
+    for chain in chains:
+        _name_sizes(chain, places)
+    for chain in chains:
+        orders = ["==" if order == "=" else order for order in chain[1::2]]
+        for i, j in combinations(range(len(orders) + 1), 2):
+            between = set(orders[i:j]) - {"=="} or {"=="}
+            if len({order[0] for order in between}) > 1:
+                continue
+            order = min(between, key=len)
+            # `a <= min(b, c)` bounds a by both, and nothing follows for b or c from above.
+            left, right = _operands(chain[2 * i], places), _operands(chain[2 * j], places)
+            if chain[2 * (i if order[0] == "<" else j)].startswith("min("):
+                continue
+            for a, b in product(left, right):
+                yield from _rule(a, order, b, places)
+
+
+def _name_sizes(chain: list[str], places: _Places) -> None:
+    """Learn from "m == grid.length" what "1 <= m <= 50" bounds."""
+    terms = chain[::2]
+    if set(chain[1::2]) <= {"=", "=="}:
+        operands = [m for term in terms if "." in term for m in _operands(term, places)]
+        sized = [m[0] for m in operands if isinstance(m, tuple) and m[1]]
+        for term in terms:
+            if term.isidentifier() and not places.find(term):
+                places.sizes[term] = list(dict.fromkeys(places.sizes.get(term, []) + sized))
+
+
+def _operands(group: str, places: _Places) -> list[_Operand]:
+    found: list[_Operand] = []
+    for term in re.findall(_TERM, group.removeprefix("min(")):
+        if re.fullmatch(_NUMBER, term):
+            found.append(_number(term))
+            continue
+        name, less, _ = (part.strip() for part in term.partition("-"))
+        name, is_length = re.subn(r"\.(length|size)$", "", name)
+        if labels := places.find(name, is_collection=bool(is_length) or "[" in name):
+            found += [(label, bool(is_length), bool(less)) for label in labels]
+        elif not is_length:
+            found += [(label, True, bool(less)) for label in places.size_called(name)]
+    return found
+
+
+def _rule(a: _Operand, order: str, b: _Operand, places: _Places) -> Iterator[str]:
+    """The rule is on the side to mend: an item before a parameter, a number before a size."""
+
+    def rank(side: _Operand) -> tuple[bool, bool, bool, bool]:
+        if not isinstance(side, tuple):
+            return False, False, False, False
+        return True, side[0] not in places.names, not side[2], not side[1]
+
+    if rank(b) > rank(a):
+        a, order, b = b, _TURNED[order], a
+    if not isinstance(a, tuple) or a[2]:
+        return
+    subject = f"{a[0]}: {'length ' if a[1] else ''}{order}"
+    if not isinstance(b, tuple):
+        yield f"{subject} {b}"
+    elif a == b:
+        if a[1] and order == "==" and a[0].endswith("[*]"):  # every row has the one length
+            yield f"{a[0][:-3]}: rectangular"
+    elif b[0] in places.names:
+        yield f"{subject} {'length of ' if b[1] else ''}{b[0]}{' - 1' if b[2] else ''}"
+
+
+def promises_distinct(text: str) -> bool:
+    """True of "the values are distinct", and not of "return the second largest distinct value"."""
+    for part in re.split(r"[.;]\s|\n\s*\n|\n(?=[ \t*-]*(?:[A-Z\d]|\w+\[))", text):
+        sentence = " ".join(re.sub(r"[`$*]", "", part).split())[:600]
+        # After the verb that asks, only these words lead back to what is given.
+        for pattern, leads in ((_DESCRIBED, "|in|from"), (_ASSERTED, "")):
+            for found in pattern.finditer(sentence):
+                before = sentence[: found.start()]
+                _, *asked = _VERB.split(before)
+                since = f"{asked[-1]} {found[0]}" if asked else "given"
+                is_given = re.search(rf"(?i)\b(given|assum\w+|guaranteed{leads})\b", since)
+                if is_given and not (_NOT_THE_INPUT.search(before) or _COUNTED.search(found[0])):
+                    return True
+    return False
