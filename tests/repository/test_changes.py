@@ -155,3 +155,15 @@ def test_a_long_chain_of_elifs(change):
 
 def test_changed_c_source_is_listed(change):
     assert change({"m.py": "", "m.c": "1"}, {"m.py": "", "m.c": "2"}).untraced == ("m.c",)
+
+
+def test_a_fingerprint_follows_only_the_changed_code_that_a_target_reaches(change):
+    def fingerprint(old="1", helper="2", local="a", other="0", data="x"):
+        source = "def _g(): return {}\ndef f():\n {} = _g()\n return {}, open('t.txt')\nh = {}"
+        before = {"m.py": source.format(old, "a", "a", "0"), "t.txt": "x"}
+        after = {"m.py": source.format(helper, local, local, other), "t.txt": data}
+        return change(before, after).fingerprint("m:f")
+
+    assert fingerprint() == fingerprint(helper="(2)  # two", local="b", other="5")
+    edits = [{}, {"old": "3"}, {"helper": "3"}, {"data": "y"}, {"data": "z"}]
+    assert len({fingerprint(**edit) for edit in edits}) == len(edits)

@@ -23,6 +23,7 @@ from scg.repository.statements import (
     statements,
     with_numbered_locals,
 )
+from scg.store import key
 
 _NATIVE_SOURCE = re.compile(r".*\.(c|cc|cpp|cxx|h|hpp|pyx|pxd|pxi|rs|f|f90)")
 _NOT_DATA = re.compile(r".*(\.pyi|py\.typed|\.(dist|egg)-info/.*)")
@@ -36,6 +37,26 @@ class Change:
     old: Side
     new: Side
     untraced: tuple[str, ...]  # changed sources of compiled modules, which scg does not build
+
+    def fingerprint(self, old_name: str, new_name: str | None = None) -> str:
+        """A hash of the changed code that a target reaches, on both sides.
+
+        It outlasts reformatting, and edits to code that the target cannot reach.
+        """
+        sides = (self.old, old_name), (self.new, new_name or old_name)
+        reached = [
+            [(n, _content(side, n)) for n in sorted(side.reach(name))] for side, name in sides
+        ]
+        return key(reached)[:16]
+
+
+def _content(side: Side, name: str) -> object:
+    module, _, qualname = name.partition(":")
+    if name == side.changed[name].file or side.module(module).is_opaque:
+        file = Path(side.snapshot.folder, side.changed[name].file)
+        return file.read_bytes() if file.is_file() else None
+    definition = side.module(module).definitions.get(qualname)
+    return definition and _tokens(with_numbered_locals(definition, statements(definition)))
 
 
 def compare(old: Snapshot, new: Snapshot, rename: Mapping[str, str] | None = None) -> Change:
