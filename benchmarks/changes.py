@@ -7,7 +7,8 @@
     python benchmarks/changes.py large --work DIR                the time on a large package
 
 DIR keeps the packages, which pip installs, and each result, so a run goes on where it stopped.
-`same` needs ruff; `faults` needs pytest and crosshair-tool. They run the packages unconfined.
+`same` needs ruff. `faults` needs pytest, and crosshair-tool in the Python that --peer names; those
+two run the packages unconfined.
 """
 
 import argparse
@@ -27,7 +28,9 @@ import time
 import tokenize
 from collections import Counter
 from contextlib import contextmanager
+from itertools import chain, islice, zip_longest
 from pathlib import Path
+from typing import NamedTuple
 
 RELEASES = [("humanize", "4.9.0", "4.10.0"), ("packaging", "23.1", "23.2")]
 RELEASES += [("cachetools", "5.3.0", "5.5.2")]
@@ -54,17 +57,22 @@ class Bench:
         self.file = self.work / f"{name}.results.jsonl"
         self.work.mkdir(parents=True, exist_ok=True)
         lines = self.file.read_text().splitlines() if self.file.exists() else []
-        self.done = {} if args.again else dict(map(json.loads, lines))
+        self.done = dict(map(json.loads, lines))
+        self.stale = {name for name in self.done if args.again and re.search(args.again, name)}
+
+    def result(self, name, measure, *arguments):
+        """Each is measured only once."""
+        if name not in self.done or name in self.stale:
+            self.stale.discard(name)
+            self.done[name] = measure(*arguments)
+            with self.file.open("a") as file:
+                print(json.dumps([name, self.done[name]]), file=file)
+        return self.done[name]
 
     def results(self, cases, measure):
-        """Yields each case's name, the case and its result, which is measured only once."""
         for name, case in cases.items():
             if re.search(self.only, name):
-                if name not in self.done:
-                    self.done[name] = measure(case)
-                    with self.file.open("a") as file:
-                        print(json.dumps([name, self.done[name]]), file=file)
-                yield name, case, self.done[name]
+                yield name, case, self.result(name, measure, case)
 
     def installed(self, package, version, needs=()):
         folder = self.work / "+".join([f"{package}-{version}", *needs])
@@ -104,21 +112,21 @@ def pip(*arguments):
     subprocess.run(command, check=True)
 
 
-def python(command, *, cwd=None, seconds=1800, **variables):
+def python(command, *, cwd=None, seconds=1800, start=(sys.executable,), **variables):
     """Run a module. Returns how it ended, and its wall and CPU seconds."""
 
     def clocks():
         return time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    start = clocks()
+    began = clocks()
     ended = subprocess.run(
-        ["timeout", "--kill-after=5", str(seconds), sys.executable, "-m", *map(str, command)],
+        ["timeout", "--kill-after=5", str(seconds), *start, "-m", *map(str, command)],
         cwd=cwd,
         env=os.environ | variables,
         capture_output=True,
         text=True,
     )
-    return ended, *(round(after - before, 1) for before, after in zip(start, clocks(), strict=True))
+    return ended, *(round(after - before, 1) for before, after in zip(began, clocks(), strict=True))
 
 
 @contextmanager
@@ -278,64 +286,100 @@ def swap(token):
     return str(int(token.string) + 1) if token.string.isdigit() else SWAPS.get(token.string)
 
 
-def faults(bench, args):
-    def measure(case):
-        old, code, tests, path, function, source = case
-        root = str(Path(code).parent)
-        with copy_of(old) as new:
-            (new / path).write_text(source)
-            alone = bench.check(old, new)
-            seeded = bench.check(old, new, "--from-tests", tests)
-            failed = failing_tests(new, root, tests)
-        if old not in known_failures:
-            known_failures[old] = failing_tests(old, root, tests)
-        module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-        twin = (old, root, path, module, function, alone["wall"])
-        claimed = crosshair(source, *twin)
-        return {
-            "scg check": alone["verdict"],
-            "scg check --from-tests": seeded["verdict"],
-            "own tests": VERDICTS[bool(failed - known_failures[old])],
-            # It may tell a function from its exact copy, which is no finding.
-            "CrossHair": VERDICTS[claimed and not crosshair((old / path).read_text(), *twin)],
-            "CrossHair, with its false alarms": VERDICTS[claimed],
-            "wall": alone["wall"],
-        }
+class Fault(NamedTuple):
+    project: Path
+    root: str  # its folder on the import path
+    tests: str
+    path: Path
+    function: str
+    source: str
 
-    known_failures, streams, cases = {}, [], {}
-    for package, version, code, tests in PACKAGES:
+    @contextmanager
+    def applied(self):
+        with copy_of(self.project) as copy:
+            (copy / self.path).write_text(self.source)
+            yield copy
+
+
+def seeded_faults(bench):
+    """The packages take turns, so that a run cut short is still a fair sample."""
+
+    def of(package, version, code, tests):
         old = bench.sdist(package, version)
-        streams.append((old, code, tests, mutants(old / code, random.Random(package))))
-    # The packages take turns, so that a run cut short is still a fair sample.
-    while streams and len(cases) < args.count:
-        old, code, tests, stream = turn = streams.pop(0)
-        if fault := next(stream, None):
-            path, function, source, place = fault[0].relative_to(old), *fault[1:]
-            cases[f"{path}:{place}"] = (old, code, tests, path, function, source)
-            streams.append(turn)
-    results = []
-    for name, _, result in bench.results(cases, measure):
-        print(name, list(result.values()))
-        results.append(result)
-    for tool in list(results[0])[:-1]:
-        counts = Counter(result[tool] for result in results)
-        print(f"{tool}: found {counts['different'] / len(results):.1%}; {dict(counts)}")
-    print(f"Mean time: {sum(result['wall'] for result in results) / len(results):.1f} s")
+        for path, function, source, place in mutants(old / code, random.Random(package)):
+            file = path.relative_to(old)
+            yield (
+                f"{file}:{place}",
+                Fault(old, str(Path(code).parent), tests, file, function, source),
+            )
+
+    return filter(None, chain.from_iterable(zip_longest(*(of(*each) for each in PACKAGES))))
 
 
-def failing_tests(folder, root, tests):
-    flags = ["-q", "-rfE", "--tb=no", "-o", "addopts=", "-p", "no:cacheprovider"]
-    variables = {"PYTHONPATH": root, "PYTHONDONTWRITEBYTECODE": "1"}
-    ended, *_ = python(["pytest", *flags, tests], cwd=folder, seconds=60, **variables)
-    failed = set(re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", ended.stdout))
-    return failed if ended.returncode in (0, 1) else {f"exit {ended.returncode}"}
+def faults(bench, args):
+    def scg(fault, *flags):
+        with fault.applied() as new:
+            return bench.check(fault.project, new, *flags)
+
+    def own_tests(_, fault):
+        known = bench.result(f"{fault.project.name} failures", failing_tests, fault.project, fault)
+        with fault.applied() as new:
+            skipped = [f"--deselect={test}" for test in known]
+            return {"verdict": VERDICTS[bool(failing_tests(new, fault, "-x", *skipped))]}
+
+    def peer(name, fault):
+        seconds = bench.result(f"scg {name}", scg, fault)["wall"]
+        if not crosshair(fault, seconds, args.peer):
+            return {"verdict": "same"}
+        # It may tell a function from its exact copy, which is no finding.
+        unchanged = fault._replace(source=(fault.project / fault.path).read_text())
+        is_false = crosshair(unchanged, seconds, args.peer)
+        return {"verdict": "differs from itself too" if is_false else "different"}
+
+    tools = {
+        "scg": lambda _, fault: scg(fault),
+        "from-tests": lambda _, fault: scg(fault, "--from-tests", fault.tests),
+        "own-tests": own_tests,
+        "crosshair": peer,
+    }
+    rows = []
+    for name, fault in islice(seeded_faults(bench), args.count):
+        if re.search(bench.only, name):
+            rows.append({t: bench.result(f"{t} {name}", tools[t], name, fault) for t in args.tools})
+            verdicts = "; ".join(f"{tool}: {each['verdict']}" for tool, each in rows[-1].items())
+            print(f"{name} in {fault.function}: {verdicts}")
+    for tool in args.tools if rows else ():
+        counts = Counter(row[tool]["verdict"] for row in rows)
+        wall = sum(row[tool].get("wall", 0) for row in rows) / len(rows)
+        mean = f"; {wall:.1f} s each" if wall else ""
+        print(f"{tool}: found {counts['different'] / len(rows):.1%}; {dict(counts)}{mean}")
+    # Some faults change nothing that a caller can see.
+    found = sum(any(each["verdict"] == "different" for each in row.values()) for row in rows)
+    print(f"Any of them: {found} of {len(rows)}")
 
 
-def crosshair(source, folder, root, path, module, function, seconds):
-    """Whether `diffbehavior` tells a function from its form in `source`, which is put beside it.
+def failing_tests(folder, fault, *more):
+    flags = ["-q", "-rfE", "--tb=no", "-o", "addopts=", "-p", "no:cacheprovider", *more]
+    ended, *_ = python(
+        ["pytest", *flags, fault.tests],
+        cwd=folder,
+        seconds=120,
+        start=["prlimit", "--cpu=20", f"--as={2 << 30}", sys.executable],  # for endless loops
+        PYTHONPATH=fault.root,
+        PYTHONDONTWRITEBYTECODE="1",
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+    )
+    failed = sorted(set(re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", ended.stdout)))
+    return failed if ended.returncode in (0, 1) else [f"exit {ended.returncode}"]
+
+
+def crosshair(fault, seconds, peer):
+    """Whether `diffbehavior` tells a function from its faulty form, which is put beside it.
 
     It gets more than scg does: the name of the function, even of a private one.
     """
+    folder, root, _, path, function, source = fault
+    module = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
     node = functions(source)[function]
     start = min(each.lineno for each in (node, *node.decorator_list)) - 1
     twin = "".join(io.StringIO(source).readlines()[start : node.end_lineno])
@@ -347,9 +391,9 @@ def crosshair(source, folder, root, path, module, function, seconds):
         command = ["crosshair", "diffbehavior", f"--per_condition_timeout={seconds}"]
         command += ["--max_uninteresting_iterations=1000000"]
         command += [f"{module}.{function}", f"{module}.{function}_twin__"]
-        ended, *_ = python(command, cwd=both, seconds=seconds + 10, PYTHONPATH=root)
+        ended, *_ = python(command, cwd=both, seconds=seconds + 10, start=[peer], PYTHONPATH=root)
     if "No module named crosshair" in ended.stderr:
-        sys.exit("Install the peer: pip install crosshair-tool")
+        sys.exit(f"Install the peer: {peer} -m pip install crosshair-tool")
     return "Given:" in ended.stdout
 
 
@@ -387,10 +431,13 @@ def main():
         command.set_defaults(run=run)
         command.add_argument("--work", type=Path, required=True)
         command.add_argument("--only", default="", help="a regular expression for cases' names")
-        command.add_argument("--again", action="store_true", help="ignore the results so far")
+        command.add_argument("--again", help="a regular expression for results to measure anew")
         command.add_argument("--flags", default="", help="more flags for scg check")
     commands.choices["targets"].add_argument("rows", type=Path)
+    tools = ["scg", "from-tests", "own-tests", "crosshair"]
     commands.choices["faults"].add_argument("--count", type=int, default=200)
+    commands.choices["faults"].add_argument("--tools", nargs="+", choices=tools, default=tools)
+    commands.choices["faults"].add_argument("--peer", default=sys.executable)
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     args.run(Bench(args), args)
