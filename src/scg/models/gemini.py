@@ -56,11 +56,8 @@ def _post(client: genai.Client, name: str, request: Request) -> types.GenerateCo
     try:
         return client.models.generate_content(model=name, contents=contents, config=config)
     except errors.APIError as error:
-        wait = remote.retry_after(getattr(error.response, "headers", {}))
-        if delay := re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", str(error.details)):
-            wait = float(delay[1])
-        said = str(error.message or error.status)
-        raise remote.Failure(said, status=error.code, wait=wait) from None
+        headers = getattr(error.response, "headers", {})
+        raise remote.failure_of(error.code, error.details, headers) from None
     except (ValueError, TypeError, AttributeError):
         raise remote.Malformed("its answer was not in Gemini's format") from None
     except Exception as error:

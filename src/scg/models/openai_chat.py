@@ -23,7 +23,8 @@ class _Usage(msgspec.Struct):
 
 
 class _Completion(msgspec.Struct):
-    choices: list[Choice]
+    choices: list[Choice] | None = None
+    error: Any = None
     usage: _Usage | None = None
 
 
@@ -120,26 +121,24 @@ class _Sender:
                 raise error.__cause__ from None
             raise remote.NoConnection("no connection") from None
         except openai.APIStatusError as error:
-            wait = remote.retry_after(error.response.headers)
-            raise remote.Failure(_said(error), status=error.status_code, wait=wait) from None
+            raise remote.failure_of(error.status_code, error.body, error.response.headers) from None
         try:
-            return _response(msgspec.convert(json.loads(answer.text), _Completion))
+            completion = msgspec.convert(json.loads(answer.text), _Completion)
+            response = _response(completion)
         except ValueError:
-            raise remote.Malformed(f"not a chat completion: {answer.text}") from None
-
-
-def _said(error: openai.APIStatusError) -> str:
-    body = error.body
-    if not isinstance(body, dict) or not isinstance(body.get("message"), str):
-        return str(body or "no reason given")
-    details = [body[field] for field in ("param", "code") if isinstance(body.get(field), str)]
-    return str(body["message"]) + (f" ({', '.join(details)})" if details else "")
+            completion, response = _Completion(), Response(replies=())
+        errors = [completion.error, *(choice.error for choice in completion.choices or ())]
+        if any(errors) and not response.replies:
+            raise remote.failure_of(200, next(filter(None, errors)), answer.headers)
+        if completion.choices is None:
+            raise remote.Malformed(f"not a chat completion: {answer.text}")
+        return response
 
 
 def _response(completion: _Completion) -> Response:
     usage = completion.usage or _Usage()
     return Response(
-        replies=tuple(_reply(choice) for choice in completion.choices if not choice.failed),
+        replies=tuple(_reply(choice) for choice in completion.choices or () if not choice.failed),
         usage=Usage(
             requests=1,
             prompt_tokens=usage.prompt_tokens or 0,

@@ -14,12 +14,20 @@ import msgspec
 from scg.errors import EnvironmentFault, InputError
 from scg.models import bodies, cancellation
 from scg.models.protocol import BadPrompt, Refused, Request, Response, Unavailable
+from scg.replies.completions import error_of, error_text
 
 FIRST_WAIT = 0.5  # seconds; doubles with each attempt
 LONGEST_WAIT = 120.0
 _ATTEMPTS = 5
 _ATTEMPTS_RATE_LIMITED = 8  # enough to outlast a limit that is counted by the minute
 _ATTEMPTS_SILENT = 3
+# OpenAI and Gemini answer 429 for these too, but no short wait cures them.
+_NO_QUOTA = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_(exceeded|reached)|PerDay"
+)
+_TOO_LARGE = re.compile(r"(?i)request too large")  # for a whole minute's tokens
+# A 403 for this prompt, and not for the key.
+_FLAGGED = re.compile(r"(?i)flagged|moderation|guardrail|content.policy|refusal|request blocked:")
 # For the httpx client under each back end.
 EVENT_HOOKS: dict[str, list[Callable[..., None]]] = {
     "request": [cancellation.hang_up_when_cancelled],
@@ -48,12 +56,37 @@ class Rejected(Failure):
     """The server answered, and will not take this prompt however often it is asked."""
 
 
+class TooLarge(Rejected):
+    """The request may take more tokens than the rate limit ever allows."""
+
+
+class OutOfQuota(Failure):
+    pass
+
+
 class Malformed(Failure):
     """The server reported success, and sent something else than its API's answer."""
 
 
 class Oversized(Failure):
     pass
+
+
+def failure_of(status: int, body: object, headers: Mapping[str, str]) -> Failure:
+    """What a server's error means. One that comes inside a 200 has its status as its code."""
+    code, text = error_of(body).get("code"), error_text(body)
+    status = code if status == 200 and isinstance(code, int) else status
+    delay = re.search(r"retryDelay\W+(\d+(?:\.\d+)?)s", str(body))
+    wait = float(delay[1]) if delay else retry_after(headers)
+    if status == 402 and wait is not None:  # OpenRouter's limit on the cost of requests under way
+        status = 429
+    if status == 402 or _NO_QUOTA.search(text) or (wait or 0) > LONGEST_WAIT:
+        return OutOfQuota(text, status=status, wait=wait)
+    if status in (413, 429) and _TOO_LARGE.search(text):
+        return TooLarge(text, status=status)
+    if status == 403 and _FLAGGED.search(text):
+        return Rejected(text, status=status)
+    return Failure(text, status=None if status == 200 else status, wait=wait)
 
 
 class RemoteModel:
@@ -127,7 +160,7 @@ class RemoteModel:
         return response
 
     def _attempts(self, failure: Failure) -> int:
-        if _out_of_quota(failure) or isinstance(failure, Rejected | Oversized):
+        if isinstance(failure, OutOfQuota | Rejected | Oversized):
             return 1
         if failure.status == 429:
             return _ATTEMPTS_RATE_LIMITED
@@ -147,7 +180,15 @@ class RemoteModel:
             title = re.search(r"(?i)<title>([^<]+)", text)
             text = text[: page.start()] + (title[1] if title else "a web page")
         text = " ".join(text.split())[:300].rstrip(".")
-        said = f"{self._label} answered {failure.status}: {text}."
+        did = f"answered {failure.status}" if failure.status else "failed"
+        said = f"{self._label} {did}: {text}."
+        if isinstance(failure, OutOfQuota):
+            wait = f" It asks for a wait of {failure.wait:.0f} s." if failure.wait else ""
+            return Unavailable(f"{said}{wait} Run again when there is quota or credit.")
+        if isinstance(failure, TooLarge):
+            return BadPrompt(f"{said} Lower --max-tokens, or have the rate limit raised.")
+        if isinstance(failure, Rejected):
+            return BadPrompt(said)
         if failure.status == 401 or (
             failure.status in (400, 403) and re.search("(?i)api.key", text)
         ):
@@ -158,9 +199,6 @@ class RemoteModel:
                 return Refused("top_p", said)
             if request.temperature is not None and "temperature" in text.lower():
                 return Refused("temperature", said)
-        if _out_of_quota(failure):
-            wait = f" It asks for a wait of {failure.wait:.0f} s." if failure.wait else ""
-            return Unavailable(f"{said}{wait} Run again when there is quota.")
         if failure.status in (404, 405) and self._doubt and "model" not in text.lower():
             return Unavailable(
                 f"{self._label} has no API at that URL ({failure.status}). {self._doubt}"
@@ -183,16 +221,14 @@ class RemoteModel:
                 f"{self._label} gave no answer in time, {_ATTEMPTS_SILENT} times. "
                 "Raise --timeout, or lower --concurrency."
             )
-        turned_down = failure.status in (400, 413, 422) or isinstance(failure, Rejected)
-        kind = BadPrompt if turned_down else EnvironmentFault
-        return kind(said if failure.status else f"{self._label} failed: {text}.")
+        return BadPrompt(said) if failure.status in (400, 413, 422) else EnvironmentFault(said)
 
 
 def _way_round(failure: Failure, request: Request) -> dict[str, object]:
     """A plainer request that draws replies from the same distribution, if one may help."""
-    if isinstance(failure, Oversized):
+    if isinstance(failure, Oversized | TooLarge):
         return {"n": 1} if request.n > 1 else {}
-    if failure.status not in (400, 403, 422):
+    if failure.status not in (400, 403, 422) or isinstance(failure, Rejected | OutOfQuota):
         return {}
     text = str(failure).lower()
     if request.logprobs and re.search(r"log.?prob", text):
@@ -203,11 +239,6 @@ def _way_round(failure: Failure, request: Request) -> dict[str, object]:
     if request.n > 1 and not re.search(r"temperature|top_?p\b|api.key", text):
         return {"n": 1}
     return {}
-
-
-def _out_of_quota(failure: Failure) -> bool:
-    too_long = (failure.wait or 0) > LONGEST_WAIT
-    return too_long or failure.status == 402 or "insufficient_quota" in str(failure)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

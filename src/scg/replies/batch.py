@@ -5,13 +5,22 @@ from typing import Annotated, Any
 import msgspec
 
 from scg.files.row import Row
-from scg.replies.completions import Choice, Token, error_text
+from scg.replies.completions import Choice, Part, Token, error_text
 from scg.replies.tokens import align_tokens
+
+
+class _Item(msgspec.Struct):
+    type: str
+    content: list[Part] | None = None
 
 
 class _Body(msgspec.Struct):
     choices: list[Choice] | None = None
     error: Any = None
+    # From /v1/responses.
+    output: list[_Item] | None = None
+    status: str | None = None
+    incomplete_details: dict[str, Any] | None = None
 
 
 class _Response(msgspec.Struct):
@@ -27,11 +36,27 @@ def batch_samples(row: Row) -> list[Row] | str:
     if (status := response.status_code) != 200:
         return f"the request failed with status {status}: {error_text(response.body):.200}"
     body = Row(row.where, {"body": response.body}).require("body", _Body)
-    if body.choices is None and not body.error:
-        raise row.error("the response has no `choices`. Send the batch to /v1/chat/completions.")
+    if body.error or body.status not in (None, "completed", "incomplete"):
+        return f"the request failed: {error_text(body.error or body.status):.200}"
+    if body.output is not None:
+        return [_from_responses(row, body)]
+    if body.choices is None:
+        raise row.error(
+            "the response has neither `choices` nor `output`. Send the batch to "
+            "/v1/chat/completions or /v1/responses."
+        )
     choices = sorted(body.choices or (), key=lambda choice: choice.index or 0)
     samples = [_sample(row, c.content, c.tokens, c.ending) for c in choices if not c.failed]
-    return samples or f"the response has no choices: {error_text(body.error):.200}"
+    return samples or "the response has no finished choice"
+
+
+def _from_responses(row: Row, body: _Body) -> Row:
+    messages = [item for item in body.output or () if item.type == "message"]
+    parts = [part for message in messages for part in message.content or ()]
+    refused = any(part.type == "refusal" for part in parts)
+    ending = "refusal" if refused else (body.incomplete_details or {}).get("reason")
+    tokens = [token for part in parts for token in part.logprobs or ()]
+    return _sample(row, "".join(part.text for part in parts), tokens, ending)
 
 
 def _sample(row: Row, text: str, tokens: list[Token], finish_reason: str | None) -> Row:

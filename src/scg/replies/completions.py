@@ -87,8 +87,22 @@ class Choice(msgspec.Struct):
         return "refusal" if self.message and self.message.refusal else self.finish_reason
 
 
+def error_of(body: Any) -> dict[str, Any]:
+    """The error in a failed request's body. Gemini's OpenAI-style route puts it in a list."""
+    body = body[0] if isinstance(body, list) and body else body
+    while isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    return body if isinstance(body, dict) else {"message": body}
+
+
 def error_text(body: Any) -> str:
-    """The reason in a failed request's body."""
-    while isinstance(body, dict):
-        body = body.get("error") or body.get("message") or body.get("code")
-    return str(body or "no reason given")
+    """An error's message, with the codes that tell its kind."""
+    error = error_of(body)
+    more = error["metadata"] if isinstance(error.get("metadata"), dict) else {}
+    codes = [error.get("param"), error.get("code") or error.get("type"), more.get("error_type")]
+    codes += [more.get("reasons"), *re.findall(r"quotaId\W+([\w-]+)", str(error.get("details")))]
+    named = ", ".join(str(code) for code in codes if code and not isinstance(code, int))
+    text = str(error.get("message") or error.get("detail") or "")
+    if raw := more.get("raw"):  # OpenRouter's own message says only that the provider failed
+        text += f": {raw}"
+    return f"{text} ({named})" if text and named else text or named or "no reason given"
