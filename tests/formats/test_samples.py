@@ -106,6 +106,63 @@ def test_batch_output(read):
         read(batch("Mbpp/1", status=500))
 
 
+@pytest.mark.parametrize("form", ["Mbpp/{}#{}", "{}-{}", "Mbpp/{}_{}", "Mbpp/{}__sample_{}"])
+def test_batch_samples_are_put_in_the_order_of_their_numbers(read, form):
+    """https://platform.openai.com/docs/guides/batch"""
+    lines = [(1, 10), (2, 0), (1, 2), (1, 0)]
+    answers = {key: {"message": {"content": f"{CODE}K = {key[1]}\n"}} for key in lines}
+    failure = batch(form.format(2, 1), status=500)
+    found = read(*(batch(form.format(*key), answers[key]) for key in lines), failure)
+    assert ids(found) == ["Mbpp/2", "Mbpp/1", "Mbpp/1", "Mbpp/1"]
+    assert [each.code.split()[-1] for each in found.candidates] == ["0", "0", "2", "10"]
+    assert f"1 of the requests failed, such as {form.format(2, 1)}" in found.warnings[0]
+
+
+def test_beside_plain_ids_only_a_hash_sign_numbers_a_sample(read):
+    found = read(*(batch(name, {"text": CODE}) for name in ["Mbpp/1", "Mbpp/1_2", "Mbpp/1#2"]))
+    assert (ids(found), found.unknown) == (["Mbpp/1"] * 2, ("Mbpp/1_2",))
+
+
+def test_batch_output_of_the_responses_route(read):
+    """https://platform.openai.com/docs/api-reference/responses/object"""
+
+    def line(task_id, *parts, **fields):
+        thinking = {"type": "reasoning", "content": [{"type": "reasoning_text", "text": "Hm."}]}
+        body = {"status": "completed", "output": [thinking, {"type": "message", "content": parts}]}
+        return {"custom_id": task_id, "response": {"status_code": 200, "body": body | fields}}
+
+    tokens = [{"token": "So:\n", "logprob": -1}, {"token": CODE, "logprob": -2}]
+    found = read(
+        line("1#0", {"type": "output_text", "text": f"So:\n{CODE}", "logprobs": tokens}),
+        line("1#1", {"type": "refusal", "refusal": "No."}),
+        line("1#2", status="incomplete", incomplete_details={"reason": "max_output_tokens"}),
+        line("1#3", status="incomplete", incomplete_details={"reason": "content_filter"}),
+        line("2#0", status="failed", error={"code": "server_error", "message": "Oops"}),
+    )
+    assert [(each.code, each.logprobs, each.flaw) for each in found.candidates] == [
+        ("import os\n\n" + CODE, (-2.0,), None),
+        (None, None, "blocked"),
+        (None, None, "truncated"),
+        (None, None, "blocked"),
+    ]
+    assert found.failed == {"Mbpp/2": "the request failed: Oops (server_error)"}
+
+
+def test_logprobs_that_are_all_zero_get_a_warning(read):
+    """https://github.com/deepseek-ai/DeepSeek-V3.2-Exp/issues/49"""
+    zeros = SAMPLE | {"logprobs": [0, -9999, 0]}
+    assert "every log-probability is 0" in read(zeros, SAMPLE).warnings[0]
+    assert not read(zeros, SAMPLE | {"logprobs": [0, -0.1]}).warnings
+
+
+def test_mercurys_sample_files(read):
+    """https://github.com/Elfsong/Mercury/blob/main/src/evaluator.py"""
+    sample = {"task_id": "Mbpp/1", "completion": CODE}
+    for each in (sample, {"slug_name": "Mbpp/1", "solution": sample}):
+        found = read({"Mbpp/1": [each, each], "Mbpp/2": []})
+        assert [candidate.code for candidate in found.candidates] == [CODE, CODE]
+
+
 def test_evalplus_results(read):
     found = read(
         {"date": "today", "eval": {"Mbpp/2": [{"solution": CODE}] * 2, "Mbpp/1": [SAMPLE]}}

@@ -122,11 +122,17 @@ def is_result_file(value: Any) -> bool:
     if not (isinstance(value, dict) and all(isinstance(each, list) for each in value.values())):
         return False
     samples = [sample for each in value.values() for sample in each]
-    return bool(samples) and all(isinstance(s, dict) and "solution" in s for s in samples)
+    return bool(samples) and all(
+        isinstance(sample, dict) and {"solution", "completion"} & sample.keys()
+        for sample in samples
+    )
 
 
 def sample_rows(path: FilePath, value: Any) -> Iterator[Row]:
     for slug, samples in value.items():
         for index, sample in enumerate(samples, 1):
-            fields = {"task_id": slug, "solution": sample["solution"]}
+            # Its `completion` is a whole program. Some result files hold the sample as `solution`.
+            code = sample.get("solution", sample)
+            code = code.get("completion") if isinstance(code, dict) else code
+            fields = {"task_id": slug, "solution": code}
             yield Row(f"{path}, sample {index} of {slug}", fields)

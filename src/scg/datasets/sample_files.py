@@ -1,7 +1,8 @@
 """The layouts of a samples file, each brought to one row a sample or a Batch request."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
@@ -47,6 +48,30 @@ def sample_rows(path: FilePath, problems: ProblemSet, warnings: list[str]) -> Sh
             raise
         warnings.append(f"{torn.where} is cut off, so that sample is left out.")
     return rows
+
+
+def with_tasks(rows: Sequence[Row], known: Container[str]) -> Iterator[tuple[str, Row]]:
+    """Each row with its task's name. `known` holds the problems' keys.
+
+    Batch ids must differ, so they may end in a sample's number. Such lines are put in its order:
+    they come as they finish, and the first, which is served, must not tend to be the shortest.
+    """
+    if not (rows and is_batch(rows[0])):
+        yield from ((task_of(row), row) for row in rows)
+        return
+    names = list(map(task_of, rows))
+    # Beside ids that are plain names, `a_2` may be a task of its own that the problems lack.
+    mark = (
+        "#" if any(task_key(name) in known for name in names) else "[#:_|/-]{1,3}(?:sample[_-]?)?"
+    )
+    places = []
+    for at, name in enumerate(names):
+        parts = task_key(name) not in known and re.fullmatch(rf"(.+?){mark}(\d{{1,9}})", name)
+        if parts and task_key(parts[1]) in known:
+            places.append((int(parts[2]), at, parts[1]))
+        else:
+            places.append((0, at, name))
+    yield from ((name, rows[at]) for _, at, name in sorted(places))
 
 
 def _check_format(row: Row) -> None:

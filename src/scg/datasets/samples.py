@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scg.datasets.problems import ProblemSet
-from scg.datasets.sample_files import TEXT_KEYS, is_batch, sample_rows, task_of
+from scg.datasets.sample_files import TEXT_KEYS, is_batch, sample_rows, task_of, with_tasks
 from scg.datasets.task_ids import task_key
 from scg.errors import InputError
 from scg.files.reading import FilePath, Row, read_records
@@ -55,24 +55,28 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
     candidates = Shelf[Candidate]()
     answered: set[str] = set()
     failed: dict[str, str] = {}
+    requests: dict[str, str | None] = {}  # id -> its task, if its last attempt failed
     unknown: dict[str, str] = {}  # task -> where it is first named
+    telling: set[bool] = set()  # whether log-probabilities say anything, if there are any
     foreign: Counter[str] = Counter()
     warnings: list[str] = []
 
-    for row in sample_rows(path, problems, warnings):
-        written = task_of(row)
+    for written, row in with_tasks(sample_rows(path, problems, warnings), spellings):
         if (task_id := spellings.get(task_key(written))) is None:
             unknown.setdefault(written, row.where)
             continue
         task, entry = by_id.get(task_id, _SKIPPED)
         samples = batch_samples(row) if is_batch(row) else [row]
         if isinstance(samples, str):
-            failed[task_id] = samples
+            failed[task_id], requests[task_of(row)] = samples, task_id
             continue
+        requests[task_of(row)] = None
         for sample in samples:
             candidate = _sample(sample, task_id, task, entry, EXTRACTION_VERSION)
             candidates.add(candidate)
             answered.add(task_id)
+            if candidate.logprobs:
+                telling.add(tokens.is_informative(candidate.logprobs))
             foreign.update(_fenced_as(sample, candidate))
     if not candidates:
         raise _nothing_usable(path, next(iter(spellings.values()), ""), failed, unknown)
@@ -84,6 +88,13 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
             f"would be judged as Python. Pass --language {language}, or --language python to "
             "count these replies as wrong."
         )
+    if lost := [name for name, task in requests.items() if task in answered]:
+        warnings.append(
+            f"{path}: {len(lost):,} of the requests failed, such as {lost[0]}, so their problems "
+            "have fewer samples. Send them again, and add their output to the file."
+        )
+    if telling == {False}:
+        warnings.append(f"{path}: {tokens.UNINFORMATIVE}")
     failed = {task: why for task, why in failed.items() if task not in answered}
     return SampleSet(candidates, failed, tuple(unknown), tuple(warnings))
 
@@ -126,7 +137,8 @@ def _nothing_usable(
     for task_id, where in unknown.items():
         return InputError(
             f"{where}: no problem is called {task_id!r}, and no other sample matches one either. "
-            f"The problems have names like {example!r}: check that the two files belong together."
+            f"The problems have names like {example!r}: check that the two files belong together. "
+            f"In a Batch file, a `custom_id` is such a name, or one like {f'{example}#2'!r}."
         )
     return InputError(f"{path} holds no samples. Check that whatever wrote it has finished.")
 

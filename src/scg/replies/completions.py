@@ -105,4 +105,6 @@ def error_text(body: Any) -> str:
     text = str(error.get("message") or error.get("detail") or "")
     if raw := more.get("raw"):  # OpenRouter's own message says only that the provider failed
         text += f": {raw}"
-    return f"{text} ({named})" if text and named else text or named or "no reason given"
+    return (
+        f"{text} ({named})" if text and named else text or named or str(body or "no reason given")
+    )

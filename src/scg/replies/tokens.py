@@ -8,6 +8,14 @@ from scg.errors import InputError
 # APIs write -9999 for a token that is too unlikely to report, and one of those would decide a mean.
 LOGPROB_FLOOR = -20.0
 _ROUNDING = 1e-6  # single-precision servers report a certain token as slightly above zero
+UNINFORMATIVE = (
+    "every log-probability is 0 or not reported, so the scores norm, seq and min cannot tell "
+    "right code from wrong. Use another score, or another server."
+)
+
+
+def is_informative(logprobs: Sequence[float]) -> bool:
+    return any(LOGPROB_FLOOR < value < 0 for value in logprobs)
 
 
 def utf8(text: str) -> bytes:
