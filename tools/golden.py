@@ -1,11 +1,14 @@
 """Record what a release's gates do, for tests/golden. Run it with that release's Python:
 
-    /path/to/release/bin/python -m tools.golden tests/golden/version-1.json
+    /path/to/release/bin/python -m tools.golden scores tests/golden/version-1.json
+    /path/to/release/bin/python -m tools.golden files tests/golden/stored
 
 Never run it with the working tree's own scg: the tests would then compare the code with itself.
 """
 
 import json
+import os
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -13,12 +16,28 @@ from pathlib import Path
 import scg
 from scg.execution.startup import open_runner
 from tests.conftest import SHARED_DATA
-from tests.golden import cases
+from tests.golden import cases, workflow
+from tests.models.scripted import ScriptedServer
 
 
-def main(target: Path) -> None:
-    if Path(scg.__file__).is_relative_to(Path(__file__).resolve().parents[1] / "src"):
-        sys.exit("This is the working tree's scg. Use the Python of an installed release.")
+def files(target: Path) -> None:
+    target.mkdir()
+    with tempfile.TemporaryDirectory() as name, ScriptedServer(workflow.model) as server:
+        folder, os.environ["SCG_CACHE_DIR"] = Path(name), name
+        run = workflow.calibrate(folder, server.url)
+        gate, log = folder / "out" / "gate.json", folder / "decisions.sqlite"
+        workflow.serve(gate, log, range(30, 35))
+        for path in (gate, *folder.glob("*.sqlite")):
+            shutil.copy(path, target)
+        expected = {
+            "url": server.url,
+            "statuses": [row.status for row in run.results],
+            "served": workflow.serve(gate, log, range(35, 41)),
+        }
+    (target / "expected.json").write_text(json.dumps(expected) + "\n")
+
+
+def scores(target: Path) -> None:
     runner = open_runner()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -41,4 +60,6 @@ def main(target: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    if Path(scg.__file__).is_relative_to(Path(__file__).resolve().parents[1] / "src"):
+        sys.exit("This is the working tree's scg. Use the Python of an installed release.")
+    {"scores": scores, "files": files}[sys.argv[1]](Path(sys.argv[2]))
