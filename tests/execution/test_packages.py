@@ -1,5 +1,6 @@
 """Real packages: snapshots, warm parents and other interpreters."""
 
+import json
 import os
 import subprocess
 import sys
@@ -10,11 +11,13 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+import scg
 from scg.errors import InputError
 from scg.execution import outcomes
 from scg.execution import runner as runner_module
 from scg.execution.program import Program, pack
-from scg.execution.startup import fingerprint, open_runner
+from scg.execution.sandbox.interpreter import inspect
+from scg.execution.startup import open_runner
 from scg.records import Module, Snapshot
 from scg.values.encoding import decode, encode
 
@@ -203,9 +206,61 @@ def test_another_environment(confined, tree, tmp_path, base):
     assert found == (7, 2, True, runner.interpreter.release)
     assert ["Error" in told for told in refused] == [True] * 3
     assert not escaped.exists()
-    before = fingerprint(runner.interpreter)
-    write(editable, {"other.py": "N = 8"})
-    assert fingerprint(runner.interpreter) != before
+
+
+@pytest.mark.parametrize(
+    ("edited", "is_new", "is_new_when_checked"),
+    [
+        ("src/p/a.py", True, False),
+        ("src/p/data-files/words.txt", True, False),
+        ("src/p/fast.so", True, True),
+        ("out/summary.json", False, False),
+    ],
+)
+def test_an_edit_to_an_editable_install(tmp_path, edited, is_new, is_new_when_checked):
+    project = write(tmp_path, {"src/p/__init__.py": ""})
+    python = replace(inspect(None), projects=(str(project),))
+    before = python.fingerprint(), python.fingerprint(checked=project)
+    write(project, {edited: ""})
+    assert (python.fingerprint() != before[0]) == is_new
+    assert (python.fingerprint(checked=project) != before[1]) == is_new_when_checked
+
+
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [
+        ("import mimetypes; return mimetypes.guess_type('a.html')[0]", "text/html"),
+        ("import shutil; open('a', 'w').close(); return shutil.copy2('a', 'b')", "b"),
+        ("import sqlite3; return sqlite3.connect('a').execute('create table t(a)').fetchall()", []),
+        ("import argparse; return vars(argparse.ArgumentParser().parse_args())", {}),
+        ("import getpass; return getpass.getuser()", "scg"),
+    ],
+)
+def test_everyday_use_of_the_library(confined, call, body, result):
+    assert call(confined, body) == [encode(result)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("base", other_pythons(), ids=lambda path: Path(path).parts[-3])
+def test_the_commands_use_the_python_that_is_named(cli, tmp_path, write_jsonl, monkeypatch, base):
+    subprocess.run([base, "-m", "venv", "--without-pip", tmp_path / "env"], check=True)
+    [packages] = (tmp_path / "env").glob("lib/*/site-packages")
+    write(packages, {"theirs.py": "STEP = 2"})
+    source = (
+        "from theirs import STEP\ndef f(n: int) -> int:\n    '>>> f(1)\\n3'\n    return n + STEP\n"
+    )
+    write(tmp_path, {"a.py": source, "b.py": source.replace("+ STEP", "+ 2")})
+    samples = write_jsonl("s.jsonl", [{"task_id": "a.py::f", "solution": source}])
+    judging = "eval", "a.py", "--samples", samples, "--tests", 20, "--workers", 1, "--json"
+    assert json.loads(cli(*judging, "--python", "env").stdout)["pass_at_k"] == {"1": 1.0}
+    assert "theirs" in cli(*judging).stderr
+    runner, package = open_runner(python=tmp_path / "env"), Path(scg.__file__).parent
+    for path in package.rglob("*_harness.py"):
+        name = ".".join(path.relative_to(package.parent).with_suffix("").parts)
+        if "atheris" not in name:  # it reads patterns with a module that Python 3.10 lacks
+            runner.run(Program("", "").under(name), [])  # raises unless the harness can be imported
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "env"))
+    assert cli("check", "a.py", "b.py", "--tests", 20).status == 0
 
 
 def test_a_compiled_module_comes_from_the_installed_copy(runner, tree):
@@ -219,5 +274,5 @@ def test_what_is_no_interpreter_is_refused(tmp_path):
     (script := tmp_path / "script").write_text("#!/bin/sh\necho hello")
     script.chmod(0o700)
     for path in (tmp_path / "absent", tmp_path, script):
-        with pytest.raises(InputError, match="Give a Python interpreter"):
+        with pytest.raises(InputError, match="Give --python"):
             open_runner(python=path)

@@ -1,6 +1,7 @@
 """gate.json and the set-up file, as editors and scripts save them, and damaged."""
 
 import json
+import sys
 from pathlib import Path
 
 import msgspec
@@ -8,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 import scg
-from scg.gate.file import python_release, read_gate, read_setup
+from scg.gate.file import read_gate, read_setup
 from scg.models import default_setup
 from scg.strategies.settings import strategy_with
 
@@ -108,7 +109,7 @@ def test_a_gate_that_cannot_be_followed_is_refused_before_any_call(save, part, e
 
 def test_a_gate_that_runs_code_warns_on_another_release_of_python(save, caplog):
     """`(3).is_integer()` raises on 3.11 and not on 3.12, so scores do not carry over."""
-    scg.Gate.load(save(GATE | {"python": python_release()})).check()
+    scg.Gate.load(save(GATE | {"python": "{}.{}".format(*sys.version_info)})).check()
     likelihood = {"name": "norm", "parts": ["norm"]}
     scg.Gate.load(save(GATE | {"python": "3.10", "score": likelihood})).check()
     assert not caplog.text

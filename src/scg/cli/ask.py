@@ -32,6 +32,7 @@ def ask(
     strategy: Strategy = None,
     replies: Replies = None,
     sandbox: o.Sandbox = o.SandboxName.auto,
+    python: o.Python = None,
     json: o.Json = False,
 ) -> None:
     """Get code that the gate accepts, or "I don't know"."""
@@ -39,7 +40,7 @@ def ask(
     from scg.files.text import read_standard_input
     from scg.gate.live import Gate
 
-    loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox)
+    loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox, python=python)
     text = read_standard_input() if prompt == "-" else prompt
     expected = {name: value for name, value in (("model", model), ("strategy", strategy)) if value}
     if replies is None:

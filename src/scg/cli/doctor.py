@@ -12,7 +12,9 @@ _PROTECTION = {
 }
 
 
-def doctor(sandbox: o.Sandbox = o.SandboxName.auto, json: o.Json = False) -> None:
+def doctor(
+    sandbox: o.Sandbox = o.SandboxName.auto, python: o.Python = None, json: o.Json = False
+) -> None:
     """Show this machine's sandbox and toolchains. Run programs whose outcome is known.
 
     Exits 3 if the sandbox or an installed toolchain fails. A missing toolchain is no fault.
@@ -23,14 +25,14 @@ def doctor(sandbox: o.Sandbox = o.SandboxName.auto, json: o.Json = False) -> Non
     from scg.execution.startup import controls, open_runner, toolchains
     from scg.store import cache_dir
 
-    runner = open_runner(sandbox)
+    runner = open_runner(sandbox, python=python)
     results = list(controls(runner))
     tools = list(toolchains(runner))
     ray = next((package.version for package in distributions(name="ray")), None)
     if json:
         emit_json(
             {
-                "python": platform.python_version(),
+                "python": runner.interpreter.version,
                 "sandbox": runner.backend,
                 "cache": str(cache_dir()),
                 "ray": ray,
@@ -39,7 +41,7 @@ def doctor(sandbox: o.Sandbox = o.SandboxName.auto, json: o.Json = False) -> Non
             }
         )
     else:
-        say(f"Python   {platform.python_version()} on {platform.system()} {platform.release()}")
+        say(f"Python   {runner.interpreter.version} on {platform.system()} {platform.release()}")
         say(f"Sandbox  {_PROTECTION[runner.backend]}")
         say(f"Limits   {runner.time_limit:g} s of CPU a test, {runner.memory_limit} MB of memory")
         say(f"Cache    {cache_dir()}")

@@ -93,6 +93,7 @@ def generate(
     language: options.Language = None,
     reference: options.Reference = None,
     sandbox: options.Sandbox = options.SandboxName.auto,
+    python: options.Python = None,
     time_limit: options.TimeLimit = 1.0,
     memory_limit: options.MemoryLimit = 1024,
     concurrency: Concurrency = specs.CONCURRENCY,

@@ -89,6 +89,15 @@ Reference = Annotated[
 Sandbox = Annotated[
     SandboxName, Option("--sandbox", help="'none' runs code with your own access to everything.")
 ]
+Python = Annotated[
+    str | None,
+    Option(
+        "--python",
+        help="The interpreter or environment whose packages the code needs.",
+        metavar="PATH",
+        show_default="scg's own; for check, the active environment",
+    ),
+]
 TimeLimit = Annotated[
     float, Option("--time-limit", help="CPU seconds a test; more where the reference is slow.")
 ]
@@ -126,6 +135,7 @@ def _shared(
     workers: Workers = None,
     ray: Ray = None,
     sandbox: Sandbox = SandboxName.auto,
+    python: Python = None,
     time_limit: TimeLimit = 1.0,
     memory_limit: MemoryLimit = 1024,
 ) -> None:

@@ -58,6 +58,7 @@ def serve(
     timeout: Timeout = _USUAL.timeout,
     workers: o.Workers = None,
     sandbox: o.Sandbox = o.SandboxName.auto,
+    python: o.Python = None,
 ) -> None:
     """Put a gate behind the OpenAI chat API, and watch for its guarantee lapsing."""
     for module in ("fastapi", "uvicorn", "prometheus_client"):
@@ -81,6 +82,7 @@ def serve(
         limits=limits,
         base_url=base_url,
         sandbox=sandbox,
+        python=python,
         log=log,
         log_text=log_text,
         on_drift=on_drift,

@@ -132,14 +132,20 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def _session(setup: Setup) -> Session:
-    """This thread's zygote. Of those that are tied to a package, the last few used are kept."""
+    """This thread's zygote, which becomes the last one used."""
     sessions: dict[tuple[int, Setup], Session] = vars(_local).setdefault("sessions", {})
     key = (os.getpid(), setup)  # a forked process must not talk to the zygotes of its parent
     sessions[key] = sessions.pop(key, None) or Session(setup)
-    tied = [(pid, other) for pid, other in sessions if other.snapshot or other.warm_up]
-    for oldest in tied[:-_WARM_PARENTS]:
-        sessions.pop(oldest).close()
+    end_warm_parents(but_last=_WARM_PARENTS)
     return sessions[key]
+
+
+def end_warm_parents(*, but_last: int = 0) -> None:
+    """This thread's. They hold memory, and what they imported may since have been edited."""
+    sessions: dict[tuple[int, Setup], Session] = vars(_local).get("sessions", {})
+    tied = [(pid, setup) for pid, setup in reversed(sessions) if setup.snapshot or setup.warm_up]
+    for key in tied[but_last:]:
+        sessions.pop(key).close()
 
 
 def _batch(inputs: list[bytes], start: int) -> list[bytes]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -11,7 +11,7 @@ from scg.execution import languages, outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.execution.sandbox.backends import Backend
-from scg.execution.sandbox.interpreter import Interpreter, locate
+from scg.execution.sandbox.interpreter import locate
 from scg.execution.sandbox.temporary import temporary_folder
 from scg.values.encoding import encode
 
@@ -48,7 +48,7 @@ def open_runner(
         raise InputError(f"--time-limit is {time_limit}. Give a positive number of seconds.")
     if not _LEAST_MEMORY <= memory_limit < 1 << 30:
         raise InputError(f"--memory-limit is {memory_limit}. Give {_LEAST_MEMORY} MB or more.")
-    python = None if python is None else locate(python)
+    python = locate(python)
     reasons = []
     for backend in known[:2] if sandbox == "auto" else [b for b in known if b == sandbox]:
         runner = Runner(
@@ -109,23 +109,3 @@ def toolchains(runner: Runner) -> Iterator[Toolchain]:
             yield Toolchain(name, not isinstance(fault, NotInstalled), False, str(fault))
         else:
             yield Toolchain(name, True, True, ", ".join([found.version, *found.libraries]))
-
-
-def fingerprint(python: Interpreter) -> tuple[object, ...]:
-    """What a program's outcome depends on besides its text, its inputs and its limits."""
-    installed = (name for folder in python.packages for name in os.listdir(folder))
-    names = sorted(name for name in installed if name != "__pycache__")
-    return (python.build, *names, *map(_last_edit, python.projects))
-
-
-def _last_edit(project: str) -> int:
-    """An editable install changes with no change to the installed names."""
-    latest = 0
-    for folder, inner, files in os.walk(project):
-        # Not into `.git` or environments, nor Python's own caches, which any import changes.
-        skipped = "pyvenv.cfg" in files
-        inner[:] = [d for d in inner if not skipped and d.isidentifier() and d != "__pycache__"]
-        for path in (os.path.join(folder, f) for f in files if f.endswith((".py", ".so"))):
-            with suppress(OSError):
-                latest = max(latest, os.stat(path).st_ctime_ns)
-    return latest

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import math
-import sys
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -73,10 +72,6 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def id(self) -> str:
         return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
-
-
-def python_release() -> str:
-    return f"{sys.version_info.major}.{sys.version_info.minor}"
 
 
 def replies_needed(score: Recipe | None, strategy: Strategy | UnsetType) -> int:

@@ -13,6 +13,7 @@ from scg.datasets.samples import candidate_from_row
 from scg.errors import EnvironmentFault, InputError
 from scg.execution import languages
 from scg.execution.runner import Runner
+from scg.execution.sandbox.interpreter import locate
 from scg.execution.startup import open_runner
 from scg.gate import terms
 from scg.gate.decision import Decision, decision
@@ -41,6 +42,7 @@ class Gate:
         base_url: str | None = None,
         score: UserScore | None = None,
         sandbox: str = "auto",
+        python: str | os.PathLike[str] | None = None,
         model: models.Model | None = None,
         runner: Runner | None = None,
     ) -> None:
@@ -48,7 +50,8 @@ class Gate:
         self._file, self._base_url, self._function, self._sandbox = file, base_url, score, sandbox
         self._opened_model, self._opened_runner = model, runner
         self._opening = threading.Lock()
-        terms.warn_of_another_python(file)
+        self._python = runner.python if runner else locate(python)
+        terms.warn_of_another_python(file, self._python)
 
     @classmethod
     def load(
@@ -58,9 +61,11 @@ class Gate:
         base_url: str | None = None,
         score: UserScore | None = None,
         sandbox: str = "auto",
+        python: str | os.PathLike[str] | None = None,
     ) -> Self:
         """`score` is the function that the gate was calibrated with, if it was the user's own."""
-        return cls(read_gate(Path(path)), base_url=base_url, score=score, sandbox=sandbox)
+        file = read_gate(Path(path))
+        return cls(file, base_url=base_url, score=score, sandbox=sandbox, python=python)
 
     @property
     def file(self) -> GateFile:
@@ -181,7 +186,7 @@ class Gate:
     def _runner(self) -> Runner:
         with self._opening:
             if self._opened_runner is None:
-                self._opened_runner = runner_for(self._file, self._sandbox)
+                self._opened_runner = runner_for(self._file, self._sandbox, self._python)
             return self._opened_runner
 
     def _model(self, setup: ModelSetup) -> models.Model:
@@ -191,7 +196,7 @@ class Gate:
             return self._opened_model
 
 
-def runner_for(file: GateFile, sandbox: str) -> Runner:
+def runner_for(file: GateFile, sandbox: str, python: str | None) -> Runner:
     """A sandbox with the limits that calibration had."""
     seconds, memory = file.time_limit or 1.0, file.memory_limit or 1024
-    return open_runner(sandbox, time_limit=seconds, memory_limit=memory)
+    return open_runner(sandbox, time_limit=seconds, memory_limit=memory, python=python)

@@ -8,7 +8,8 @@ import msgspec
 
 from scg import models
 from scg.errors import InputError
-from scg.gate.file import GateFile, difference, python_release
+from scg.execution.sandbox.interpreter import inspect
+from scg.gate.file import GateFile, difference
 from scg.probes import v2
 from scg.records import ModelSetup, Task
 from scg.replies.extraction import EXTRACTION_VERSION
@@ -18,13 +19,13 @@ from scg.scores.recipe import Recipe, UserScore
 from scg.strategies import settings as strategies
 
 
-def warn_of_another_python(file: GateFile) -> None:
+def warn_of_another_python(file: GateFile, python: str | None) -> None:
     """Nearly all code behaves alike, and a refusal would stop a service at each upgrade."""
-    if file.runs_code and file.python and file.python != python_release():
+    if file.runs_code and file.python and file.python != (here := inspect(python).minor_version):
         logging.getLogger(__name__).warning(
             "This gate was calibrated on Python %s, and this is %s. The bound does not cover code "
-            "that behaves differently here. Use %s, or calibrate again.",
-            *(file.python, python_release(), file.python),
+            "that behaves differently here. Give --python a Python %s, or calibrate again.",
+            *(file.python, here, file.python),
         )
 
 

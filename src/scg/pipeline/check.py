@@ -12,6 +12,7 @@ from scg.datasets.python_files import read_python
 from scg.errors import EnvironmentFault, InputError, MissingPackage, Unusable
 from scg.execution import languages
 from scg.execution.runner import Runner
+from scg.execution.sandbox.interpreter import active_environment
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.translation import translated_suite
 from scg.fuzzing.verdicts import ShrinkingJudge
@@ -65,6 +66,7 @@ def check(
     are compared, and `function` may be "python_name=portName".
     """
     error = 1 - probability("confidence", confidence)
+    options["python"] = options.get("python") or active_environment()
     if (theirs := language_of_file(Path(reference)) or "python") != "python":
         raise InputError(f"{reference} is in {title(theirs)}. Give the Python file first.")
     named = options.get("language")

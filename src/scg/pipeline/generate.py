@@ -71,6 +71,7 @@ def generate(
     language: str | None = None,
     reference: str | os.PathLike[str] | None = None,
     sandbox: str = "auto",
+    python: str | os.PathLike[str] | None = None,
     time_limit: float = 1.0,
     memory_limit: int = 1024,
     concurrency: int = specs.CONCURRENCY,
@@ -114,7 +115,9 @@ def generate(
         setup = msgspec.structs.replace(setup, strategy=followed)
         for needed in {task.language for task in tasks}:
             languages.require(needed)
-        runner = open_runner(sandbox, time_limit=time_limit, memory_limit=memory_limit)
+        runner = open_runner(
+            sandbox, time_limit=time_limit, memory_limit=memory_limit, python=python
+        )
     meter = Meter(open_model(model, base_url=base_url, timeout=timeout))
     make_folder(Path(out))
     with Store.open(paid=True) as store:

@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.errors import EnvironmentFault, InputError
-from scg.gate.file import GateFile, Scope, python_release
+from scg.gate.file import GateFile, Scope
 from scg.pipeline.calibrate import calibrate_labels
 from scg.pipeline.generate import Generation, generate
 from scg.pipeline.labelling import Labeller, labeller_for
@@ -158,7 +158,7 @@ def run(
             scripts=scripts,
             scores=tuple(sorted(scored.scores)),
             strategy=choice,
-            python=python_release() if language == "python" else UNSET,
+            python=bench.runner.interpreter.minor_version if language == "python" else UNSET,
         )
         with together(Path(out)) as staged:
             write_results(staged, summary, results)
@@ -242,6 +242,7 @@ def _generate(
         language=options.get("language"),
         reference=options.get("reference"),
         sandbox=options.get("sandbox", "auto"),
+        python=runner.python,
         time_limit=runner.time_limit,
         memory_limit=runner.memory_limit,
         progress=options.get("progress"),

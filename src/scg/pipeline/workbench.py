@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from scg.errors import InputError
-from scg.execution.runner import Runner
-from scg.execution.startup import fingerprint, open_runner
+from scg.execution.runner import Runner, end_warm_parents
+from scg.execution.startup import open_runner
 from scg.files.reading import FilePath as FilePath
 from scg.fuzzing.suite import FuzzSettings
 from scg.pipeline.nodes import admission
@@ -79,8 +79,11 @@ def fuzz_settings(options: CommonOptions) -> FuzzSettings:
 
 
 @contextmanager
-def open_workbench(options: CommonOptions) -> Iterator[Workbench]:
-    """The sandbox passes its controls before this returns, even if every result is cached."""
+def open_workbench(options: CommonOptions, checked: FilePath | None = None) -> Iterator[Workbench]:
+    """The sandbox passes its controls before this returns, even if every result is cached.
+
+    `checked` is a folder whose code runs from snapshots, so an edit there changes no key.
+    """
     settings = fuzz_settings(options)
     runner = open_runner(
         options.get("sandbox", "auto"),
@@ -88,11 +91,14 @@ def open_workbench(options: CommonOptions) -> Iterator[Workbench]:
         memory_limit=options.get("memory_limit", 1024),
         python=options.get("python"),
     )
-    world = key(_source_digest(), fingerprint(runner.interpreter), runner)
+    world = key(_source_digest(), runner.interpreter.fingerprint(checked), runner)
     progress = options.get("progress") or (lambda *_: None)
     workers = Workers(options.get("workers"), options.get("ray"), partial(admission, runner))
-    with Store.open() as store, workers:
-        yield Workbench(store, workers, runner, settings, progress, world)
+    try:
+        with Store.open() as store, workers:
+            yield Workbench(store, workers, runner, settings, progress, world)
+    finally:
+        end_warm_parents()
 
 
 @cache

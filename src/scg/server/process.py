@@ -31,6 +31,7 @@ def serve(
     limits: Limits,
     base_url: str | None,
     sandbox: str,
+    python: str | None,
     log: Path | None,
     log_text: bool,
     on_drift: str,
@@ -38,14 +39,14 @@ def serve(
     report: Callable[[str], None],
 ) -> None:
     """Serve until SIGTERM or SIGINT, and then finish the requests that are under way."""
-    access, gate = Access(host), Gate.load(path)
+    access, gate = Access(host), Gate.load(path, python=python)
     if servable(gate).model.startswith("openai:"):
         _refuse_loop(base_url or os.environ.get("OPENAI_BASE_URL", ""), host, port)
     # Named for the certificate, so that calibrating again begins a new log, without an alarm.
     log = log or (path if path.is_dir() else path.parent) / f"decisions-{gate.file.id}.sqlite"
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(host, port))
-        pool = stack.enter_context(closing(open_pool(gate, limits, base_url, sandbox)))
+        pool = stack.enter_context(closing(open_pool(gate, limits, base_url, sandbox, python)))
         monitor = stack.enter_context(
             Monitor(gate, log, false_alarm=false_alarm, on_drift=on_drift, log_text=log_text)
         )

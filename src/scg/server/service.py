@@ -42,7 +42,9 @@ def servable(gate: Gate) -> ModelSetup:
     return gate.file.setup
 
 
-def open_pool(gate: Gate, limits: Limits, base_url: str | None, sandbox: str) -> Pool:
+def open_pool(
+    gate: Gate, limits: Limits, base_url: str | None, sandbox: str, python: str | None = None
+) -> Pool:
     """Open the model, and start and prove every sandbox."""
     file, cores = gate.file, loky.cpu_count()
     if (limits.workers or 0) > cores:
@@ -55,14 +57,14 @@ def open_pool(gate: Gate, limits: Limits, base_url: str | None, sandbox: str) ->
         _log.warning("With --sandbox none, any client can run code here, and read your keys.")
     return Pool(
         models.open_model(servable(gate).model, base_url=base_url, timeout=limits.timeout),
-        partial(_warm_runner, file, sandbox) if gate.runs_code else None,
+        partial(_warm_runner, file, sandbox, python) if gate.runs_code else None,
         concurrency=limits.concurrency,
         workers=limits.workers or cores,
     )
 
 
-def _warm_runner(file: GateFile, sandbox: str) -> Runner:
-    runner = runner_for(file, sandbox)
+def _warm_runner(file: GateFile, sandbox: str, python: str | None) -> Runner:
+    runner = runner_for(file, sandbox, python)
     if file.language and file.language != "python":
         # Running anything finds and proves the toolchain, which the first client would wait for.
         control = languages.load(file.language).controls[False]

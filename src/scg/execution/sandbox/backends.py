@@ -1,5 +1,6 @@
 """How a zygote is started under each kind of sandbox, and what it may read."""
 
+import mimetypes
 import os
 import shutil
 from collections.abc import Sequence
@@ -24,9 +25,16 @@ _START = (
 
 def readable(python: Interpreter) -> list[str]:
     """What Python needs, its packages, and our own modules, which harnesses import."""
-    paths = [*SYSTEM, *python.library, *python.packages, str(_PACKAGE)]
+    paths = [*SYSTEM, *mimetypes.knownfiles, *python.library, *python.packages, str(_PACKAGE)]
     for prefix in python.prefixes:
-        paths += [os.path.join(prefix, "lib"), os.path.join(prefix, "share/zoneinfo")]
+        # Packages keep data in an environment's `share`. Elsewhere that may be ~/.local/share.
+        is_environment = any(Path(prefix, sign).exists() for sign in ("pyvenv.cfg", "conda-meta"))
+        paths += [
+            f"{prefix}/lib",
+            f"{prefix}/share" if is_environment else f"{prefix}/share/zoneinfo",
+        ]
+    for folder in python.packages:  # Nix and `flit --symlink` install links
+        paths += [entry.path for entry in os.scandir(folder) if entry.is_symlink()]
     for project in python.projects:
         # Not its hidden files, as `.env` and `.git` may hold keys.
         names = (name for name in os.listdir(project) if not name.startswith("."))
@@ -77,7 +85,7 @@ def command(
 
 def environment(scratch: str, seed: int) -> dict[str, str]:
     variables = {"HOME": scratch, "TMPDIR": scratch, "PYTHONHASHSEED": str(seed), "TZ": "UTC"}
-    variables |= {"PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1"}
+    variables |= {"USER": "scg", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "1"}
     variables |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     # Some builds of Python need the first to start, and OpenBLAS the second to be right.
     passed_on = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")

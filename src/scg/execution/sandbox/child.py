@@ -2,6 +2,7 @@
 
 import marshal
 import mmap
+import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
@@ -10,6 +11,7 @@ from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
+import scg
 from scg.execution.sandbox import methods, scripts
 from scg.execution.sandbox.imports import FINDER
 from scg.execution.sandbox.lines import (
@@ -101,9 +103,20 @@ def call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
 
 
 def preload(name: str) -> None:
-    """Import a harness or a warm-up, before the code under test can take any module's name."""
+    """Import a harness or a warm-up, before the code under test can take any module's name.
+
+    Our packages' `__init__` files are passed over, as they import what this Python may lack.
+    """
+    folders = (entry for entry in os.scandir(scg.__path__[0]) if entry.is_dir())
+    paths = {f"scg.{folder.name}": folder.path for folder in folders}
+    passed_over = paths.keys() - sys.modules.keys()
+    for package in passed_over:
+        sys.modules[package] = ModuleType(package)
+        sys.modules[package].__path__ = [paths[package]]
     import_module(name)
     _preloaded.update((key, module) for key, module in sys.modules.items() if key[:4] == "scg.")
+    for package in passed_over:
+        del sys.modules[package]
 
 
 def _ours(name: str) -> ModuleType:

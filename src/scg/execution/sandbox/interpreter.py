@@ -17,7 +17,7 @@ from scg.execution.sandbox import interpreter_probe
 
 _OLDEST = (3, 10)  # that can load what runs inside the sandbox
 _PROBE_SECONDS = 60
-_ADVICE = "Give a Python interpreter, such as .venv/bin/python, or an environment's folder."
+_ADVICE = "Give --python an interpreter, such as .venv/bin/python, or an environment's folder."
 
 
 class Interpreter(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,14 +36,53 @@ class Interpreter(msgspec.Struct, frozen=True, kw_only=True):
     def version(self) -> str:
         return ".".join(map(str, self.release))
 
+    @property
+    def minor_version(self) -> str:
+        return self.version.rpartition(".")[0]
+
+    def fingerprint(self, checked: str | os.PathLike[str] | None = None) -> tuple[object, ...]:
+        """What an outcome depends on besides the program, its inputs and its limits.
+
+        Snapshots stand in for the folder that is `checked`, in all but its compiled modules.
+        """
+        installed = (name for folder in self.packages for name in os.listdir(folder))
+        names = sorted(name for name in installed if name != "__pycache__")
+        shadowed = (os.path.join(os.path.realpath(checked), ""),) if checked else ()
+        files = (
+            file for project in self.projects for file in _importable(os.path.realpath(project))
+        )
+        # An editable install changes with no change to the installed names.
+        edits = {
+            file for file in files if file[0].endswith(".so") or not file[0].startswith(shadowed)
+        }
+        return self.build, *names, *sorted(edits)
+
+
+def _importable(folder: str, in_package: bool = False) -> Iterator[tuple[str, int]]:
+    """The modules under a folder and the data of its packages, each with its time of change."""
+    with suppress(OSError):
+        entries = {entry.name: entry for entry in os.scandir(folder) if entry.name[0] != "."}
+        in_package |= "__init__.py" in entries
+        for name, entry in entries.items() if "pyvenv.cfg" not in entries else ():
+            if not entry.is_dir(follow_symlinks=False):
+                if in_package or name.endswith((".py", ".so")):
+                    yield entry.path, entry.stat(follow_symlinks=False).st_ctime_ns
+            elif name not in ("__pycache__", "node_modules") and (
+                in_package or name.isidentifier()
+            ):
+                yield from _importable(entry.path, in_package)
+
 
 def active_environment() -> str:
-    """What `python` means in the user's shell, if an environment is activated; else our own."""
-    return os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX") or sys.executable
+    """The environment that is activated, or else ours. Conda's base is on in every shell."""
+    conda = os.environ.get("CONDA_DEFAULT_ENV") != "base" and os.environ.get("CONDA_PREFIX")
+    return os.environ.get("VIRTUAL_ENV") or conda or sys.executable
 
 
-def locate(python: str | os.PathLike[str]) -> str:
+def locate(python: str | os.PathLike[str] | None) -> str | None:
     """The absolute path of an interpreter, given it, its command or its environment's folder."""
+    if python is None:
+        return None
     path = Path(python).expanduser()
     found = shutil.which(path / "bin" / "python" if path.is_dir() else os.fspath(path))
     if found is None:

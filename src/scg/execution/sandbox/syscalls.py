@@ -19,7 +19,7 @@ _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 pipe pipe2
     open openat stat lstat fstat newfstatat statx fstatfs access faccessat faccessat2 readlink
     readlinkat getdents getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename
-    renameat renameat2 ftruncate fsync fdatasync umask sendfile
+    renameat renameat2 ftruncate fsync fdatasync flock umask sendfile statfs
     brk mmap munmap mremap mprotect madvise mbind get_mempolicy membarrier
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigtimedwait rt_sigsuspend sigaltstack
     restart_syscall pause alarm setitimer getitimer
@@ -31,8 +31,9 @@ _ALLOWED = """
 """
 _SUPERVISING = ("kill", "getpgid", "setpgid")
 _CLONE_PARENT, _CLONE_THREAD, _CLONE_NEWUSER = 0x8000, 0x10000, 0x10000000
-# Descriptor flags and duplication. F_SETOWN is left out: it would aim signals at other processes.
-_FCNTL_COMMANDS = (0, 1, 2, 3, 4, 1030)
+# Descriptor flags, duplication, and the locks that SQLite takes. F_SETOWN is left out: it would aim
+# signals at other processes.
+_FCNTL_COMMANDS = (0, 1, 2, 3, 4, 5, 6, 7, 1030)
 _IOCTL_REQUESTS = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
 _O_ACCMODE = 3
 

@@ -7,6 +7,7 @@ import os
 import random
 import resource
 import select
+import shutil
 import site
 import struct
 import sys
@@ -217,6 +218,9 @@ def _prepare(config: dict[str, Any]) -> _Confiner:
     site.setquit()
     sys.path[:] = config["path"]
     sys.prefix = sys.exec_prefix = config["prefix"]
+    del sys.argv[1:]  # or `argparse` would read ours
+    # Modes and times cannot be set here, which would make every `shutil.copy` fail.
+    vars(shutil).update(dict.fromkeys(("copymode", "copystat"), lambda *_, **__: None))
     if config["preload"]:
         child.preload(config["preload"])
     sys.setrecursionlimit(_RECURSION_LIMIT)
