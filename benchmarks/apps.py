@@ -12,6 +12,7 @@ import gzip
 import json
 from collections import Counter
 from pathlib import Path
+from statistics import fmean
 
 import scg
 from scg.datasets.problems import read_problems
@@ -19,7 +20,8 @@ from scg.datasets.samples import read_samples
 from scg.judging.judge import Judge
 from scg.pipeline.suites import prepare
 from scg.pipeline.workbench import open_workbench
-from scg.records import Verdict
+from scg.records import UNRUN
+from scg.targets import target_of
 
 TEST, TRAIN = "apps_test_subset", "apps_train_call_based_subset"
 SAMPLES = "samples/apps_gpt-4-turbo_x6.jsonl.gz"
@@ -63,15 +65,14 @@ def published(data, details):
 
 def try_codes(problem, given, suite, codes, runner):
     """For each program, its pass rate and its smallest failure."""
-    judge = Judge(problem, given, suite, runner)
-    drawn = judge.drawn_positions[-TESTS:]
-    distinct, found = list(dict.fromkeys(drawn)), []
-    for code in codes:
-        got, passed = judge.try_tests(judge.program(code), distinct, strikes=2)
-        failed = {i: g for i, g, ok in zip(distinct, got, passed, strict=True) if not ok}
-        example = failed and judge.blame(Verdict(status="pass"), failed)[0].counterexample
-        found.append((sum(i not in failed for i in drawn) / len(drawn), example))
-    return found
+    judge = Judge(target_of(problem), given, suite, runner)
+
+    def first_needed(verdict):
+        at = verdict.drawn.find(UNRUN, -TESTS)
+        return None if at < 0 else ("drawn", at)
+
+    verdicts = (judge.partial_verdict(code, first_needed) for code in codes)
+    return [(fmean(v.drawn[-TESTS:]), v.counterexample) for v in verdicts]
 
 
 def alarms(data, details):

@@ -24,11 +24,12 @@ from msgspec.structs import replace
 
 from scg.datasets.problems import read_problems
 from scg.datasets.samples import read_samples
-from scg.fuzzing.verdicts import ShrinkingJudge
+from scg.judging.judge import Judge
 from scg.pipeline.suites import prepare
 from scg.pipeline.verdicts import by_task
 from scg.pipeline.workbench import open_workbench
 from scg.records import Tests
+from scg.targets import target_of
 from scg.values.encoding import decode
 
 TESTS = 600
@@ -46,11 +47,11 @@ def workload(bench, problems):
 def judge(problem, given, suite, codes, runner):
     """(status, seconds) for each distinct program; each bears its share of the set-up."""
     start = time.perf_counter()
-    shrinking = ShrinkingJudge(problem, given, suite, runner)
+    one = Judge(target_of(problem), given, suite, runner)
     share, results = (time.perf_counter() - start) / len(codes), {}
     for code in dict.fromkeys(codes):
         start = time.perf_counter()
-        status = shrinking.verdict(shrinking.judge.program(code)).status
+        status = one.verdict(code).status
         results[code] = status, time.perf_counter() - start + share
     return [results[code] for code in codes]
 

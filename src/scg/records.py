@@ -162,6 +162,9 @@ class Given(msgspec.Struct, frozen=True, kw_only=True):
     warnings: tuple[str, ...] = ()
 
 
+WEAK = 0.65  # a suite is weak if one constant answer passes this share of its drawn tests
+
+
 class Health(msgspec.Struct, frozen=True, kw_only=True):
     branch_coverage: float | None  # None: the reference is not Python, or nothing was fuzzed
     pool: int  # inputs in the frozen distribution

@@ -5,7 +5,7 @@ import pytest
 
 from scg.datasets.problems import read_problems
 from scg.fuzzing.suite import FuzzSettings, build_suite
-from scg.fuzzing.verdicts import judge_codes
+from scg.judging.judge import Judge
 from scg.records import Given, Problem, Suite
 from scg.targets import target_of
 from scg.values.encoding import decode
@@ -23,7 +23,7 @@ class Fuzzed(NamedTuple):
 
     def verdict(self, code):
         code = textwrap.dedent(code)
-        return judge_codes(self.problem, self.given, self.suite, [code], self.runner)[0]
+        return Judge(target_of(self.problem), self.given, self.suite, self.runner).verdict(code)
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def fuzzed(write_jsonl, runner):
         }
         (problem,) = read_problems(write_jsonl("problem.jsonl", [row])).problems
         given = target_of(problem).own_tests(runner)
-        suite = build_suite(problem, given, settings or FuzzSettings(), runner)
+        suite = build_suite(target_of(problem), given, settings or FuzzSettings(), runner)
         return Fuzzed(problem, given, suite, runner)
 
     return make

@@ -5,6 +5,7 @@ import pytest
 
 from scg.errors import EnvironmentFault
 from scg.fuzzing import atheris_engine
+from scg.fuzzing.pool import Job
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.inputs.constants import Constants
 from scg.inputs.rules import parse_rule
@@ -24,17 +25,11 @@ def problem_of(reference, **fields):
 
 def explore(runner, reference, *, roots=(), rules=(), seed=0, count=200, **fields):
     signature = read_signature(reference, "f", list(roots))
-    pairs = atheris_engine.atheris_inputs(
-        problem_of(reference, **fields),
-        Given(reference=reference, comparison=Comparison(), tests=Tests()),
-        signature,
-        Constants([], [], []),
-        [parse_rule(text, signature) for text in rules],
-        list(roots),
-        runner,
-        seed=seed,
-        count=count,
-    )
+    given = Given(reference=reference, comparison=Comparison(), tests=Tests())
+    job = Job(target_of(problem_of(reference, **fields)), given, FuzzSettings(seed=seed), runner)
+    rules = [parse_rule(text, signature) for text in rules]
+    constants = Constants([], [], [])
+    pairs = atheris_engine.atheris_inputs(job, signature, constants, rules, list(roots), count)
     assert len(dict(pairs)) == len(pairs) <= count
     return [arguments for _, arguments in pairs]
 
@@ -93,11 +88,14 @@ def test_its_finds_become_a_suite_that_obeys_the_contract(runner):
         contract="assert n > 5",
     )
     given = target_of(problem).own_tests(runner)
-    suite = build_suite(problem, given, FuzzSettings(engine="atheris"), runner)
+    suite = build_suite(target_of(problem), given, FuzzSettings(engine="atheris"), runner)
     assert suite.health.branch_coverage == 1
     assert suite.health.distinct > 10
     assert all(msgspec.json.decode(data)["t"][0] > 5 for data in suite.tests.inputs)
-    assert suite.distribution != build_suite(problem, given, FuzzSettings(), runner).distribution
+    assert (
+        suite.distribution
+        != build_suite(target_of(problem), given, FuzzSettings(), runner).distribution
+    )
 
 
 def test_without_the_extra_the_install_command_is_named(runner, monkeypatch):

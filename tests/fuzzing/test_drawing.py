@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import scg
 from scg.datasets.problems import read_problems
-from scg.fuzzing.distribution import Distribution, balance, blocks
+from scg.fuzzing.distribution import Distribution, balance, blocks, by_path
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.targets import target_of
 from scg.values.rng import Rng
@@ -24,7 +24,7 @@ def test_pass_counts_have_binomial_variance(fuzzed):
     made = fuzzed("def f(xs): return [x for x in xs if x > 3]", "f([1, 5, 3])", "f([9, 2])")
     tests = made.suite.tests
     passes = [3 not in xs for (xs,) in made.inputs]
-    weights = balance([len(xs) for (xs,) in made.inputs], tests.expected)
+    weights = balance(by_path([len(xs) for (xs,) in made.inputs]), tests.expected)
     chance = sum(w for w, ok in zip(weights, passes, strict=True) if ok) / sum(weights)
     frozen = Distribution(tests.inputs, weights)
 
@@ -98,7 +98,7 @@ def test_extra_inputs_never_seed_a_suite(write_jsonl, runner):
     plain = read_problems(write_jsonl("p.jsonl", PROBLEMS)).problems[1]
     extra = replace(plain, extra_inputs=(b'{"t":[{"d":["secret",123456.0]}]}',))
     a, b = (
-        build_suite(p, target_of(p).own_tests(runner), FuzzSettings(), runner)
+        build_suite(target_of(p), target_of(p).own_tests(runner), FuzzSettings(), runner)
         for p in (plain, extra)
     )
     assert a == b

@@ -6,8 +6,10 @@ import pytest
 
 from scg.errors import Unusable
 from scg.fuzzing.generators import generated_inputs
+from scg.fuzzing.pool import FuzzSettings, Job
 from scg.fuzzing.provider import FuzzedDataProvider
 from scg.records import Given, Problem, Task, Tests
+from scg.targets import target_of
 from scg.values.comparison import Comparison
 from scg.values.encoding import encode
 from scg.values.objects import KEYWORDS, Object
@@ -27,7 +29,9 @@ def generate(runner):
             generator=textwrap.dedent(generator),
         )
         given = Given(reference=reference, comparison=Comparison(), tests=Tests())
-        pairs = generated_inputs(problem, given, runner, seed=seed, count=count)
+        pairs = generated_inputs(
+            Job(target_of(problem), given, FuzzSettings(seed=seed), runner), count
+        )
         assert [data for data, _ in pairs] == list(dict.fromkeys(encode(a) for _, a in pairs))
         return [arguments for _, arguments in pairs]
 

@@ -214,11 +214,11 @@ def test_rare_hangs_do_not_fail_the_whole_evaluation_block(apps_row, write_jsonl
     (problem,) = read_problems(write_jsonl("apps.jsonl", [row])).problems
     runner = open_runner(time_limit=0.1)
     given = target_of(problem).own_tests(runner)
-    suite = build_suite(problem, given, FuzzSettings(tests=120), runner)
+    suite = build_suite(target_of(problem), given, FuzzSettings(tests=120), runner)
     late = sorted(set(suite.labelling) - set(suite.evaluation))[-2:]
     hangs = [int(decode(suite.tests.inputs[i])[0]) for i in late]
-    judge = Judge(problem, given, suite, runner)
-    verdict, _ = judge.judge(judge.program(f"n = int(input())\nwhile n in {hangs}: pass\nprint(n)"))
+    judge = Judge(target_of(problem), given, suite, runner)
+    verdict = judge.verdict(f"n = int(input())\nwhile n in {hangs}: pass\nprint(n)")
     assert (verdict.status, verdict.cut_short) == ("timeout", True)
     assert set(verdict.drawn[-len(suite.evaluation) :]) == {1}
 
@@ -226,7 +226,7 @@ def test_rare_hangs_do_not_fail_the_whole_evaluation_block(apps_row, write_jsonl
 def test_the_share_rejected_counts_the_trial_of_the_chosen_layout(
     apps_row, write_jsonl, runner, monkeypatch
 ):
-    monkeypatch.setattr("scg.fuzzing.scripts._ROUNDS", 0)  # so the trial is all that is tried
+    monkeypatch.setattr("scg.fuzzing.stdin._ROUNDS", 0)  # so the trial is all that is tried
     picky = "input()\na = list(map(int, input().split()))\nassert sum(a) % 5\nprint(a)"
     tests = [("3\n1 5 2\n", "[1, 5, 2]\n"), ("3\n7 4 1\n", "[7, 4, 1]\n")]
     row = apps_row(1, "n (1 ≤ n ≤ 9), and a_i (1 ≤ a_i ≤ 50)", [picky], tests)
@@ -234,6 +234,6 @@ def test_the_share_rejected_counts_the_trial_of_the_chosen_layout(
     assert len(writers(texts, texts, row["question"], Rng())) > 1
     (problem,) = read_problems(write_jsonl("apps.jsonl", [row])).problems
     health = build_suite(
-        problem, target_of(problem).own_tests(runner), FuzzSettings(), runner
+        target_of(problem), target_of(problem).own_tests(runner), FuzzSettings(), runner
     ).health
     assert 0 < health.rejected == (24 - health.pool) / 24

@@ -8,17 +8,15 @@ from scg.errors import EnvironmentFault, Unusable, install_command
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.fuzzing import generators
 from scg.fuzzing.atheris_harness import BATCH, RETURNED, TOO_SLOW
-from scg.fuzzing.generator_forms import read_form
+from scg.fuzzing.generators import read_form, try_generator
 from scg.fuzzing.instrument import contract_source
+from scg.fuzzing.pool import Job
 from scg.fuzzing.steps import with_steps
 from scg.inputs.constants import Constants
 from scg.inputs.rules import Rule
 from scg.inputs.signature import Signature
-from scg.records import Given, Problem
 from scg.source.functions import parse
-from scg.targets import target_of
 from scg.targets.matching import comparable
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
@@ -33,42 +31,39 @@ _EXTRA = f"Run `{install_command('atheris')}`, or use --engine builtin."
 
 
 def atheris_inputs(
-    problem: Problem,
-    given: Given,
+    job: Job,
     signature: Signature,
     constants: Constants,
     rules: list[Rule],
     roots: list[Arguments],
-    runner: Runner,
-    *,
-    seed: int,
     count: int,
 ) -> list[tuple[bytes, Arguments]]:
     """At most `count` distinct inputs: the corpus, then others tried, the accepted ones first."""
     if find_spec("atheris") is None:
         raise EnvironmentFault(f"--engine atheris needs Atheris, which is not installed. {_EXTRA}")
-    entry = problem.entry_point
+    target, given, settings, runner = job
+    problem, entry = target.problem, target.problem.entry_point
     options: dict[str, Any] = {
         "contract": problem.contract
         and with_steps(parse(contract_source(given.reference, entry, problem.contract))),
         "examples": [encode(root) for root in roots],
     }
     if problem.generator:
-        bare, _ = generators.try_generator(problem, given, runner, seed=seed)
+        bare = any(lone for lone, _ in try_generator(job))
         form = read_form(problem.generator, entry)
         options |= {"form": form, "bare": bare, "least_steps": 50_000}
     else:
         types, texts = pickle.dumps((signature, constants, roots)), [rule.text for rule in rules]
         options |= {"form": None, "types": types, "rules": texts, "least_steps": 5000}
-    rng = Rng(seed, problem.task_id, "atheris")
+    rng = Rng(settings.seed, problem.task_id, "atheris")
     finds = _Finds(rng, longest=512 if problem.generator else 96)
-    reference = target_of(problem).program(with_steps(parse(given.reference)))
+    reference = target.program(with_steps(parse(given.reference)))
     finds.explore(reference, options, runner, batches=-(-count * _RUNS_AN_INPUT // BATCH))
     kept = set(finds.corpus.values())
-    usable = [data for data, fate in finds.fates.items() if fate != TOO_SLOW]
+    usable = [data for data, ending in finds.endings.items() if ending != TOO_SLOW]
     ranked = sorted(
         rng.shuffled([data for data in usable if comparable(data, Comparison())]),
-        key=lambda data: (data not in kept, finds.fates[data] != RETURNED),
+        key=lambda data: (data not in kept, finds.endings[data] != RETURNED),
     )
     return [(data, decode(data)) for data in ranked[:count]]
 
@@ -79,7 +74,7 @@ class _Finds:
         sizes = (longest >> shift for shift in range(6))
         self._first = [bytes(rng.below(256) for _ in range(size)) for size in sizes]
         self.corpus: dict[bytes, bytes] = {}  # libFuzzer's bytes -> the input that they make
-        self.fates: dict[bytes, int] = {}
+        self.endings: dict[bytes, int] = {}
 
     def explore(
         self, reference: Program, options: dict[str, Any], runner: Runner, *, batches: int
@@ -107,7 +102,7 @@ class _Finds:
                     break
             if not batches:
                 break
-        if not self.fates:
+        if not self.endings:
             last = outcomes.describe(results.outcomes[0])
             cause = "" if outcomes.returned(results.outcomes[0]) else f" (it {last})"
             raise Unusable(f"Atheris found no input{cause}; try --engine builtin")
@@ -115,11 +110,11 @@ class _Finds:
     def _take(self, line: bytes) -> bool:
         try:
             new, entries = decode(line)
-            fates = {data: int(fate) for data, fate in new if type(decode(data)) is tuple}
+            endings = {data: int(ending) for data, ending in new if type(decode(data)) is tuple}
             self.corpus |= {bytes(data): bytes(made) for data, made in entries}
         except (ValueError, TypeError, AttributeError):  # a failure, or not a line of ours
             return False
-        self.fates |= fates
+        self.endings |= endings
         return True
 
 

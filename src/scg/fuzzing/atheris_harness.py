@@ -1,7 +1,7 @@
 """Runs in the sandbox: libFuzzer on the reference, a batch of runs for each request.
 
 `atheris.Fuzz` never returns, so it has a thread of its own, which waits between batches. A line is
-the encoded pair: new inputs, each with its fate; new corpus entries, each with its input.
+the encoded pair: new inputs, each with how it ended; new corpus entries, each with its input.
 """
 
 import os
@@ -16,7 +16,7 @@ from typing import Any
 from scg.execution.sandbox.child import Loader, call, failure
 from scg.fuzzing.generator_harness import Generator
 from scg.fuzzing.provider import stand_in
-from scg.fuzzing.steps import Allowance
+from scg.fuzzing.steps import StepLimit
 from scg.inputs.mutation import Mutator
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.scalars import with_exact_floats
@@ -88,16 +88,16 @@ def _from_types(options: dict[str, Any]) -> Callable[[bytes], Arguments | None]:
     return make
 
 
-class _Target:
+class _Reference:
     """The reference and its contract, instrumented by Atheris and stopped by a count of steps."""
 
     def __init__(self, loader: Loader, options: dict[str, Any], atheris: Any) -> None:
-        self._allowance = Allowance(loader.namespace)
+        self._step_limit = StepLimit(loader.namespace)
         loader.code = atheris.patch_code(loader.code, trace_dataflow=True)
         self.function, self._value = loader.load(), loader.value
         self._contract = options["contract"] and loader.helper(options["contract"], "contract")
         if self._contract:
-            self._allowance.scopes.append(atheris.instrument_func(self._contract).__globals__)
+            self._step_limit.scopes.append(atheris.instrument_func(self._contract).__globals__)
         self.steps, self._limit = 0, _MOST_STEPS
 
     def fit_limit(self, examples: list[bytes], least: int) -> None:
@@ -109,24 +109,24 @@ class _Target:
         self.steps, self._limit = 0, min(max(least, 4 * max(costs)), _MOST_STEPS)
 
     def run(self, encoding: bytes) -> int:
-        self._allowance.grant(self._limit)
-        fate = INVALID
+        self._step_limit.grant(self._limit)
+        ending = INVALID
         try:
             if self._contract:
                 call(self._contract, self._value(encoding))
-            fate = RAISED
+            ending = RAISED
             encode(call(self.function, self._value(encoding)))  # encoding drains an iterator
-            fate = RETURNED
+            ending = RETURNED
         except BaseException:  # anything that got through would end libFuzzer
             pass
-        left = self._allowance.left()
+        left = self._step_limit.left()
         self.steps += self._limit - left
-        return fate if left else TOO_SLOW
+        return ending if left else TOO_SLOW
 
 
 class _Campaign:
-    def __init__(self, make: Callable[[bytes], Arguments | None], target: _Target) -> None:
-        self._make, self._target = make, target
+    def __init__(self, make: Callable[[bytes], Arguments | None], reference: _Reference) -> None:
+        self._make, self._reference = make, reference
         self._asked: SimpleQueue[None] = SimpleQueue()
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._inputs: dict[bytes, bytes] = {}
@@ -151,9 +151,9 @@ class _Campaign:
         return self._lines.get()
 
     def test_one_input(self, data: bytes) -> None:
-        if self._runs == BATCH or self._target.steps > _BATCH_STEPS:
+        if self._runs == BATCH or self._reference.steps > _BATCH_STEPS:
             self._lines.put(encode((self._new, self._collect())))
-            self._new, self._runs, self._target.steps = [], 0, 0
+            self._new, self._runs, self._reference.steps = [], 0, 0
             self._asked.get()
         self._runs += 1
         try:
@@ -165,7 +165,7 @@ class _Campaign:
         if encoding is not None and encoding not in self._seen:
             self._seen.add(encoding)
             self._inputs[data] = encoding
-            self._new.append((encoding, self._target.run(encoding)))
+            self._new.append((encoding, self._reference.run(encoding)))
 
     def _collect(self) -> list[tuple[bytes, bytes]]:
         """Take what libFuzzer added to its corpus, so that the scratch folder never fills."""
@@ -182,14 +182,14 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[Arguments], byte
     import atheris
 
     setup, fuzz = atheris.Setup, atheris.Fuzz
-    target = _Target(loader, options, atheris)
-    target.fit_limit(options["examples"], options["least_steps"])
+    reference = _Reference(loader, options, atheris)
+    reference.fit_limit(options["examples"], options["least_steps"])
     if options["form"]:
-        generator = Generator(loader, target.function, options["form"], stand_in(atheris))
+        generator = Generator(loader, reference.function, options["form"], stand_in(atheris))
         make = _from_generator(generator, options["bare"])
     else:
         make = _from_types(options)
-    campaign = _Campaign(make, target)
+    campaign = _Campaign(make, reference)
     os.makedirs(_CORPUS, exist_ok=True)
     for number, data in enumerate(options["corpus"]):
         with open(str(number), "wb") as file:

@@ -12,12 +12,10 @@ from typing import Any
 
 from scg.execution.sandbox.child import Loader
 from scg.fuzzing.provider import stand_in
-from scg.fuzzing.steps import Allowance
+from scg.fuzzing.steps import StepLimit
 from scg.values.encoding import encode
 from scg.values.objects import KEYWORDS, Object
 
-NO_INPUT = b'!G"it gave no input: it must return the arguments, or call the function under test"'
-NO_TEXT = b'!G"it gave no input: it must return the text, not print it"'
 _STEPS = 200_000
 _ALPHABETS = (range(256), range(256), range(32, 127), (0, 1, 2, 3, 5, 8, 127, 128, 254, 255))
 
@@ -38,7 +36,7 @@ class Generator:
         self._value = loader.value
         scope = {"FuzzedDataProvider": self._provider, "atheris": atheris, "random": random}
         scope |= {**loader.namespace, self._entry: self._under_test}
-        self._allowance = Allowance(scope, loader.namespace)
+        self._steps = StepLimit(scope, loader.namespace)
         code = compile(form["source"], "<generator>", "exec", dont_inherit=True)
         self._beside_stand_in(exec, code, scope)
         scope[self._entry] = self._under_test  # a harness may hold its own copy of the function
@@ -52,13 +50,13 @@ class Generator:
         elif self._takes != "nothing":
             given = [data() if self._takes == "bytes" else self._provider(data())]
         self._calls.clear()
-        self._allowance.grant(_STEPS)
+        self._steps.grant(_STEPS)
         value = None
         try:
             with suppress(_Called):
                 value = self._beside_stand_in(self._generator, *given)
         except Exception:
-            if not self._allowance.left():
+            if not self._steps.left():
                 raise TimeoutError(f"it took over {_STEPS:,} loop rounds and calls") from None
             if not self._calls:
                 raise
@@ -110,29 +108,15 @@ def random_bytes(rng: random.Random) -> bytes:
     return bytes([alphabet[int(draw() * len(alphabet))] for _ in range(length)])
 
 
-def _script(text: str) -> None:
-    """The parameters of a whole program."""
-
-
-def _as_text(made: tuple[bool, Any]) -> tuple[bool, str]:
-    text = made[1] if made[0] else made[1][0]
-    if not isinstance(text, str):
-        raise TypeError(f"it returned {text!r:.60}, and must return the input as one string")
-    return True, text.removesuffix("\n") + "\n"
-
-
 def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[str]], bytes]:
-    Allowance(loader.namespace)
-    is_script = not loader.entry
-    function = _script if is_script else loader.load()
-    generator = Generator(loader, function, options["form"], stand_in())
+    StepLimit(loader.namespace)
+    no_input = b"!G" + encode(f"it gave no input: it must {options['duty']}")
+    generator = Generator(loader, loader.load(), options["form"], stand_in())
 
     def answer(request: tuple[str]) -> bytes:
         random.seed(f"module {request[0]}")  # for a generator that uses the module's functions
         rng = random.Random(request[0])
         made = generator.make(rng, lambda: random_bytes(rng))
-        if made is None:
-            return NO_TEXT if is_script else NO_INPUT
-        return encode(_as_text(made) if is_script else made)
+        return no_input if made is None else encode(made)
 
     return answer

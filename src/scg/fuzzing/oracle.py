@@ -3,22 +3,24 @@
 import copy
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack_one
 from scg.execution.runner import Runner
 from scg.fuzzing.instrument import contract_source, instrument
+from scg.fuzzing.pool import DISPUTED, NOT_DETERMINISTIC, OVERRUNS, Pool
 from scg.fuzzing.tracing_harness import TOO_SLOW
-from scg.records import Given, Problem, Tests
-from scg.targets import target_of
+from scg.records import Given, Tests
+from scg.targets import Target, target_of
 from scg.targets.faults import require_packages, unusable
 from scg.targets.matching import comparable, same
-from scg.targets.second_run import SecondRun, notice_order
+from scg.targets.second_run import ORDER_WARNING, SecondRun, notice_order
 from scg.values.encoding import encode
 from scg.values.parts import Arguments
 
@@ -47,9 +49,10 @@ class Oracle:
     """With `exceptions`, raising is a behaviour to compare; otherwise it makes an input invalid."""
 
     def __init__(
-        self, problem: Problem, given: Given, runner: Runner, *, exceptions: bool = False
+        self, target: Target, given: Given, runner: Runner, *, exceptions: bool = False
     ) -> None:
-        self.problem, self.given, self.runner = problem, given, runner
+        problem = target.problem
+        self.target, self.given, self.runner = target, given, runner
         self.comparison, self.exceptions = given.comparison, exceptions
         self.instrumented = instrument(given.reference, problem.entry_point)
         self.step_limit, self.largest = _LEAST_STEPS, 1 << 20
@@ -59,13 +62,13 @@ class Oracle:
         self.last_exception = b""
         self.wasted_steps = 0
         self.overruns = 0
+        self.seconds = 0.0  # of CPU, on all that was traced
         watch = given.comparison.mode == "arguments"
-        self._plain = target_of(problem).program(given.reference, watch=watch)
-        self._second_run = SecondRun(self._plain, runner)
+        self.reference = target.program(given.reference, watch=watch)
+        self._second_run = SecondRun(self.reference, runner)
         self._contract = problem.contract and contract_source(
             given.reference, problem.entry_point, problem.contract
         )
-        self._others: list[Program] | None = None
 
     def fit_limits(self, inputs: list[tuple[bytes, Arguments]]) -> list[Trace]:
         """Trace the examples, and from now on keep the work and the results near theirs."""
@@ -94,11 +97,11 @@ class Oracle:
         cases = [(arguments, data, pack_one(data, arguments)) for data, arguments in inputs]
         if not cases:
             return []
-        program = self._plain._replace(source=self.instrumented.source).under(
+        program = self.reference._replace(source=self.instrumented.source).under(
             "scg.fuzzing.tracing_harness",
             steps=self.step_limit,
             largest=self.largest,
-            watch=self._plain.watch_arguments,
+            watch=self.reference.watch_arguments,
             wanted=sorted(wanted),
             contract=self._contract,
         )
@@ -108,6 +111,7 @@ class Oracle:
         if not results.loaded:
             raise unusable("the reference or the contract does not load", results.outcomes[0])
         self.tried += len(cases)
+        self.seconds += results.seconds
         traces = []
         for case, line in zip(cases, results.outcomes, strict=True):
             steps, *rest = line.split(b"\t")
@@ -129,8 +133,10 @@ class Oracle:
         return self.exceptions and outcomes.exception_name(outcome) not in (None, "RecursionError")
 
     def _reject(self, outcome: bytes) -> None:
-        self.wasted_steps += self.step_limit * (outcome == TOO_SLOW)
-        self.overruns += outcome.startswith((outcomes.TIMED_OUT, outcomes.OVER_LIMIT))
+        if outcome == TOO_SLOW:
+            self.wasted_steps += self.step_limit
+        if outcome.startswith(outcomes.STRIKES):
+            self.overruns += 1
         if outcome == b"null":
             self.rejections["makes the reference return None, as no example does"] += 1
         elif outcomes.returned(outcome):
@@ -153,38 +159,47 @@ class Oracle:
         if learn:
             self.comparison = notice_order(self.comparison, first, second)
         agreed = [a == b or same(b, a, self.comparison) for a, b in zip(first, second, strict=True)]
-        traces = self._keep(traces, agreed, NOT_DETERMINISTIC)
-        matcher = target_of(self.problem).matcher(
-            self.given.reference, self.comparison, self.runner
-        )
-        for other in self._other_references():
+        traces = self.keep(traces, agreed, NOT_DETERMINISTIC)
+        matcher = self.target.matcher(self.given.reference, self.comparison, self.runner)
+        for other in self.other_references:
             got = self.runner.run(other, [trace.packed for trace in traces]).outcomes
-            traces = self._keep(traces, matcher.passes(as_tests(traces), got), DISPUTED)
+            traces = self.keep(traces, matcher.passes(as_tests(traces), got), DISPUTED)
         return traces
 
-    def _keep(self, traces: list[Trace], flags: list[bool], reason: str) -> list[Trace]:
+    def keep(self, traces: list[Trace], flags: list[bool], reason: str) -> list[Trace]:
         kept = [trace for trace, flag in zip(traces, flags, strict=True) if flag]
         self.rejections[reason] += len(traces) - len(kept)
         return kept
 
-    def _other_references(self) -> list[Program]:
-        if self._others is None:
-            others = (s for s in self.problem.references if s != self.given.reference)
-            sound = islice(filter(self._is_sound, others), _MOST_OTHERS)
-            self._others = [self._plain._replace(source=source) for source in sound]
-        return self._others
+    @cached_property
+    def other_references(self) -> list[Program]:
+        """A few that pass the problem's own tests."""
+        others = (s for s in self.target.problem.references if s != self.given.reference)
+        sound = islice(filter(self._is_sound, others), _MOST_OTHERS)
+        return [self.reference._replace(source=source) for source in sound]
 
     def _is_sound(self, source: str) -> bool:
-        alone = msgspec.structs.replace(self.problem, references=(source,))
+        alone = target_of(replace(self.target.problem, references=(source,)))
         try:
-            target_of(alone).own_tests(self.runner)
+            return alone.own_tests(self.runner).reference == source
         except Unusable:
             return False
-        return True
 
-
-NOT_DETERMINISTIC = "gives another result on a second run"
-DISPUTED = "makes the references disagree"
+    def pool(self, traces: list[Trace], warnings: list[str], **more: Any) -> Pool:
+        """`more` are the fields of the pool that only the caller knows."""
+        if self.comparison != self.given.comparison:
+            warnings = [*warnings, ORDER_WARNING]
+        return Pool(
+            tests=as_tests(traces),
+            comparison=self.comparison,
+            paths=[trace.path for trace in traces],
+            branches=self.instrumented.branches,
+            tried=self.tried,
+            rejections=self.rejections,
+            step_limit=self.step_limit,
+            warnings=(*warnings, OVERRUNS) if self.overruns else tuple(warnings),
+            **more,
+        )
 
 
 def as_tests(traces: list[Trace]) -> Tests:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from scg.execution import outcomes
 from scg.execution.program import Program
@@ -13,8 +13,9 @@ from scg.fuzzing.oracle import Oracle, as_tests, encoded
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.shapes import Shape, Slot
 from scg.inputs.signature import read_signature
-from scg.judging.judge import Judge
-from scg.records import Counterexample, Given, Problem, Status, Suite
+from scg.records import Given, Suite
+from scg.targets import Target, target_of
+from scg.targets.matching import Failure, Matcher
 from scg.values.encoding import decode, encode
 from scg.values.nodes import TREE, binary_tree, tree_levels
 from scg.values.objects import Object
@@ -36,29 +37,21 @@ _SECONDS = 0.1  # a smaller input on which the candidate hangs is not the failur
 
 
 class Shrinker:
-    def __init__(
-        self,
-        problem: Problem,
-        given: Given,
-        suite: Suite,
-        judge: Judge,
-        runner: Runner,
-        *,
-        exceptions: bool = False,
-    ) -> None:
-        signature = read_signature(
-            given.reference, problem.entry_point, [*map(decode, suite.shown)]
-        )
-        self._signature, self._judge, self._runner = signature, judge, runner
-        problem = msgspec.structs.replace(problem, contract=suite.contract)
-        self._oracle = Oracle(problem, given, runner, exceptions=exceptions)
+    def __init__(self, target: Target, given: Given, suite: Suite, runner: Runner) -> None:
+        problem, expected = target.problem, suite.tests.expected
+        shown = [*map(decode, suite.shown)]
+        self._signature = read_signature(given.reference, problem.entry_point, shown)
+        self._rules = [parse_rule(text, self._signature) for text in suite.health.rules]
+        self._runner = runner
+        target = target_of(replace(problem, contract=suite.contract))
+        raises = not all(map(outcomes.returned, expected))
+        self._oracle = Oracle(target, given, runner, exceptions=raises)
         self._oracle.step_limit, self._oracle.comparison = suite.step_limit, suite.comparison
-        self._oracle.allows_none = b"null" in suite.tests.expected
-        self._rules = [parse_rule(text, signature) for text in suite.health.rules]
+        self._oracle.allows_none = b"null" in expected
 
-    def shrink(self, program: Program, data: bytes, status: Status) -> Counterexample | None:
-        """None if no smaller input fails with the same status."""
-        best, found, rng = decode(data), None, Rng(0)
+    def shrink(self, program: Program, matcher: Matcher, failure: Failure) -> Failure:
+        """The smallest that is found with the same status."""
+        best, status, rng = decode(failure.input), outcomes.status(failure.got), Rng(0)
         for _ in range(_ROUNDS):
             variants = (enforce(self._rules, v, rng) for v in islice(self._variants(best), 1000))
             limit = _size(best)
@@ -68,7 +61,7 @@ class Shrinker:
                 break
             packed = [trace.packed for trace in traces]
             got = self._runner.run(program, packed, seconds=_SECONDS, strikes=1).outcomes
-            passed = self._judge.matcher.passes(as_tests(traces), got)
+            passed = matcher.passes(as_tests(traces), got)
             failing = {
                 trace.data: (trace, outcome)
                 for trace, outcome, ok in zip(traces, got, passed, strict=True)
@@ -78,13 +71,13 @@ class Shrinker:
             if not confirmed:
                 break
             trace, outcome = failing[confirmed[0].data]
-            best, found = trace.arguments, self._judge.example(trace.data, trace.outcome, outcome)
-        return found
+            best, failure = trace.arguments, Failure(trace.data, trace.outcome, outcome)
+        return failure
 
     def _variants(self, arguments: Arguments) -> Iterator[Arguments]:
         for at, (value, slot) in enumerate(zip(arguments, self._signature.slots, strict=False)):
-            for simpler in _simpler(value, slot):
-                yield (*arguments[:at], simpler, *arguments[at + 1 :])
+            for smaller in simpler(value, slot):
+                yield (*arguments[:at], smaller, *arguments[at + 1 :])
         # Lists of one length can often lose an item only together.
         sized = [value for value in arguments if type(value) in (list, tuple, str)]
         if len(sized) > 1 and len(set(map(len, sized))) == 1 and not self._has_rows():
@@ -101,7 +94,7 @@ def _size(arguments: Arguments) -> tuple[int, float, bytes]:
     return len(data), sum(number for number in numbers if number == number), data
 
 
-def _simpler(value: Any, slot: Slot) -> Iterator[Any]:
+def simpler(value: Any, slot: Slot) -> Iterator[Any]:
     kind, name = type(value), getattr(value, "kind", "")
     shape = next((s for s in slot if (s.kind, s.name) == (kind, name)), Shape(kind))
     if shape.closed:
@@ -117,7 +110,7 @@ def _simpler(value: Any, slot: Slot) -> Iterator[Any]:
         yield from _shorter(value)
     elif name in LINKED:
         yield from _smaller_trees(value)
-        lists = _simpler(values_of(value), (shape.fields or {}).get(VALUES, []))
+        lists = simpler(values_of(value), (shape.fields or {}).get(VALUES, []))
         yield from (with_values(value, values) for values in lists)
     elif kind is Object:
         if type(value.state) is dict:
@@ -136,8 +129,8 @@ def _simpler(value: Any, slot: Slot) -> Iterator[Any]:
 def _each(parts: dict[Any, Any], shape: Shape) -> Iterator[dict[Any, Any]]:
     for key, part in parts.items():
         slot = shape.items if shape.fields is None else shape.fields.get(key, [])
-        for simpler in _simpler(part, slot):
-            yield {**parts, key: simpler}
+        for smaller in simpler(part, slot):
+            yield {**parts, key: smaller}
 
 
 def _shorter(items: Any) -> Iterator[Any]:

@@ -22,7 +22,7 @@ def with_steps(tree: ast.Module) -> str:
     return ast.unparse(tree)
 
 
-class Allowance:
+class StepLimit:
     """Runs in the sandbox. The step after the last one allowed raises, and so do all later ones."""
 
     def __init__(self, *scopes: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """A suite that was made from a Python reference, for a task in another language."""
 
+from collections import Counter
 from typing import Any
 
 from msgspec.structs import replace
@@ -8,45 +9,44 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import pack
 from scg.execution.runner import Runner
-from scg.fuzzing.distribution import Blocks, Distribution, Draw, balance
-from scg.fuzzing.health import weaknesses
+from scg.fuzzing.pool import WEAK_SUITE, FuzzSettings, Pool, draw_suite
 from scg.inputs.shapes import Slot, observe
-from scg.records import Given, Problem, Suite
+from scg.records import Given, Suite
 from scg.source.languages.declared import Unfit
-from scg.targets import target_of
+from scg.targets import Target
 from scg.targets.foreign import Foreign
-from scg.values.display import show_call
 from scg.values.encoding import decode, encode
 from scg.values.parts import SEQUENCES
 
 _LEAST_KEPT = 5
 
 
-def require_agreement(problem: Problem, given: Given, suite: Suite, runner: Runner) -> None:
-    """Raises `Unusable` unless the reference of `problem.original` passes the problem's tests."""
-    original, cases = problem.original, problem.cases
+def require_agreement(target: Target, given: Given, suite: Suite, runner: Runner) -> None:
+    """Raises `Unusable` unless the original's reference passes the problem's own tests."""
+    assert isinstance(target, Foreign)
+    original, cases = target.original, target.problem.cases
     if original is None or cases is None:
         return
     if not cases.inputs:
         raise Unusable("none of the problem's tests can be put to it")
-    comparison = Foreign(problem).converted_comparison(suite.comparison)
+    comparison = target.converted_comparison(suite.comparison)
     if comparison.mode == "arguments":
         raise Unusable("it changes its arguments instead of returning a result")
     shown = [decode(data) for data in suite.shown]
     inputs = [encode(_as_python(decode(data), shown)) for data in cases.inputs]
-    got = runner.run(target_of(original).program(given.reference), pack(inputs)).outcomes
+    got = runner.run(original.program(given.reference), pack(inputs)).outcomes
     results = []
     for outcome in got:
         try:
-            results.append(Foreign(problem).fit_result(outcome, comparison))
+            results.append(target.fit_result(outcome, comparison))
         except Unfit:
             results.append(outcome)
-    passed = target_of(problem).matcher(given.reference, comparison, runner).passes(cases, results)
+    passed = target.matcher(given.reference, comparison, runner).passes(cases, results)
     if not all(passed):
         i = passed.index(False)
         raise Unusable(
-            f"it fails the problem's test {show_call(problem.entry_point, decode(cases.inputs[i]))}"
-            f": {outcomes.describe(got[i])} for {outcomes.describe(cases.expected[i])}"
+            f"it fails the problem's test {target.show(cases.inputs[i])}: "
+            f"{outcomes.describe(got[i])} for {outcomes.describe(cases.expected[i])}"
         )
 
 
@@ -80,53 +80,44 @@ def _restored(value: Any, slot: Slot) -> Any:
         return restored
 
 
-def translated_suite(
-    problem: Problem, suite: Suite, seed: int, kind: type[Foreign] = Foreign
-) -> Suite:
+def translated_suite(target: Target, suite: Suite, settings: FuzzSettings) -> Suite:
     """Raises `Unusable` if the task's signature can hold too few of the tests.
 
     Taking tests out of a block would leave it short. So if any drawn test is left out, the others
     are frozen as a new pool, and every block is drawn from that afresh.
     """
-    if problem.task.script:
-        return suite
-    comparison = Foreign(problem).converted_comparison(suite.comparison)
-    converted = kind(problem).convert(suite.tests, comparison)
-    kept, left_out = converted.kept, converted.unfit
-    large = kind(problem).convert(suite.large, comparison).tests
-    pool = [position for position in suite.drawn if position in kept]
-    draw = Draw(suite.scoring, suite.labelling, suite.evaluation)
-    health, digest = replace(suite.health, left_out=left_out), suite.distribution
-    if len(pool) < len(suite.drawn):
-        if len(set(pool)) < min(_LEAST_KEPT, draw.distinct):
-            raise Unusable(f"nearly all of its tests are left out, as {converted.why}")
-        inputs, results = zip(*(kept[position] for position in pool), strict=True)
-        distribution = Distribution(inputs, balance([None] * len(pool), results))
-        sizes = Blocks(*map(len, draw))
-        new = distribution.draw_blocks(seed, problem.task_id, sizes, "translated ")
-        draw = Draw(*([pool[i] for i in block] for block in new))
-        constant, distinct = new.constant_pass_rate(results), draw.distinct
-        warnings = [text for text in health.warnings if not text.startswith("Weak suite")]
-        health = replace(
-            health,
-            pool=len(set(pool)),
-            distinct=distinct,
-            constant_pass_rate=constant,
-            warnings=(*warnings, *weaknesses(constant, distinct)),
-        )
-        digest = distribution.digest
-    if left_out:
-        note = f"{left_out} of {len(suite.tests.inputs)} tests are left out, as {converted.why}."
-        health = replace(health, warnings=(*health.warnings, note))
+    assert isinstance(target, Foreign)
+    comparison = target.converted_comparison(suite.comparison)
+    converted = target.convert(suite.tests, comparison)
+    health, times_drawn = suite.health, Counter(suite.drawn)
+    notes = []
+    if converted.unfit:
+        total = len(suite.tests.inputs)
+        notes.append(f"{converted.unfit} of {total} tests are left out, as {converted.why}.")
     if converted.raised:
-        note = f"{converted.raised} inputs are left out, as the reference raises on them."
-        health = replace(health, warnings=(*health.warnings, note))
-    return replace(
-        suite,
-        distribution=digest,
-        comparison=comparison,
-        tests=converted.tests,
-        **draw.among(kept),
-        large=large,
-        health=health,
-    )
+        notes.append(f"{converted.raised} inputs are left out, as the reference raises on them.")
+    left = len(times_drawn.keys() & converted.kept.keys())
+    if left == len(times_drawn):  # they come first, so each keeps its place
+        corners = tuple(range(left, len(converted.kept)))
+        new = replace(suite, comparison=comparison, tests=converted.tests, corners=corners)
+    elif left < _LEAST_KEPT:
+        raise Unusable(f"nearly all of its tests are left out, as {converted.why}")
+    else:
+        pool = Pool(
+            tests=converted.tests,
+            comparison=comparison,
+            weights=[times_drawn[position] for position in converted.kept],
+            corners=range(len(converted.kept)),
+            most_corners=len(converted.kept),
+            contract=suite.contract,
+            shown=suite.shown,
+            step_limit=suite.step_limit,
+            rules=health.rules,
+            warnings=tuple(text for text in health.warnings if not text.startswith(WEAK_SUITE)),
+        )
+        new = draw_suite(target, pool, settings, "translated ")
+        health = replace(
+            new.health, branch_coverage=health.branch_coverage, rejected=health.rejected
+        )
+    health = replace(health, left_out=converted.unfit, warnings=(*health.warnings, *notes))
+    return replace(new, large=target.convert(suite.large, comparison).tests, health=health)

@@ -15,7 +15,7 @@ from scg.execution.runner import Runner
 from scg.execution.sandbox.interpreter import active_environment
 from scg.fuzzing.suite import FuzzSettings, build_suite
 from scg.fuzzing.translation import translated_suite
-from scg.fuzzing.verdicts import ShrinkingJudge
+from scg.judging.judge import Judge
 from scg.pipeline.ports import Port
 from scg.pipeline.workbench import CommonOptions, FilePath, open_workbench
 from scg.records import Counterexample, Health, Problem, Tests
@@ -197,17 +197,14 @@ def _compare(
         except Unusable:  # doctests only seed the search, so one that is out of date may go
             given = target_of(source := replace(source, tests=())).own_tests(runner)
         given = replace(given, tests=Tests(), origins=())
-        suite = build_suite(source, given, settings, runner)
+        suite = build_suite(target := target_of(source), given, settings, runner)
         if original:
-            suite = translated_suite(problem, suite, settings.seed, Translation)
-        else:
-            problem = source
+            suite = translated_suite(target := Translation(problem, target), suite, settings)
     except MissingPackage as fault:
         raise EnvironmentFault(f"Cannot check {name}: {fault}.") from fault
     except Unusable as fault:
         return Finding(function=name, same=None, reason=str(fault))
-    judge = ShrinkingJudge(problem, given, suite, runner, differential=True)
-    verdict = judge.verdict(judge.judge.program(code, home))
+    verdict = Judge(target, given, suite, runner, readable=0).verdict(code, target_of(home))
     passed, total = sum(verdict.drawn), len(verdict.drawn)
     return Finding(
         function=name,

@@ -11,7 +11,6 @@ from msgspec.structs import asdict
 
 from scg.datasets.overrides import with_generators
 from scg.errors import InputError
-from scg.fuzzing.health import WEAK
 from scg.models import open_model
 from scg.pipeline.export import Export, exporter
 from scg.pipeline.harnesses import Harnesses, write_generators
@@ -19,7 +18,7 @@ from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_file, write_json, write_lines
 from scg.pipeline.suites import Preparation, lean, prepare
 from scg.pipeline.workbench import FilePath, Options, Workbench, open_workbench
-from scg.records import Health
+from scg.records import WEAK, Health
 from scg.store.shelf import Lazy
 
 FORMAT = 1  # of the summary, the suites and their health

@@ -12,7 +12,8 @@ from scg.datasets.overrides import generator_path
 from scg.datasets.problems import ProblemSet
 from scg.errors import Unusable
 from scg.execution.runner import Runner
-from scg.fuzzing.generator_check import generator_fault
+from scg.fuzzing.generators import generator_fault
+from scg.fuzzing.pool import FuzzSettings, Job
 from scg.models import BadPrompt, Model, Reply, Request, Usage, specs
 from scg.pipeline.output import write_file
 from scg.pipeline.suites import lean
@@ -47,10 +48,6 @@ mostly under 20 items, so that the solution takes a few milliseconds. Vary their
 include edge cases, and make each kind of answer common. Do not call the solution.
 
 Reply with one Python code block, with any imports that it needs."""
-_NODES = (
-    " Make a ListNode with `linked_list([1, 2])` and a TreeNode with `binary_tree([1, None, 2])`, "
-    "in level order; both functions are already defined."
-)
 _REPAIR = "That generator was run, and is not sound: {fault}\n\nReply with all of it, corrected."
 
 
@@ -81,7 +78,7 @@ def write_generators(
         for task, problem in sources.items()
         if not (problem.generator or generator_path(folder, task).exists())
     ]
-    foreign = [p.task_id for p in lacking if p.task.language != "python"]
+    foreign = [p.task_id for p in lacking if not target_of(p).traceable]
     failed = dict.fromkeys(foreign, "a generator needs a reference in Python")
     calls = ((p, (lean(p), bench.runner)) for p in lacking if p.task_id not in failed)
     talks = [
@@ -101,9 +98,7 @@ def write_generators(
             talk.turns += (reply.text if reply.text.strip() else "(no reply)",)
             talk.code = candidate_from_reply(_TASK, reply.text).code
             answered.append(talk)
-        checks = (
-            (t, (t.problem, t.given, t.code, bench.runner, bench.settings.seed)) for t in answered
-        )
+        checks = ((t, (t.problem, t.given, t.code, bench.settings, bench.runner)) for t in answered)
         talks = []
         for talk, fault in bench.workers.map(_fault, checks):
             task = talk.problem.task_id
@@ -141,29 +136,23 @@ def _given(problem: Problem, runner: Runner) -> Given | None:
 
 
 def _fault(
-    problem: Problem, given: Given, code: str | None, runner: Runner, seed: int
+    problem: Problem, given: Given, code: str | None, settings: FuzzSettings, runner: Runner
 ) -> str | None:
     if code is None:
         return "the reply holds no code"
-    return generator_fault(replace(problem, generator=code), given, runner, seed)
+    return generator_fault(
+        Job(target_of(replace(problem, generator=code)), given, settings, runner)
+    )
 
 
 def _question(problem: Problem, given: Given) -> str:
-    task = problem.task
-    shown = [target_of(problem).show(data) for data in given.tests.inputs[-_TESTS_SHOWN:]]
-    if task.script:
-        returns = "It must return the whole text of standard input, as one string."
-    else:
-        returns = f"It must return the tuple of the arguments of `{problem.entry_point}`."
-        has_nodes = task.owner and any(
-            "Node" in (p.annotation or "") for p in task.parameters or ()
-        )
-        returns += _NODES if has_nodes else ""
+    target = target_of(problem)
+    shown = [target.show(data) for data in given.tests.inputs[-_TESTS_SHOWN:]]
     return _ASK.format(
-        prompt=task.prompt.strip(),
+        prompt=problem.task.prompt.strip(),
         reference=given.reference.strip(),
         examples="\nThese inputs are valid:\n\n" + "\n".join(shown) + "\n" if shown else "",
-        returns=returns,
+        returns=target.generator_request(),
     )
 
 

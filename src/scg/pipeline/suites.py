@@ -10,12 +10,11 @@ from msgspec.structs import replace
 from scg.errors import EnvironmentFault, MissingPackage, Unusable
 from scg.execution import languages
 from scg.execution.runner import Runner
-from scg.fuzzing.suite import FuzzSettings, Source, build_suite, foreign_suite
+from scg.fuzzing.suite import FuzzSettings, Original, build_suite
 from scg.pipeline.workbench import Workbench
 from scg.records import Given, Health, Problem, Suite, Tests
 from scg.store.shelf import Lazy
 from scg.targets import target_of
-from scg.targets.foreign import is_foreign
 
 T = TypeVar("T")
 
@@ -57,22 +56,22 @@ class Preparation(NamedTuple):
 
 def prepare(bench: Workbench, problems: Sequence[Problem], *, fuzzed: bool) -> Preparation:
     """A Python problem's steps are cached on their own, so every language shares them."""
-    at_hand = problems.__getitem__
+    fetch = problems.__getitem__
     with_source, own = [], []
-    borrowed: dict[str, int] = {}  # a script's tests are text, in any language
+    borrowed: dict[str, int] = {}
     for at, problem in enumerate(problems):
         if problem.original and (fuzzed or problem.cases is None):
             with_source.append(at)
-        if problem.original and problem.task.script:
+        if problem.original and target_of(problem).shares_tests:
             borrowed[problem.task_id] = at
         else:
             own.append(at)
     originals = Lazy(lambda at: cast(Problem, problems[at].original), with_source)
     sources = prepare(bench, originals, fuzzed=fuzzed) if originals else Preparation({}, {})
-    made = _prepare(bench, Lazy(at_hand, own), sources, fuzzed)
+    made = _prepare(bench, Lazy(fetch, own), sources, fuzzed)
     for task, at in borrowed.items():
         if task in sources.ready:
-            made.ready[task] = sources.ready[task]._replace(fetch=partial(at_hand, at))
+            made.ready[task] = sources.ready[task]._replace(fetch=partial(fetch, at))
         else:
             made.skipped[task] = sources.skipped[task]
     return made
@@ -84,7 +83,7 @@ def _prepare(
     def key(step: str, problem: Problem, *more: object) -> str:
         return bench.key(step, problem, *more, *languages.fingerprint(problem.task.language))
 
-    def source(bench: Workbench, problem: Problem) -> Source:
+    def source(bench: Workbench, problem: Problem) -> Original:
         if problem.original is None:
             return None
         task = problem.original.task_id
@@ -115,7 +114,7 @@ def _prepare(
         notes[at] = replace(note, warnings=notes[at].warnings + note.warnings)
     if notes and all(note.missing_package for note in notes.values()):
         raise EnvironmentFault(f"No problem can be run: {notes[0].skipped}.")
-    preparation, at_hand = Preparation({}, {}), problems.__getitem__
+    preparation, fetch = Preparation({}, {}), problems.__getitem__
     for at, problem in enumerate(problems):
         task, note = problem.task_id, notes[at]
         if note.skipped:
@@ -125,7 +124,7 @@ def _prepare(
         else:
             keys = given_keys[at], suite_keys.get(at)
             preparation.ready[task] = Prepared(
-                partial(at_hand, at), partial(load, at), keys, note.health, note.warnings
+                partial(fetch, at), partial(load, at), keys, note.health, note.warnings
             )
     return preparation
 
@@ -176,25 +175,22 @@ def _stored(
     return record
 
 
-def _given(problem: Problem, runner: Runner, source: Source) -> tuple[Note, Given | None]:
+def _given(problem: Problem, runner: Runner, source: Original) -> tuple[Note, Given | None]:
     if isinstance(source, str):
         return Note(skipped=source), None
     try:
         given = target_of(problem).own_tests(runner, source[0] if source else None)
     except (Unusable, RecursionError) as error:
         return _skip(error), None
-    has_tests = given.tests.inputs or (is_foreign(problem.task) and problem.tests)
+    has_tests = given.tests.inputs or target_of(problem).has_test_program
     return Note(warnings=given.warnings, has_tests=bool(has_tests)), given
 
 
 def _suite(
-    problem: Problem, given: Given, settings: FuzzSettings, runner: Runner, source: Source
+    problem: Problem, given: Given, settings: FuzzSettings, runner: Runner, source: Original
 ) -> tuple[Note, Suite | None]:
     try:
-        if is_foreign(problem.task):
-            suite = foreign_suite(problem, source, settings, runner)
-        else:
-            suite = build_suite(problem, given, settings, runner)
+        suite = build_suite(target_of(problem), given, settings, runner, source)
     except (Unusable, RecursionError) as error:
         return _skip(error), None
     return Note(warnings=suite.health.warnings, health=suite.health), suite

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 from scg.execution import languages, outcomes
 from scg.execution.runner import Runner
-from scg.fuzzing.verdicts import judge_codes
 from scg.judging.judge import Judge
-from scg.judging.partial import Trial
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.suites import Prepared, lean
 from scg.pipeline.workbench import Workbench
@@ -38,8 +36,7 @@ def by_task(candidates: Sequence[Candidate]) -> dict[str, Sequence[Candidate]]:
     positions: dict[str, array[int]] = {}
     for at, candidate in enumerate(candidates):
         positions.setdefault(candidate.task_id, array("I")).append(at)
-    at_hand = candidates.__getitem__
-    return {task: Lazy(at_hand, own) for task, own in positions.items()}
+    return {task: Lazy(candidates.__getitem__, own) for task, own in positions.items()}
 
 
 def judge_all(
@@ -50,7 +47,7 @@ def judge_all(
     served: Mapping[str, int] | None = None,
     labeller: Labeller | None = None,
 ) -> dict[str, Judged]:
-    """Each test of a script costs a process, so for scripts there are two ways to do less.
+    """Where each test costs a process, as a script's does, there are two ways to do less.
 
     With `served`, the number of each task's served sample, the others are not run. With a
     `labeller`, a sample is run only on the tests that its labels need.
@@ -69,10 +66,10 @@ def judge_all(
         nonlocal done
         for task in places:
             problem, group = lean(ready[task].problem), groups[task]
-            script = problem.task.script
-            wanted = [served[task]] if script and served is not None else range(len(group))
+            costly = target_of(problem).process_per_test
+            wanted = [served[task]] if costly and served is not None else range(len(group))
             done += len(group) - len(wanted)
-            lazy = labeller if script else None
+            lazy = labeller if costly else None
             context = lazy and lazy.needs, *languages.fingerprint(problem.task.language)
             copies: dict[str | None, list[int]] = {}
             for number in wanted:
@@ -95,8 +92,8 @@ def judge_all(
             bench.store.put(program.key, verdict)
             keep(task, program.numbers, verdict)
         bench.progress("Judging", done, total)
-    at_hand = verdicts.__getitem__
-    return {t: Judged(ready[t], groups[t], Lazy(at_hand, own)) for t, own in places.items()}
+    fetch = verdicts.__getitem__
+    return {t: Judged(ready[t], groups[t], Lazy(fetch, own)) for t, own in places.items()}
 
 
 def _judge(
@@ -107,19 +104,10 @@ def _judge(
     runner: Runner,
     labeller: Labeller | None,
 ) -> list[Verdict]:
+    judge = Judge(target_of(problem), given, suite, runner)
     if labeller is None:
-        return judge_codes(problem, given, suite, codes, runner)
-    judge = Judge(problem, given, suite, runner)
-
-    def labelled(code: str | None) -> Verdict:
-        if code is None:
-            return judge.without_code()
-        trial = Trial(judge, judge.program(code))
-        while needed := labeller.first_needed(verdict := trial.verdict()):
-            trial.run(*needed)
-        return verdict
-
-    return list(map(labelled, codes))
+        return list(map(judge.verdict, codes))
+    return [judge.partial_verdict(code, labeller.first_needed) for code in codes]
 
 
 def doubts(judged: Judged) -> list[str]:

@@ -20,7 +20,8 @@ Progress = Callable[[str, int, int], None]
 
 _LEAST_TESTS, _MOST_TESTS = 3, 100_000
 _DECIDING = (
-    *("values", "execution", "inputs", "judging", "fuzzing", "scores", "strategies"),
+    *("values", "execution", "inputs", "targets", "judging", "fuzzing", "scores"),
+    "strategies",
     "source/languages",
 )
 

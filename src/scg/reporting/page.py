@@ -13,7 +13,7 @@ import jinja2
 import msgspec
 from markupsafe import Markup, escape
 
-from scg.fuzzing.health import WEAK
+from scg.records import WEAK
 from scg.reporting import charts, findings
 from scg.reporting.folder import Folder
 from scg.reporting.problems import Listed

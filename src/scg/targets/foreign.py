@@ -17,7 +17,7 @@ from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.prompts.languages import comparison_for, interface, parameter_types
-from scg.records import Given, Task, Tests, Verdict
+from scg.records import Given, Status, Tests, Verdict
 from scg.source.languages.declared import OutOfRange, Unfit, fit, parse_type
 from scg.source.languages.definitions import locate
 from scg.source.languages.linking import FINISHED, link
@@ -30,10 +30,6 @@ from scg.values.parts import Arguments, listed
 
 _MISSING = re.compile(rb"Cannot find module|Can't locate|No such file|package \S+ does not exist")
 _SLACK = 5  # a test program makes many calls, and has this many times the limit on one
-
-
-def is_foreign(task: Task) -> bool:
-    return task.language != "python"
 
 
 class Converted(NamedTuple):
@@ -52,6 +48,8 @@ class Converted(NamedTuple):
 
 class Foreign(Function):
     exportable = False
+    input_source = "black box"
+    shrunk: tuple[Status, ...] = ()  # each round would cost a start of the candidate
 
     def entry_in(self, code: str) -> str | None:
         return self.task.entry_point or self.program(code, "").entry or None
@@ -67,9 +65,8 @@ class Foreign(Function):
         found = locate(code, self.task.language, entry)
         if found is None:
             return ""
-        return Function(replace(self.problem, task=interface(found, self.task.language))).stub(
-            entry
-        )
+        task = interface(found, self.task.language)
+        return Function(replace(self.problem, task=task)).stub(entry)
 
     def own_tests(self, runner: Runner, source: Given | None = None) -> Given:
         """These need no reference. With none of its own, it has the original's."""
@@ -120,7 +117,9 @@ class Foreign(Function):
                 return outcomes.CRASHED + encode("exited before the tests had ended")
         return b""
 
-    def with_test_program(self, verdict: Verdict, code: str, runner: Runner) -> Verdict:
+    def with_test_program(
+        self, verdict: Verdict, code: str, given: Given, runner: Runner
+    ) -> Verdict:
         if not self.has_test_program:
             return verdict
         if verdict.status not in ("pass", "wrong_answer"):
@@ -194,6 +193,8 @@ class Foreign(Function):
 
 class Translation(Foreign):
     """For `scg check`: one function that its user has translated from the original."""
+
+    shrunk = ("wrong_answer",)  # a smaller input that the signature cannot hold is an error too
 
     def fit_result(self, outcome: bytes, comparison: Comparison) -> bytes:
         """A result of another kind than the translation returns is a difference, not a bad test."""

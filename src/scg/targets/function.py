@@ -1,18 +1,21 @@
 """A Python function, called with arguments."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
+from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.records import Example, Given
+from scg.records import Example, Given, Status
 from scg.source.asserts import BUILTINS
 from scg.source.functions import main_function
 from scg.source.names import used
 from scg.source.syntax import expression
+from scg.targets.ambiguity import ANY_RESULT, require_like_references
 from scg.targets.asserts import asserts_program
 from scg.targets.recording import record_given, recorded_calls
 from scg.targets.target import Case, Target
+from scg.values.comparison import Comparison
 from scg.values.display import show_call
 from scg.values.encoding import decode
 from scg.values.nodes import NODES_IMPORT
@@ -20,6 +23,10 @@ from scg.values.nodes import NODES_IMPORT
 
 class Function(Target):
     exportable = True
+    input_source = "arguments"
+    shrunk: tuple[Status, ...] = ("wrong_answer", "error")
+    allows_several = ANY_RESULT
+    generator_duty = "return the arguments, or call the function under test"
 
     def entry_in(self, code: str) -> str | None:
         return self.task.entry_point or main_function(code)
@@ -32,6 +39,23 @@ class Function(Target):
 
     def own_tests(self, runner: Runner, source: Given | None = None) -> Given:
         return record_given(self, runner)
+
+    def answer(self, data: bytes, outcome: bytes, comparison: Comparison) -> Hashable:
+        if not outcomes.returned(outcome):
+            return outcomes.exception_name(outcome)
+        if comparison.mode == "arguments":
+            return outcome.removesuffix(b",%b]}" % data)  # those that are left as they were
+        if comparison.mode == "truthy":
+            return comparison.same(decode(outcome), True)
+        return {b"true": b"1", b"false": b"0"}.get(outcome, outcome.removesuffix(b".0"))
+
+    def require_one_answer(self, given: Given, runner: Runner) -> None:
+        # Tests that came through JSON are a contest's. Elsewhere a reference that fails is wrong.
+        if self.task.comparison.tuples_as_lists and not self.problem.checker:
+            require_like_references(self, given, runner)
+
+    def generator_request(self) -> str:
+        return f"It must return the tuple of the arguments of `{self.problem.entry_point}`."
 
     def cases(self, examples: Sequence[Example], entry: str, runner: Runner) -> list[Case]:
         if not examples:

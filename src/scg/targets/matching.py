@@ -1,6 +1,7 @@
 """Whether an outcome passes a test. Decided outside the candidate's process."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from scg.errors import Unusable
 from scg.execution import outcomes
@@ -14,6 +15,12 @@ from scg.values.objects import OPAQUE
 _OPAQUE = f'{{"o":["{OPAQUE}"'.encode()
 _LARGEST_CHECKED = 4 << 20
 _TRIED = 50
+
+
+class Failure(NamedTuple):
+    input: bytes
+    expected: bytes
+    got: bytes
 
 
 def picked(tests: Tests, positions: Sequence[int]) -> Tests:

@@ -1,14 +1,17 @@
 """A whole program, in any language, that reads standard input and prints its answer."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from typing import Any
 
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.records import Example, Given, Tests
 from scg.source.syntax import expression, literal
+from scg.targets.ambiguity import ANY_OUTPUT
 from scg.targets.target import Case, Target
+from scg.values.comparison import Comparison
 from scg.values.display import show
 from scg.values.encoding import decode, encode
 
@@ -21,6 +24,10 @@ _PATIENCE = 1.5  # CPU seconds, after which a reference is not tried on further 
 class Script(Target):
     takes_text = True
     process_per_test = True
+    shares_tests = True  # text is the same in every language
+    input_source = "stdin"
+    allows_several = ANY_OUTPUT
+    generator_duty = "return the text, not print it"
 
     def entry_in(self, code: str) -> str:
         return ""
@@ -40,7 +47,7 @@ class Script(Target):
 
     def own_tests(self, runner: Runner, source: Given | None = None) -> Given:
         """The tests come with their outputs, so `reference` is empty if none passes them."""
-        if self.original:  # text is the same in every language
+        if self.original:
             return source or self.original.own_tests(runner)
         problem = self.problem
         tests, warnings = problem.cases or Tests(), []
@@ -77,6 +84,22 @@ class Script(Target):
                     what = DIFFERS if outcomes.returned(got) else outcomes.describe(got)
                     return f"{what} on the input {self.show(data)[:60]}", 0.0
         return None, spent / max(1, start)
+
+    def answer(self, data: bytes, outcome: bytes, comparison: Comparison) -> Hashable:
+        return tuple(decode(outcome).split())
+
+    def generator_host(self, reference: str) -> Program:
+        """Not the reference: loading a script would run it."""
+        return Program("def __script__(text): pass", "__script__")
+
+    def generated(self, lone: bool, value: Any) -> tuple[bool, Any]:
+        text = value if lone else value[0]
+        if not isinstance(text, str):
+            raise TypeError(f"it returned {text!r:.60}, and must return the input as one string")
+        return True, text.removesuffix("\n") + "\n"
+
+    def generator_request(self) -> str:
+        return "It must return the whole text of standard input, as one string."
 
     def cases(self, examples: Sequence[Example], entry: str, runner: Runner) -> list[Case]:
         return [

@@ -1,11 +1,13 @@
 """What every kind of program answers for: how it is called, shown, compared and tested."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
 from scg.execution.program import Program
 from scg.execution.runner import Runner
-from scg.records import Example, Given, Problem, Verdict
+from scg.records import Example, Given, Problem, Status, Verdict
 from scg.targets.matching import Matcher
 from scg.values.comparison import Comparison
 
@@ -18,6 +20,11 @@ class Target(ABC):
     takes_text = False  # its one argument is the text of standard input
     process_per_test = False  # so it is run on no more tests than are needed
     exportable = False  # its tests can be written as plain calls of a Python function
+    shares_tests = False  # an original's tests serve it as they are
+    input_source: str  # a key of `scg.fuzzing.suite.SOURCES`
+    shrunk: tuple[Status, ...] = ()  # the failures for which a smaller input is looked for
+    allows_several: re.Pattern[str]  # words with which a prompt allows several right answers
+    generator_duty: str  # what a generator must do, for one that gave no input
 
     def __init__(self, problem: Problem, original: "Target | None" = None) -> None:
         self.problem, self.task = problem, problem.task
@@ -83,9 +90,43 @@ class Target(ABC):
         """Whether some of its own tests could not be read as data, and must be run as they are."""
         return False
 
-    def with_test_program(self, verdict: Verdict, code: str, runner: Runner) -> Verdict:
+    def with_test_program(
+        self, verdict: Verdict, code: str, given: Given, runner: Runner
+    ) -> Verdict:
         """The verdict with one more given test, if there is a test program."""
         return verdict
+
+    # Fuzzing it
+
+    @abstractmethod
+    def answer(self, data: bytes, outcome: bytes, comparison: Comparison) -> Hashable:
+        """Equal for tests that one constant answer would pass."""
+
+    @property
+    def several_answers(self) -> str | None:
+        """The words with which the prompt allows them, if no checker is there to judge them."""
+        said = None if self.problem.checker else self.allows_several.search(self.task.prompt)
+        return said[0] if said else None
+
+    def require_one_answer(self, given: Given, runner: Runner) -> None:  # noqa: B027
+        """Raises `Unusable` if tests from one reference are known to fail right code."""
+
+    @property
+    def declares_none(self) -> bool | None:
+        """Whether its declared result may be None. None if no declaration can be trusted."""
+        return None
+
+    def generator_host(self, reference: str) -> Program:
+        """The function whose arguments a generator makes, with the names that it may use."""
+        return self.program(reference)
+
+    def generated(self, lone: bool, value: Any) -> tuple[bool, Any]:
+        """A generator's value, and whether it is a lone argument. Raises `TypeError`."""
+        return lone, value
+
+    @abstractmethod
+    def generator_request(self) -> str:
+        """Tells a model what its generator must return."""
 
     # Tests that the prompt shows, or that a model writes
 

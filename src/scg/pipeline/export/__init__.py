@@ -11,6 +11,7 @@ from scg.pipeline.export.evalplus_file import write_evalplus
 from scg.pipeline.export.pytest_folder import write_pytest
 from scg.pipeline.suites import Preparation
 from scg.pipeline.workbench import FilePath, Workbench
+from scg.targets import target_of
 
 __all__ = ["Export", "exporter"]
 
@@ -28,8 +29,7 @@ class Exporter(NamedTuple):
 
         Both forms call a Python function, so other kinds of problem are left out.
         """
-        tasks = {name: one.problem.task for name, one in prepared.ready.items()}
-        others = [n for n, t in tasks.items() if t.script or t.owner or t.language != "python"]
+        others = [n for n, one in prepared.ready.items() if not target_of(one.problem).exportable]
         left_out = dict.fromkeys(others, "all of its tests: only Python functions can be exported")
         functions = {name: one for name, one in prepared.ready.items() if name not in left_out}
         written = _WRITERS[self.kind](

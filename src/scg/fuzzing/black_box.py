@@ -1,4 +1,4 @@
-"""A suite from a reference in another language than Python, which is fuzzed without coverage.
+"""The source of arguments for a reference in another language, which shows no coverage.
 
 Starting such a program is costly, so it runs three times: on the problem's tests and a first batch
 of inputs, on a batch made from those that it took, and on all of them again in reverse.
@@ -14,10 +14,8 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
-from scg.fuzzing.distribution import Distribution, balance, blocks
-from scg.fuzzing.domain import own_rules
-from scg.fuzzing.health import OVERRUNS, TIMED, disagreements, weaknesses
-from scg.fuzzing.oracle import NOT_DETERMINISTIC
+from scg.fuzzing.arguments import own_rules
+from scg.fuzzing.pool import NOT_DETERMINISTIC, OVERRUNS, TIMED, Job, Pool
 from scg.inputs.constants import harvest
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
@@ -25,14 +23,12 @@ from scg.inputs.rules import enforce
 from scg.inputs.scalars import with_exact_floats
 from scg.inputs.signature import Signature, read_signature
 from scg.prompts.languages import interface
-from scg.records import Health, Problem, Suite, Tests
+from scg.records import Problem, Tests
 from scg.source.languages.declared import Unfit
 from scg.source.languages.definitions import locate
 from scg.source.languages.literals import constants_in
-from scg.targets import target_of
 from scg.targets.foreign import Foreign
-from scg.targets.matching import comparable, picked, same
-from scg.values.display import show_call
+from scg.targets.matching import comparable, same
 from scg.values.encoding import decode, encode
 from scg.values.parts import Arguments, leaves
 from scg.values.rng import Rng
@@ -43,15 +39,20 @@ _BATCH_SECONDS, _MOST_CRASHES = 2.0, 80  # each crash costs a start
 _LARGEST_RESULT = 4000
 
 
-def blind_suite(problem: Problem, tests: int, seed: int, runner: Runner) -> Suite:
-    """Raises `Unusable`, with the first reference's fault, if no reference makes a suite."""
-    faults = []
+def explore(job: Job) -> Pool:
+    """Raises `Unusable`, with the first reference's fault, if no reference gives inputs."""
+    problem, faults = job.target.problem, []
     for reference in problem.references:
         try:
-            return _Fuzzer(problem, reference, seed, runner).suite(tests)
+            return _Fuzzer(problem, reference, job.settings.seed, job.runner).explore(
+                job.settings.tests
+            )
         except Unusable as fault:
             faults.append(fault)
-    raise faults[0] if faults else Unusable("it has no reference solution in its own language")
+    if faults:
+        raise faults[0]
+    cure = " in its own language" if problem.original else "; name Python problems with --reference"
+    raise Unusable(f"it has no reference solution{cure}")
 
 
 def _second_batch(share: float, tests: int) -> int:
@@ -61,14 +62,14 @@ def _second_batch(share: float, tests: int) -> int:
 
 class _Fuzzer:
     def __init__(self, problem: Problem, reference: str, seed: int, runner: Runner) -> None:
-        self.problem, self.seed, self.runner = problem, seed, runner
+        self.problem, self.target, self.runner = problem, Foreign(problem), runner
         language = problem.task.language
         found = locate(reference, language, problem.entry_point)
-        stated = problem.task.parameters is not None or found is None
-        self.task = problem.task if stated or found is None else interface(found, language)
+        unstated = problem.task.parameters is None
+        self.task = interface(found, language) if found and unstated else problem.task
         if not can_be_called(self.task):
             raise Unusable("its signature has a type of which scg cannot make values")
-        self.program = Foreign(problem).program(reference)
+        self.program = self.target.program(reference)
         self.typed = Foreign(replace(problem, task=self.task))
         self.cases = problem.cases or Tests()
         self.shown = [decode(data) for data in dict.fromkeys(self.cases.inputs)]
@@ -95,7 +96,7 @@ class _Fuzzer:
             raise Unusable("neither its signature nor its tests show what its arguments are")
         return signature
 
-    def suite(self, tests: int) -> Suite:
+    def explore(self, tests: int) -> Pool:
         # Undefined behaviour ends a checked build, where a plain one would return something.
         checked = self.program._replace(checked=True)
         self._require_sound()
@@ -110,13 +111,25 @@ class _Fuzzer:
         if len(self.pool) < 2:
             why = "".join(f"; {n} failed as: {text}" for text, n in self.rejections.most_common(1))
             raise Unusable(f"no valid input was found: {self.ran} were tried{why}")
-        return self._drawn(tests, timed=by_time < by_crashes)
+        inputs = tuple(self.pool)
+        notes = {OVERRUNS: OVERRUNS in self.rejections, TIMED: by_time < by_crashes}
+        return Pool(
+            tests=Tests(inputs=inputs, expected=tuple(self.pool.values())),
+            comparison=self.problem.comparison,
+            corners=sorted(range(len(inputs)), key=lambda i: len(inputs[i])),
+            most_corners=_CORNERS,
+            tried=self.ran,
+            rejections=self.rejections,
+            shown=tuple(map(encode, self.shown)),
+            rules=tuple(rule.text for rule in self.rules),
+            warnings=tuple(note for note, applies in notes.items() if applies),
+        )
 
     def _require_sound(self) -> None:
         problem, cases, source = self.problem, self.cases, self.program.source
         if not (cases.inputs or problem.tests):
             raise Unusable("it has no tests to check its reference against")
-        if failed := Foreign(problem).test_program_failure(source, self.runner):
+        if failed := self.target.test_program_failure(source, self.runner):
             raise Unusable(f"the reference fails its test program: {outcomes.describe(failed)}")
         if not cases.inputs:
             return
@@ -124,11 +137,10 @@ class _Fuzzer:
         got = results.outcomes
         if not results.loaded:
             raise Unusable(f"the reference does not load: {outcomes.describe(got[0])[:200]}")
-        passed = target_of(problem).matcher("", problem.comparison, self.runner).passes(cases, got)
+        passed = self.target.matcher("", problem.comparison, self.runner).passes(cases, got)
         if not all(passed):
             i = passed.index(False)
-            call = show_call(problem.entry_point, decode(cases.inputs[i]))
-            result = outcomes.describe(got[i])
+            call, result = self.target.show(cases.inputs[i]), outcomes.describe(got[i])
             raise Unusable(f"the reference fails the problem's own tests at {call}: {result}")
 
     def _propose(self, roots: list[Arguments], parents: list[Arguments], count: int) -> list[bytes]:
@@ -196,29 +208,3 @@ class _Fuzzer:
             if not same(outcome, self.pool[data], self.problem.comparison):
                 self.rejections[NOT_DETERMINISTIC] += 1
                 del self.pool[data]
-
-    def _drawn(self, count: int, *, timed: bool) -> Suite:
-        inputs, results = tuple(self.pool), tuple(self.pool.values())
-        distribution = Distribution(inputs, balance([None] * len(inputs), results))
-        draw = distribution.draw_blocks(self.seed, self.problem.task_id, blocks(count))
-        held = draw.with_corners(sorted(range(len(inputs)), key=lambda i: len(inputs[i])), _CORNERS)
-        constant = draw.constant_pass_rate(results)
-        warnings = weaknesses(constant, draw.distinct) + disagreements(self.rejections)
-        warnings += [OVERRUNS] * (OVERRUNS in self.rejections) + [TIMED] * timed
-        return Suite(
-            distribution=distribution.digest,
-            comparison=self.problem.comparison,
-            tests=picked(Tests(inputs=inputs, expected=results), held),
-            **draw.among(held),
-            shown=tuple(map(encode, self.shown)),
-            step_limit=0,
-            health=Health(
-                branch_coverage=None,
-                pool=len(inputs),
-                distinct=draw.distinct,
-                rejected=self.rejections.total() / self.ran,
-                constant_pass_rate=constant,
-                rules=tuple(rule.text for rule in self.rules),
-                warnings=tuple(warnings),
-            ),
-        )
