@@ -15,7 +15,7 @@ from mapie.risk_control import BinaryClassificationController
 
 from scg import stats
 from scg.pipeline.baselines import Observed, Protocol, compare
-from scg.pipeline.labelling import labeller_for
+from scg.pipeline.labelling import labeller_for, target_for
 from scg.records import Verdict
 
 SPLITS, TESTS, LIMIT_SECONDS = 50, 600, 10
@@ -60,10 +60,8 @@ def main():
     print("| Preset | scg, seven methods | MAPIE, one method | Ratio |\n|---|---|---|---|")
     slowest = 0.0
     for preset in ("default", "paper"):
-        unset = dict.fromkeys(("max_risk", "min_pass_rate", "label_error"))
-        labeller = labeller_for(
-            TESTS, "fuzzed", preset, confidence=0.9, ignore_given=False, **unset
-        )
+        target = target_for(preset, None, 0.9, None)
+        labeller = labeller_for(target, TESTS, "fuzzed", None, False)
         ours = seconds(compare, observed, Protocol(labeller, labeller, SPLITS, seed=0))
         correct = np.array([labeller.for_calibration(v) for v in observed.verdicts], dtype=int)
         theirs = seconds(mapie, observed.scores, correct, labeller.target.max_risk)

@@ -85,6 +85,7 @@ class Problem(msgspec.Struct, frozen=True, kw_only=True):
     rules: tuple[str, ...] | None = None  # input rules, in place of the inferred ones
     modules: tuple[Module, ...] = ()
     package: str = ""  # the package that the program's relative imports start from
+    group: str | None = None  # problems of one group are not independent, so one is calibrated on
     # The same problem in another language, whose reference and suite serve for this one.
     original: "Problem | None" = None
 

@@ -93,7 +93,10 @@ def test_samples_and_tables(save, jsonl):
     with pytest.raises(InputError, match="row 1: `score` is nan"):
         read_samples(save("s", rows[0] | {"score": math.nan}), problems)
     right = {"Score": 0.5, "correct": True}
-    assert read_table(save("t", right, right | {"correct": False})) == ([0.5] * 2, [True, False])
+    assert read_table(save("t", right, right | {"correct": False}))[:2] == (
+        [0.5] * 2,
+        [True, False],
+    )
     for score, message in ((None, "`score` is missing"), (math.nan, "the score is nan")):
         with pytest.raises(InputError, match=f"row 2: {message}"):
             read_table(save("t", right, right | {"Score": score}))

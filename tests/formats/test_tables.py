@@ -24,7 +24,7 @@ from scg.errors import InputError
 )
 def test_tables_as_people_save_them(tmp_path, data):
     (tmp_path / "table").write_bytes(data)
-    assert read_table(tmp_path / "table") == ([0.5, -1.25], [True, False])
+    assert read_table(tmp_path / "table")[:2] == ([0.5, -1.25], [True, False])
 
 
 @pytest.mark.parametrize(

@@ -5,17 +5,16 @@ import pytest
 from msgspec.structs import replace
 
 from scg.errors import InputError
-from scg.pipeline import sweeps
-from scg.pipeline.baselines import Observed, Protocol, compare, estimates
-from scg.pipeline.labelling import labeller_for
+from scg.pipeline.baselines import Observed, Protocol, compare, estimates, plan_sweeps, sweep
+from scg.pipeline.labelling import labeller_for, target_for
 from scg.records import Verdict
 
 CALIBRATED = ("small", "heuristic", "paper", "default")
 
 
-def protocol(preset="paper", suite="fuzzed", **changes):
-    settings = dict.fromkeys(("max_risk", "min_pass_rate", "label_error")) | changes
-    labeller = labeller_for(600, suite, preset, confidence=0.9, ignore_given=False, **settings)
+def protocol(preset="paper", suite="fuzzed", max_risk=None, min_pass_rate=None, label_error=None):
+    target = target_for(preset, max_risk, 0.9, label_error)
+    labeller = labeller_for(target, 600, suite, min_pass_rate, False)
     return Protocol(labeller, labeller, splits=20, seed=0)
 
 
@@ -91,10 +90,10 @@ def test_a_label_that_cannot_show_the_pass_rate_is_marked():
 
 
 def test_a_sweep_varies_one_thing(world):
-    few = Observed(*(column[:400] for column in world))
+    few = Observed(*(column[:400] for column in world[:3]))
     asked = {"max-risk": [0.2, 0.3], "calibration": [20, 320], "tests": [10, 600]}
     asked |= {"confidence": [0.999, 0.9], "label_error": [0.5, 0.05]}
-    found, base = sweeps.sweep(few, sweeps.plan(asked, protocol(), 400)), compare(few, protocol())
+    found, base = sweep(few, plan_sweeps(asked, protocol(), 400)), compare(few, protocol())
     assert len(found) == 5
     for stricter, usual in found.values():
         assert usual.methods == base
@@ -104,13 +103,13 @@ def test_a_sweep_varies_one_thing(world):
 
 
 def test_a_sweep_of_the_pass_rate_changes_what_is_right(world):
-    planned = sweeps.plan({"min_pass_rate": [0.05, 0.9]}, protocol("default"), 200)
-    [(low, high)] = sweeps.sweep(Observed(*(c[:200] for c in world)), planned).values()
+    planned = plan_sweeps({"min_pass_rate": [0.05, 0.9]}, protocol("default"), 200)
+    [(low, high)] = sweep(Observed(*(c[:200] for c in world[:3])), planned).values()
     assert low.methods["none"].risk < 0.1 < 0.4 < high.methods["none"].risk
 
 
 def test_usual_values_that_cannot_work_are_left_out():
-    planned = sweeps.plan({"all": None}, protocol("default", "given"), 100)
+    planned = plan_sweeps({"all": None}, protocol("default", "given"), 100)
     assert list(planned) == ["max_risk", "confidence", "calibration"]
     assert list(planned["calibration"]) == [25, 50, 80]
 
@@ -119,7 +118,7 @@ def test_a_sweep_includes_the_value_that_the_experiment_has():
     base = protocol("default")
     target = replace(base.labeller.target, max_risk=0.17, confidence=0.85, label_error=0.03)
     labeller = base.labeller._replace(target=target, min_pass_rate=0.6)
-    planned = sweeps.plan({"all": None}, base._replace(labeller=labeller), 100)
+    planned = plan_sweeps({"all": None}, base._replace(labeller=labeller), 100)
     own = {"max_risk": 0.17, "confidence": 0.85, "label_error": 0.03, "min_pass_rate": 0.6}
     assert all(value in planned[name] for name, value in own.items())
 
@@ -140,7 +139,7 @@ def test_a_sweep_includes_the_value_that_the_experiment_has():
 )
 def test_a_sweep_that_cannot_work_is_refused(asked, said):
     with pytest.raises(InputError, match=said):
-        sweeps.plan(asked, protocol(), 100)
+        plan_sweeps(asked, protocol(), 100)
 
 
 def test_the_error_of_an_estimate_is_against_tests_that_it_did_not_use():

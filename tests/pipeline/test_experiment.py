@@ -41,7 +41,7 @@ def world(tmp_path_factory):
     problems = [
         problem
         | {"task_id": f"add/{k}", "prompt": prompt(k), "canonical_solution": f"    return n + {k}"}
-        | {"test": f"assert f(1) == {k + 1}"}
+        | {"test": f"assert f(2) == {k + 2}"}
         for k in range(PROBLEMS)
     ]
     write(folder / "p.jsonl", problems)

@@ -153,5 +153,5 @@ def test_a_few_wrong_answers_are_never_shown_as_none():
 
 
 def test_problems_left_out_are_split_by_cause():
-    said = findings.why_left_out(in_file=20, skipped=3, judged=10, used=9)
+    said = findings.why_left_out(11, skipped=3, uncalibrated=1)
     assert said == "3 skipped, 7 without a sample, 1 judged but not calibrated on"

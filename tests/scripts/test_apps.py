@@ -144,17 +144,14 @@ def test_references(largest, apps_row, write_jsonl):
 def test_run_stops_early_and_labels_as_the_full_verdicts_do(largest, write_jsonl, preset):
     from scg.datasets.samples import read_samples
     from scg.pipeline.evaluate import judge_samples
-    from scg.pipeline.labelling import labeller_for
+    from scg.pipeline.labelling import labeller_for, target_for
     from scg.pipeline.workbench import open_workbench
 
     path = write_jsonl("apps.jsonl", [largest(n) for n in (1, 2, 3)])
     problems = read_problems(path)
     rows = samples([RIGHT, FIRST], [FROM_ZERO], [FIRST])
     answers = read_samples(write_jsonl("s.jsonl", rows), problems)
-    unset = dict.fromkeys(("max_risk", "label_error"))
-    labeller = labeller_for(
-        120, "fuzzed", preset, confidence=0.9, min_pass_rate=0.65, ignore_given=False, **unset
-    )
+    labeller = labeller_for(target_for(preset, None, 0.9, None), 120, "fuzzed", 0.65, False)
     first = dict.fromkeys(problems.order, 0)
     with open_workbench({"tests": 120, "workers": 1}) as bench:
         full, lazy = (

@@ -2,15 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pytest
 from scipy.special import bdtr, ndtri
 from scipy.stats import binom
 
-from scg import stats
-from scg.stats.certificate import certify
-from scg.stats.search import RiskCurve, RiskTarget
+from scg.stats.search import RiskCurve, RiskTarget, search
 
 MAX_RISK = 0.2
 DELTA = 0.1
@@ -54,11 +53,11 @@ WORLDS = {
 }
 
 
-def lowest_accepted(scores, correct, label_error, max_risk=MAX_RISK, method="default"):
+def lowest_accepted(scores, correct, label_error, max_risk=MAX_RISK, method="default", cap=None):
     # `calibrate` would spend most of these runs on advice.
-    target = RiskTarget.checked(max_risk, 1 - DELTA, label_error, method)
-    certificate = certify(RiskCurve.of(scores, correct), target)
-    return -math.inf if certificate.accepts(-math.inf) else certificate.threshold
+    target = RiskTarget.checked(max_risk, 1 - DELTA, label_error, method, cap)
+    choice = search(RiskCurve.of(scores, correct), target)
+    return choice and (-math.inf if choice.answers_all else choice.threshold)
 
 
 def breaks(method, world, n):
@@ -71,6 +70,12 @@ def breaks(method, world, n):
 @pytest.mark.parametrize("name", WORLDS)
 def test_the_bound_is_broken_no_more_often_than_allowed(name, n):
     assert breaks(lowest_accepted, WORLDS[name], n) <= MOST_BREAKS
+
+
+@pytest.mark.parametrize(("n", "cap"), [(40, 0.3), (160, 0.7)])
+@pytest.mark.parametrize("name", WORLDS)
+def test_nor_with_a_cap(name, n, cap):
+    assert breaks(partial(lowest_accepted, cap=cap), WORLDS[name], n) <= MOST_BREAKS
 
 
 def uncorrected_scan(scores, correct, label_error):
@@ -103,16 +108,12 @@ def test_an_invalid_method_fails_the_same_test(method, name):
 @pytest.mark.parametrize("method", ["default", "paper"])
 @pytest.mark.parametrize(("n", "confidence"), [(11, 0.9), (60, 0.9), (300, 0.99), (100, 0.5)])
 def test_with_one_score_the_exact_chance_of_a_false_certificate_is_small(n, confidence, method):
+    cap = 0 if method == "default" else None
+    target = RiskTarget.checked(MAX_RISK, confidence, 0.05, method, cap)
     chance = sum(
         binom.pmf(wrong, n, MAX_RISK * 0.95)
         for wrong in range(n + 1)
-        if stats.calibrate(
-            np.zeros(n),
-            np.arange(n) >= wrong,
-            confidence=confidence,
-            label_error=0.05,
-            method=method,
-        ).certified
+        if search(RiskCurve.of(np.zeros(n), np.arange(n) >= wrong), target)
     )
     assert chance <= 1 - confidence
 

@@ -19,6 +19,7 @@ _COMMANDS = {
     "generate": "generate",
     "eval": "evaluate",
     "calibrate": "calibrate",
+    "plan": "plan",
     "experiment": "experiment",
     "check": "check",
     "ask": "ask",

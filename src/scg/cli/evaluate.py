@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from scg.cli import options as o
 from scg.cli.summaries import tell_verdicts, warn_of_samples
-from scg.cli.terminal import count, emit_json, progress_bar, say, warn
+from scg.cli.terminal import emit_json, progress_bar, say, warn
 from scg.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def evaluate(
 ) -> None:
     """Judge every sample: verdicts, pass@k and counterexamples."""
     from scg.pipeline import evaluate as workflow
-    from scg.reporting.findings import compared
+    from scg.reporting.findings import against_baseline
 
     if fail_under is not None and not 0 <= fail_under <= 1:
         raise InputError(f"--fail-under is {fail_under:g}. Give a share from 0 to 1, such as 0.8.")
@@ -59,13 +59,8 @@ def evaluate(
         emit_json(summary)
     else:
         tell_verdicts(summary)
-        if other := summary.baseline:
-            gap = other.difference
-            say(
-                f"On {count(other.problems, 'common problem')}, {compared(other.served)} differs "
-                f"from the baseline's {other.pass_at_1:.1%} by {100 * gap.value:+.1f} points "
-                f"(95% interval: {100 * gap.low:+.1f} to {100 * gap.high:+.1f})."
-            )
+        if summary.baseline:
+            say(against_baseline(summary.baseline))
         say(f"Verdicts and counterexamples: {out / 'results.jsonl'}")
         say(f"Report: {out / 'report.html'}")
     if fail_under is None:

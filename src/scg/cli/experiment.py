@@ -61,7 +61,8 @@ def experiment(
 ) -> None:
     """The paper's comparisons on your data: its baselines beside the default method."""
     from scg.pipeline import experiment as workflow
-    from scg.reporting import findings, tables
+    from scg.reporting import tables
+    from scg.stats.advice import outlook
 
     with progress_bar() as progress:
         shared["progress"] = progress
@@ -94,7 +95,7 @@ def experiment(
         say(f"\n== {table.title} ==\n{tables.as_text(table)}\n")
         for note in table.notes:
             say(fill(note, _WIDTH, break_on_hyphens=False))
-    say("\n" + fill(findings.on_size(result.size, result.max_risk, first.problems), _WIDTH))
+    say("\n" + fill(outlook(result.size.forecasts, result.size.problems_needed), _WIDTH))
     say(f"\nThe tables are in {out} as JSON, CSV and LaTeX. Report: {out / 'report.html'}")
 
 

@@ -107,6 +107,17 @@ MaxRisk = Annotated[
     Option("--max-risk", help="Largest share of wrong code among the answers.", show_default="0.2"),
 ]
 Confidence = Annotated[float, Option("--confidence", help="Chance that the bound holds.")]
+Cap = Annotated[
+    float | None,
+    Option(
+        "--cap",
+        help="Higher scores count as this one. Choose it beforehand, for many to reach.",
+        show_default="the score's top, if known",
+    ),
+]
+Looks = Annotated[
+    int, Option("--looks", help="The most times that you would calibrate on these problems.")
+]
 MinPassRate = Annotated[
     float | None,
     Option("--min-pass-rate", help="Share of tests that right code passes.", show_default="0.95"),

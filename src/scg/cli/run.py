@@ -7,7 +7,7 @@ from typer import Exit, Option
 
 from scg.cli import generate as g
 from scg.cli import options as o
-from scg.cli.summaries import tell_run, warn_of_run
+from scg.cli.summaries import tell_assumptions, tell_run, warn_of_run
 from scg.cli.terminal import emit_json, progress_bar, say, warn
 from scg.models import specs
 
@@ -31,6 +31,21 @@ Setup = Annotated[
     Path | None,
     Option("--setup", help="How samples that name no model were made, as JSON.", metavar="FILE"),
 ]
+Missing = Annotated[
+    str,
+    Option("--missing", help="skip, or wrong: how a problem that lacks samples is counted."),
+]
+Pick = Annotated[
+    str, Option("--pick", help="first, or random: which of a problem's samples is served.")
+]
+Review = Annotated[
+    Path | None,
+    Option(
+        "--review",
+        help="Decisions on doubtful references, beside those in the --out folder's review.json.",
+        metavar="FILE",
+    ),
+]
 
 
 @o.with_shared_flags()
@@ -47,6 +62,11 @@ def run(
     ignore_given: IgnoreGiven = False,
     preset: o.Preset = o.PresetName.default,
     suite: o.Suite = o.SuiteName.fuzzed,
+    cap: o.Cap = None,
+    looks: o.Looks = 1,
+    missing: Missing = "skip",
+    pick: Pick = "first",
+    review: Review = None,
     setup: Setup = None,
     n: g.Replies = specs.N,
     base_url: o.BaseUrl = None,
@@ -92,6 +112,11 @@ def run(
             ignore_given=ignore_given,
             preset=preset.value,
             suite=suite.value,
+            cap=cap,
+            looks=looks,
+            missing=missing,
+            pick=pick,
+            review=review,
             setup=setup,
             strategy=strategy,
             **shared,
@@ -108,6 +133,7 @@ def run(
         emit_json(summary)
     else:
         tell_run(summary)
+        tell_assumptions(summary.certificate)
         say(f"The gate, the verdicts and the summary are in {out}.")
         say(f"Report: {out / 'report.html'}")
     raise Exit(0 if summary.certified else 1)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from scg.cli.terminal import count, say, warn_some
+from scg.cli.terminal import count, say, warn, warn_some
 from scg.records import FLAWS
 from scg.stats.certificate import UNPROVED
 
@@ -21,11 +21,11 @@ def warn_of_problems(skipped: dict[str, str], warnings: dict[str, list[str]], ou
 
 
 def tell_verdicts(summary: "Summary") -> None:
+    from scg.reporting.findings import why_left_out
+
     covered = f"{summary.problems:,} of the {count(summary.problems_in_file, 'problem')}"
-    without = summary.problems_in_file - summary.problems - len(summary.skipped)
-    causes = {"skipped": len(summary.skipped), "without a sample": without}
-    left = [f"{number:,} {cause}" for cause, number in causes.items() if number]
-    aside = f" ({', '.join(left)})" if left else ""
+    left = why_left_out(summary.problems_in_file - summary.problems, len(summary.skipped))
+    aside = f" ({left})" if left else ""
     say(f"Judged {count(summary.samples, 'sample')} for {covered}{aside}.")
     words = {"partial": "passed all that were run"}
     say("  " + ", ".join(f"{n:,} {words.get(s, s)}" for s, n in summary.statuses.items()))
@@ -85,19 +85,35 @@ def tell_certificate(certificate: "Certificate") -> None:
     )
     if certificate.method == "paper":
         say(UNPROVED)
+    if certificate.warnings:
+        say(f"The bound may be false: it comes with {count(len(certificate.warnings), 'warning')}.")
+
+
+def tell_assumptions(certificate: "Certificate") -> None:
+    if certificate.certified:
+        say("The bound assumes, and nothing could check:")
+        for assumption in certificate.assumptions or ():
+            say(f"  - {assumption}")
+
+
+def warn_of_certificate(certificate: "Certificate", said: tuple[str, ...] = ()) -> None:
+    for warning in certificate.warnings or ():
+        if warning not in said:
+            warn(f"warning: {warning}")
 
 
 def tell_run(summary: "RunSummary") -> None:
+    from scg.reporting.findings import right_code
+
     tell_verdicts(summary)
+    if wrong := len(summary.counted_as_wrong):
+        say(f"Counted as wrong at the top score, for lack of samples: {count(wrong, 'problem')}.")
     right, heldout = summary.right, summary.heldout
-    tests = ["its problem's own tests"] if right.passes_given else []
-    if right.min_pass_rate is not None:
-        kind = "fuzzed" if len(summary.not_fuzzed) < summary.problems else "drawn"
-        tests.append(f"{100 * right.min_pass_rate:g}% of the {kind} tests")
+    kind = "fuzzed" if len(summary.not_fuzzed) < summary.problems else "drawn"
     model = f"the model with {summary.strategy}" if summary.strategy else "the model"
     say(
         f"Unfiltered, {model} is wrong on {summary.base_risk:.1%} of the problems. "
-        f"Right code passes {' and '.join(tests)}."
+        + right_code(right.min_pass_rate, right.passes_given, kind)
     )
     parts = f" ({', '.join(summary.score_parts)})" if summary.score == "auto" else ""
     quality = "" if summary.auroc is None else f", with an AUROC of {summary.auroc:.2f}"
@@ -119,3 +135,11 @@ def warn_of_run(summary: "RunSummary", out: Path) -> None:
     warn_of_samples(summary, out)
     left_out = (f"not calibrated on {task}: {why}" for task, why in summary.uncalibrated.items())
     warn_some(left_out, rest=str(out / "summary.json"))
+    if doubts := summary.doubtful_references:
+        first = doubts[0]
+        warn(
+            f"References to review: {len(doubts):,}, in {out / 'review.json'}. In {first.task_id}, "
+            f"an answer that scores well gives {first.got:.80} for {first.input:.200}, and the "
+            f"reference {first.expected:.80}."
+        )
+    warn_of_certificate(summary.certificate, summary.sample_warnings)

@@ -13,6 +13,7 @@ from typing import TextIO
 import msgspec
 
 from scg.errors import DiskFault
+from scg.wording import count as count
 
 # What a terminal would obey, or reorder a line for, and halves of surrogate pairs.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -81,10 +82,6 @@ def warn_some(lines: Iterable[str], *, rest: str, most: int = 5) -> None:
 def emit_json(record: object) -> None:
     text = msgspec.json.format(msgspec.json.encode(record).decode())
     emit(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text) + "\n")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 @contextmanager

@@ -98,7 +98,9 @@ def _from_rows(
 ) -> Iterator[tuple[str, Problem | str]]:
     for row, task_id, read in _read_ahead(_identified(path, records)):
         try:
-            yield task_id, read(row, task_id)
+            group = row.get("group")
+            group = None if group is None else str(group).strip()
+            yield task_id, msgspec.structs.replace(read(row, task_id), group=group)
         except Unusable as reason:
             yield task_id, str(reason)
         except InputError as error:  # the parser of prompts does not know the place

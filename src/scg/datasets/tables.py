@@ -26,18 +26,33 @@ _MOST_TITLE_ROWS = 50
 _ROWS_TO_TELL_NAMES = 1000
 _TASKS = ("task_id", "problem_id", "question_id")  # the first that a table has names its rows
 
-_Cells = tuple[str, Any, Any, Any]  # place, score, correct, task_id
+_Cells = tuple[str, Any, Any, Any, Any]  # place, score, correct, task_id, group
 
 
-def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
+class Table(NamedTuple):
+    scores: list[float]
+    correct: list[bool]
+    named: bool  # every row has a task or a group, so repeats would have been seen
+    grouped: int  # rows that were left out, since an earlier one has their group
+
+
+def read_table(path: FilePath) -> Table:
     """Read the `score` and `correct` columns of a CSV, TSV, JSON Lines or Parquet file."""
     scores: list[float] = []
     labels: list[bool] = []
     tasks: dict[str, str] = {}
     first_comma, has_point, all_grouped = None, False, True
-    for where, score, correct, task in chain.from_iterable(map(_cells, shards(path))):
+    groups, named, grouped = set(), True, 0
+    for where, score, correct, task, group in chain.from_iterable(map(_cells, shards(path))):
         if task is not None:
             _note_task(where, task, tasks)
+        if group := "" if group is None else str(group).strip().casefold():
+            if group in groups:
+                grouped += 1
+                continue
+            groups.add(group)
+        elif task is None or not str(task).strip():
+            named = False
         if isinstance(score, str):
             has_point |= "." in score
             if "," in score:
@@ -56,7 +71,7 @@ def read_table(path: FilePath) -> tuple[list[float], list[bool]]:
         )
     if not scores:
         raise InputError(f"{path} has no rows. Add a row for each problem.")
-    return scores, labels
+    return Table(scores, labels, named, grouped)
 
 
 def _cells(path: FilePath) -> Iterator[_Cells]:
@@ -79,7 +94,7 @@ def _record_cells(records: Iterable[tuple[str, Any]]) -> Iterator[_Cells]:
     for where, value in records:
         row = Row(where, value)
         task = next((row.get(key) for key in _TASKS if row.has(key)), None)
-        yield where, row.require("score"), row.require("correct"), task
+        yield where, row.require("score"), row.require("correct"), task, row.get("group")
 
 
 class _CsvRow(NamedTuple):
@@ -97,6 +112,7 @@ def _csv_cells(path: FilePath, lines: Iterator[str]) -> Iterator[_Cells]:
     columns = ["", *header] if has_names else header
     score, correct = columns.index("score"), columns.index("correct")
     task = next((columns.index(key) for key in map(plain_key, _TASKS) if key in columns), None)
+    group = columns.index("group") if "group" in columns else None
 
     for number, cells, taken in chain(first_rows, rows):
         where = f"{path}, line {number}"
@@ -119,7 +135,8 @@ def _csv_cells(path: FilePath, lines: Iterator[str]) -> Iterator[_Cells]:
         if len(cells) < len(columns) and (has_names or delimiter == " "):
             raise InputError(f"{where} has {len(cells)} of {len(columns)} cells. Add the others.")
         cells += [""] * (len(columns) - len(cells))
-        yield where, cells[score], cells[correct], None if task is None else cells[task]
+        task_id, group_id = (None if at is None else cells[at] for at in (task, group))
+        yield where, cells[score], cells[correct], task_id, group_id
 
 
 def _header(path: FilePath, lines: list[str]) -> tuple[int, str, list[str]]:

@@ -50,6 +50,8 @@ def decision(
         )
         if certificate.method == "paper":
             reason += f" {UNPROVED}"
+        if certificate.warnings:
+            reason += " The bound may be false: see `warnings` in the gate's certificate."
     return Decision(
         code=code if accepted else None,
         score=score,

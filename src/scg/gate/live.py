@@ -65,6 +65,7 @@ class Gate:
     ) -> Self:
         """`score` is the function that the gate was calibrated with, if it was the user's own."""
         file = read_gate(Path(path))
+        terms.repeat_warnings(file)
         return cls(file, base_url=base_url, score=score, sandbox=sandbox, python=python)
 
     @property

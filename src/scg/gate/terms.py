@@ -19,6 +19,11 @@ from scg.scores.recipe import Recipe, UserScore
 from scg.strategies import settings as strategies
 
 
+def repeat_warnings(file: GateFile) -> None:
+    for warning in file.certificate.warnings or ():
+        logging.getLogger(__name__).warning("This gate's bound may be false. %s", warning)
+
+
 def warn_of_another_python(file: GateFile, python: str | None) -> None:
     """Nearly all code behaves alike, and a refusal would stop a service at each upgrade."""
     if file.runs_code and file.python and file.python != (here := inspect(python).minor_version):

@@ -38,6 +38,7 @@ class Observed(NamedTuple):
     scores: Sequence[float]
     verdicts: Sequence[Verdict]
     exact: Sequence[bool]  # its text is a reference's
+    cap: float | None = None
 
 
 class Protocol(NamedTuple):
@@ -57,7 +58,8 @@ def compare(observed: Observed, protocol: Protocol) -> dict[str, Method]:
     passing = flags("passing", (verdict.status == "pass" for verdict in verdicts))
     drawn = stats.draw_splits(len(scores), splits=protocol.splits, seed=protocol.seed)
     parts = [(seen[: protocol.calibration], unseen) for seen, unseen in drawn]
-    ours, theirs = (replace(protocol.labeller.target, method=m) for m in ("default", "paper"))
+    ours = replace(protocol.labeller.target, method="default", cap=observed.cap)
+    theirs = replace(ours, method="paper", cap=None)
     careless = replace(theirs, label_error=0.0)
     unable = {name: _unable(name, protocol) for name in ("small", "heuristic", "paper", "default")}
 

@@ -1,8 +1,11 @@
 """Scores and labels -> a certificate and its figures. `scg calibrate` reads them from a table."""
 
+import logging
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import asdict, replace
 
 from scg import stats
 from scg.datasets.tables import read_table
@@ -11,6 +14,11 @@ from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import name_of, write_report
 from scg.reporting.stored import Details, Labels
 from scg.stats.search import RiskTarget
+
+_UNNAMED = (
+    "The table does not name each row's problem, so several rows for one problem would go unseen, "
+    "and make the bound false. Add a `task_id` column."
+)
 
 
 class Calibration(msgspec.Struct, frozen=True, kw_only=True):
@@ -27,9 +35,18 @@ class Calibration(msgspec.Struct, frozen=True, kw_only=True):
     certificate: stats.Certificate
 
 
-def calibrate_labels(labels: Labels, target: RiskTarget, splits: int = 50) -> Calibration:
+def calibrate_labels(
+    labels: Labels,
+    target: RiskTarget,
+    *,
+    assumptions: Iterable[str] = (),
+    warnings: Iterable[str] = (),
+    splits: int = 50,
+) -> Calibration:
     scores, correct = labels.scores, labels.correct
-    certificate = stats.calibrate(scores, correct, **msgspec.structs.asdict(target))
+    certificate = stats.calibrate(scores, correct, **asdict(target))
+    assumptions = (*(certificate.assumptions or ()), *assumptions)
+    certificate = replace(certificate, assumptions=assumptions, warnings=tuple(warnings))
     return Calibration(
         problems=len(scores),
         base_risk=certificate.wrong / certificate.problems,
@@ -45,9 +62,13 @@ def calibrate_labels(labels: Labels, target: RiskTarget, splits: int = 50) -> Ca
 
 
 def calibrate_table(table: Path, target: RiskTarget, *, seed: int, out: Path | None) -> Calibration:
-    scores, correct = read_table(table)
+    scores, correct, named, grouped = read_table(table)
+    if grouped:
+        logging.getLogger(__name__).warning(
+            "%s: %d rows have the `group` of an earlier row, and are left out.", table, grouped
+        )
     labels = Labels(scores=(*scores,), correct=(*correct,), evaluated=(*correct,), seed=seed)
-    summary = calibrate_labels(labels, target)
+    summary = calibrate_labels(labels, target, warnings=() if named else [_UNNAMED])
     if out is not None:
         make_folder(out)
         gate = GateFile(certificate=summary.certificate, scores=tuple(sorted(scores)))

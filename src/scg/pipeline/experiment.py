@@ -19,7 +19,7 @@ from scg.pipeline.baselines import (
     plan_sweeps,
     sweep,
 )
-from scg.pipeline.labelling import Labeller, labeller_for
+from scg.pipeline.labelling import Labeller, labeller_for, target_for
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_file, write_json
 from scg.pipeline.report import name_of, write_report, written
@@ -30,6 +30,7 @@ from scg.pipeline.served import (
     Scored,
     Served,
     read_answers,
+    record_look,
     require_score,
     score_served,
     serve,
@@ -76,16 +77,8 @@ def experiment(
     of a parameter, or "all", to its values or to None for the usual ones. The rest is as in `run`.
     """
     settings = fuzz_settings(options)
-    labeller = labeller_for(
-        settings.tests,
-        suite,
-        preset,
-        max_risk=max_risk,
-        confidence=confidence,
-        min_pass_rate=min_pass_rate,
-        label_error=label_error,
-        ignore_given=ignore_given,
-    )
+    target = target_for(preset, max_risk, confidence, label_error)
+    labeller = labeller_for(target, settings.tests, suite, min_pass_rate, ignore_given)
     protocol = Protocol(labeller, labeller, count("--splits", splits, least=1), settings.seed)
     scores = list(dict.fromkeys([score] if isinstance(score, str) or callable(score) else score))
     paths = list(dict.fromkeys([samples] if isinstance(samples, str | os.PathLike) else samples))
@@ -108,12 +101,12 @@ def experiment(
                 served = serve(bench, answers, choice, suite, None)
                 for one in scores:
                     scored = score_served(bench, served, one, labeller)
+                    record_look(bench, served, scored)
                     cases.append(_Studied(served, scored, _study(name, served, scored, protocol)))
 
     served, scored, study = cases[0]
     planned = plan_sweeps(sweeps or {}, protocol, study.problems)
-    summary, results, details = conclude(served, scored, labeller, suite, settings.seed, splits)
-    assert details.labels is not None
+    summary, results, details = conclude(served, scored, labeller, suite, splits)
     result = Experiment(
         source=name_of(problems),
         preset=preset,
@@ -129,7 +122,7 @@ def experiment(
         studies=tuple(case.study for case in cases),
         alike=all(case.scored.tasks == scored.tasks for case in cases),
         sweeps=sweep(_observed(served, scored), planned),
-        size=advice.on_size(RiskCurve.of(scored.scores, details.labels.correct), labeller.target),
+        size=advice.on_size(RiskCurve.of(scored.scores, scored.labels.correct), scored.target),
         notes=tuple(_notes(cases, labeller)),
         sample_warnings=tuple(
             said
@@ -178,7 +171,8 @@ def _observed(served: Served, scored: Scored) -> Observed:
             str.strip, judged.prepared.problem.references
         )
 
-    return Observed(scored.scores, scored.verdicts, [exact(task) for task in scored.tasks])
+    copies = [exact(task) for task in scored.tasks]
+    return Observed(scored.scores, scored.verdicts, copies, scored.recipe.cap)
 
 
 def _study(name: str, served: Served, scored: Scored, protocol: Protocol) -> Study:
@@ -206,8 +200,8 @@ def _notes(cases: Sequence[_Studied], labeller: Labeller) -> Iterator[str]:
     served, scored, _ = cases[0]
     problems, used = served.answers.problems, len(scored.tasks)
     if (every := len(problems.problems) + len(problems.skipped)) > used:
-        skipped, judged = len(served.judgement.skipped), len(served.judgement.judged)
-        why = findings.why_left_out(every, skipped, judged, used)
+        skipped = len(served.judgement.skipped)
+        why = findings.why_left_out(every - used, skipped, len(scored.left_out))
         yield f"Left out: {every - used:,} of the {every:,} problems: {why}."
     yield from scored.warnings
     if drawn := sum(served.judgement.judged[task].prepared.not_fuzzed for task in scored.tasks):

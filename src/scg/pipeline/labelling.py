@@ -18,15 +18,19 @@ PAPER_CALIBRATION_TESTS, _PAPER_EVALUATION_TESTS, _PAPER_CHOOSING_ERROR = 50, 15
 
 
 def target_for(
-    preset: str, max_risk: float | None, confidence: float, label_error: float | None
+    preset: str,
+    max_risk: float | None,
+    confidence: float,
+    label_error: float | None,
+    cap: float | None = None,
+    looks: int = 1,
 ) -> RiskTarget:
     if preset not in PRESETS:
         raise InputError(f"There is no preset {preset!r}. Use default or paper.")
     risk, _, error = PRESETS[preset]
     risk = risk if max_risk is None else max_risk
-    return RiskTarget.checked(
-        risk, confidence, error if label_error is None else label_error, preset
-    )
+    error = error if label_error is None else label_error
+    return RiskTarget.checked(risk, confidence, error, preset, cap, looks)
 
 
 class _Needed(Exception):
@@ -119,25 +123,16 @@ class Labeller(NamedTuple):
 
 
 def labeller_for(
-    tests: int,
-    suite: str,
-    preset: str,
-    *,
-    max_risk: float | None,
-    confidence: float,
-    min_pass_rate: float | None,
-    label_error: float | None,
-    ignore_given: bool,
+    target: RiskTarget, tests: int, suite: str, min_pass_rate: float | None, ignore_given: bool
 ) -> Labeller:
     """Raises InputError for parameters that cannot work, before any work is done."""
-    target = target_for(preset, max_risk, confidence, label_error)
     if suite == "given":
         if ignore_given:
             raise InputError(
                 "--ignore-given leaves no tests under --suite given. Drop one of them."
             )
         return Labeller(replace(target, label_error=0.0), None, True, blocks(tests))
-    rate = PRESETS[preset][1] if min_pass_rate is None else min_pass_rate
-    labeller = Labeller(target, rate, not ignore_given and preset != "paper", blocks(tests))
+    rate = PRESETS[target.method][1] if min_pass_rate is None else min_pass_rate
+    labeller = Labeller(target, rate, not ignore_given and target.method != "paper", blocks(tests))
     labeller.check_sizes()
     return labeller

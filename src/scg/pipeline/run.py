@@ -12,19 +12,30 @@ from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.errors import EnvironmentFault, InputError
 from scg.gate.file import GateFile, Scope
+from scg.pipeline.assumptions import warn_of_looks
 from scg.pipeline.calibrate import calibrate_labels
 from scg.pipeline.generate import Generation, generate
-from scg.pipeline.labelling import Labeller, labeller_for
+from scg.pipeline.labelling import Labeller, labeller_for, target_for
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together, write_json
 from scg.pipeline.report import details_of, write_report
 from scg.pipeline.results import Summary, rows, summarise, write_results
-from scg.pipeline.served import Scored, Served, read_answers, require_score, score_served, serve
+from scg.pipeline.review import read_decisions, write_review
+from scg.pipeline.served import (
+    Scored,
+    Served,
+    read_answers,
+    record_look,
+    require_score,
+    score_served,
+    serve,
+)
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.prompts.tasks import parse_task
 from scg.replies.extraction import EXTRACTION_VERSION
-from scg.reporting.stored import Details, Labels, Result
+from scg.reporting.stored import Details, Doubt, Result
 from scg.scores.recipe import UserScore
+from scg.stats.arguments import one_of
 from scg.store.shelf import Shelf
 from scg.strategies.settings import require_known
 
@@ -42,6 +53,8 @@ class RunSummary(Summary, frozen=True, kw_only=True):
     certificate: stats.Certificate
     right: stats.Correctness
     strategy: str | None = None
+    counted_as_wrong: tuple[str, ...] = ()  # they lack samples
+    doubtful_references: tuple[Doubt, ...] = ()
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
@@ -85,6 +98,11 @@ def run(
     ignore_given: bool = False,
     preset: str = "default",
     suite: str = "fuzzed",
+    cap: float | None = None,
+    looks: int = 1,
+    missing: str = "skip",
+    pick: str = "first",
+    review: FilePath | None = None,
     setup: FilePath | None = None,
     strategy: str | None = None,
     keep_results: bool = True,
@@ -94,22 +112,21 @@ def run(
 
     Give `samples`, or a `model` to ask, with the options of `generate` in `sampling`.
     `score` is a name, or a function of the prompt and the programs, the served one first.
+    `cap` and `looks` are as in `calibrate`; a score with a known top sets its own cap.
+    With `missing="wrong"`, a problem that lacks samples counts as a wrong answer at the top score.
+    With `pick="random"`, a hash of the seed and the task picks the sample to serve.
+    `review` is a file of decisions on doubtful references, such as an earlier run's review.json.
     `setup` is a JSON file that declares how samples that name no model were made.
     `strategy` is how the served sample is found; with `samples`, consensus or codet.
     A parameter left as None takes the preset's value.
     Without `keep_results`, `results` is left empty, which saves the memory of a large run.
     """
     settings = fuzz_settings(options)
-    labeller = labeller_for(
-        settings.tests,
-        suite,
-        preset,
-        max_risk=max_risk,
-        confidence=confidence,
-        min_pass_rate=min_pass_rate,
-        label_error=label_error,
-        ignore_given=ignore_given,
-    )
+    target = target_for(preset, max_risk, confidence, label_error, cap, looks)
+    labeller = labeller_for(target, settings.tests, suite, min_pass_rate, ignore_given)
+    one_of("missing", missing, ("skip", "wrong"))
+    at_random = one_of("pick", pick, ("first", "random")) == "random"
+    decided = read_decisions(out, review)
     require_score(score, suite)
     if strategy is not None:
         require_known(strategy)
@@ -127,15 +144,21 @@ def run(
     elif (sampling or {}).get("budget") is not None:
         raise InputError("--budget limits the calls to a --model. With --samples, drop it.")
     answers = read_answers(problems, every, samples, setup)
-    answers.recipe_for(score)
     choice = answers.choice_for(strategy)
+    if at_random and (choice or answers.made_with):
+        raise InputError("--pick random is for plain samples: a strategy picks its own. Drop one.")
+    answers.recipe_for(score)
     if out is not None:
         make_folder(Path(out))
     with open_workbench(options) as bench:
         lazy = labeller._replace(scores_too=score == "mixed")
-        served = serve(bench, answers, choice, suite, lazy)
-        scored = score_served(bench, served, score, labeller)
-    summary, results, details = conclude(served, scored, labeller, suite, settings.seed)
+        served = serve(bench, answers, choice, suite, lazy, at_random=at_random)
+        scored = score_served(
+            bench, served, score, labeller, missing_is_wrong=missing == "wrong", decided=decided
+        )
+        again = warn_of_looks(record_look(bench, served, scored), target.looks)
+    scored = scored._replace(warnings=(*scored.warnings, *again))
+    summary, results, details = conclude(served, scored, labeller, suite)
     if out is not None:
         unused = summary.problems_in_file - len(scored.tasks)
         language = answers.tasks[scored.tasks[0]].language
@@ -163,6 +186,7 @@ def run(
         with together(Path(out)) as staged:
             write_results(staged, summary, results)
             write_json(Path(staged, "gate.json"), gate)
+            write_review(staged, out, decided, scored.doubts)
             write_report(staged, details)
     kept = tuple(results) if keep_results else ()
     return Run(summary=summary, results=kept, generation=generation)
@@ -184,15 +208,18 @@ def _asks_for_scripts(source: FilePath, problems: ProblemSet) -> bool:
 
 
 def conclude(
-    served: Served, scored: Scored, labeller: Labeller, suite: str, seed: int, splits: int = 50
+    served: Served, scored: Scored, labeller: Labeller, suite: str, splits: int = 50
 ) -> tuple[RunSummary, Sequence[Result], Details]:
-    answers, scores = served.answers, scored.scores
-    right = [labeller.for_calibration(verdict) for verdict in scored.verdicts]
-    evaluated = [labeller.for_evaluation(verdict) for verdict in scored.verdicts]
-    labels = Labels(scores=(*scores,), correct=(*right,), evaluated=(*evaluated,), seed=seed)
-    calibration = calibrate_labels(labels, labeller.target, splits)
+    answers, labels = served.answers, scored.labels
+    calibration = calibrate_labels(
+        labels,
+        scored.target,
+        assumptions=scored.assumptions,
+        warnings=scored.warnings,
+        splits=splits,
+    )
     judged = summarise(answers.problems, answers.samples, served.judgement, suite)
-    judged = replace(judged, sample_warnings=judged.sample_warnings + scored.warnings)
+    judged = replace(judged, sample_warnings=judged.sample_warnings + scored.shortage)
     summary = RunSummary(
         **asdict(calibration) | asdict(judged),
         score=scored.recipe.name,
@@ -203,13 +230,15 @@ def conclude(
             min_pass_rate=labeller.min_pass_rate,
             passes_given=labeller.passes_given,
             tests=sum(labeller.sizes),
-            seed=seed,
+            seed=labels.seed,
         ),
         strategy=served.strategy,
+        counted_as_wrong=tuple(scored.counted_as_wrong),
+        doubtful_references=scored.doubts,
     )
     marks = {
         (task, served.numbers[task]): mark
-        for task, *mark in zip(scored.tasks, scores, right, strict=True)
+        for task, *mark in zip(scored.tasks, scored.scores, labels.correct, strict=False)
     }
     results = Shelf(
         replace(row, score=mark[0], entailed=mark[1])

@@ -10,23 +10,27 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
 
-from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.datasets.samples import SampleSet, read_samples
 from scg.errors import InputError
 from scg.execution.languages import fingerprint
 from scg.gate.file import difference, read_setup, replies_needed
 from scg.gate.measuring import measure, observation
+from scg.pipeline import assumptions, review
 from scg.pipeline.evaluate import judge_samples
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.results import Judgement
 from scg.pipeline.verdicts import Judged, by_task
 from scg.pipeline.workbench import FilePath, Workbench
 from scg.records import Candidate, ModelSetup, Strategy, Task, Verdict
+from scg.reporting.findings import REFERENCES
+from scg.reporting.stored import Doubt, Labels
 from scg.scores import recipe
 from scg.scores.behaviour import Behaviour
 from scg.scores.recipe import Recipe, UserScore
+from scg.stats.search import RiskTarget
 from scg.store import key
 from scg.store.shelf import Lazy, ShelfMap
 from scg.strategies import settings
@@ -34,8 +38,6 @@ from scg.strategies.choice import ballot, served_first, served_index
 
 T = TypeVar("T")
 Groups = Sequence[tuple[Task, Sequence[Candidate]]]
-
-_SHORTAGE_ERROR = 0.05  # of each of the two bounds that must be apart
 
 
 class Answers(NamedTuple):
@@ -68,13 +70,15 @@ class Answers(NamedTuple):
 
     def recipe_for(self, score: str | UserScore, served: Mapping[str, int] = {}) -> Recipe | None:
         """Raises InputError if the samples lack what the score needs."""
-        return recipe.choose(score, self.groups(served=served)) if self.tasks else None
+        replies = self.setup.n if self.setup and not self.setup.strategy else None
+        return recipe.choose(score, self.groups(served=served), replies) if self.tasks else None
 
 
 class Served(NamedTuple):
     answers: Answers
     choice: Strategy | UnsetType
     judgement: Judgement  # with each task's samples in the file's order
+    at_random: bool
 
     @property
     def numbers(self) -> Mapping[str, int]:
@@ -95,7 +99,13 @@ class Scored(NamedTuple):
     scores: list[float]
     verdicts: Sequence[Verdict]
     left_out: dict[str, str]
+    counted_as_wrong: list[str]  # they lack samples, and are in `labels` but not in the lists
+    labels: Labels
+    target: RiskTarget  # with the score's cap
+    assumptions: tuple[str, ...]
     warnings: tuple[str, ...]
+    shortage: tuple[str, ...]  # the one of the warnings that is about the samples file, if any
+    doubts: tuple[Doubt, ...]
 
 
 def require_score(score: str | UserScore, suite: str) -> None:
@@ -121,10 +131,15 @@ def serve(
     choice: Strategy | UnsetType,
     suite: str,
     labeller: Labeller | None,
+    *,
+    at_random: bool = False,
 ) -> Served:
     """With a `labeller`, a script is run only on the tests that its labels need."""
     numbers = dict.fromkeys(answers.tasks, 0)
-    if choice:
+    if at_random:
+        seed = bench.settings.seed
+        numbers = {t: int(key("pick", seed, t), 16) % len(answers.sampled[t]) for t in numbers}
+    elif choice:
         indices = _choose(bench, choice.name, answers.groups())
         numbers = dict(zip(answers.tasks, indices, strict=True))
     files = answers.source, answers.problems, answers.samples
@@ -132,28 +147,108 @@ def serve(
     made = answers.made_with
     names = ([made] if made in settings.SEARCHES else []) + ([choice.name] if choice else [])
     strategy = "+".join(names) or None
-    return Served(answers, choice, judgement._replace(strategy=strategy, served=numbers))
+    return Served(answers, choice, judgement._replace(strategy=strategy, served=numbers), at_random)
 
 
 def score_served(
-    bench: Workbench, served: Served, score: str | UserScore, labeller: Labeller
+    bench: Workbench,
+    served: Served,
+    score: str | UserScore,
+    labeller: Labeller,
+    *,
+    missing_is_wrong: bool = False,
+    decided: Sequence[Doubt] = (),
 ) -> Scored:
-    chosen, judged = served.answers.recipe_for(score, served.numbers), served.judgement.judged
+    """Score and label the problems that calibration may count, and check what it assumes."""
+    answers, judged = served.answers, served.judgement.judged
+    chosen = answers.recipe_for(score, served.numbers)
     assert chosen is not None
     needed = replies_needed(chosen, served.choice)
-    left_out = dict(_unfit(judged, needed))
-    tasks = [task for task in judged if task not in left_out]
-    if not tasks:
-        raise InputError(f"No problem with a suite has the usual {needed} samples.")
-    groups = served.answers.groups(tasks, served.numbers)
+    decisions = review.standing(decided, judged)
+    left_out = review.rejected(decisions)
+    short = [t for t in judged if t not in left_out and len(judged[t].candidates) < needed]
+    usable = judged.keys() - left_out.keys() - {*short}
+    unsampled = [p.task_id for p in answers.problems.problems if p.task_id not in answers.sampled]
+    candidates = {*usable, *short, *unsampled} if missing_is_wrong else usable
+    selection = assumptions.select(answers.problems.problems, usable, candidates)
+    if not (tasks := selection.counted):
+        raise InputError(
+            f"No problem with a suite has the usual {needed} samples."
+            if short or unsampled
+            else f"The decisions in {review.NAME} leave no problem. Mend the references."
+        )
+    left_out |= {t: f"it repeats {first}" for t, first in selection.repeats.items() if t in judged}
+    warnings = [*assumptions.check_hidden_tests(_without_hidden(bench, judged, tasks), len(tasks))]
+
+    groups = answers.groups(tasks, served.numbers)
     scores = _score(bench, chosen, groups, score if callable(score) else None)
     verdicts = served.judgement.served_verdicts(tasks)
     if chosen.name == "mixed":
         pairs = zip(scores, verdicts, strict=True)
         scores = [0.5 * norm + 0.5 * labeller.scoring_rate(verdict) for norm, verdict in pairs]
-    short = [task for task in left_out if len(judged[task].candidates) < needed]
-    warnings = (_doubt_shortage(served, short, tasks, needed, labeller),) if short else ()
-    return Scored(chosen, tasks, scores, verdicts, left_out, warnings)
+    right = list(map(labeller.for_calibration, verdicts))
+    # At the top score a missing problem is wrong at every threshold, which is the worst case.
+    labels = Labels(
+        scores=(*scores, *[max(scores)] * len(selection.missing)),
+        correct=(*right, *[False] * len(selection.missing)),
+        evaluated=(*map(labeller.for_evaluation, verdicts), *[False] * len(selection.missing)),
+        seed=bench.settings.seed,
+    )
+    target = labeller.target
+    if target.cap is None and target.method == "default":
+        target = replace(target, cap=chosen.cap)
+
+    if not missing_is_wrong:
+        warnings += assumptions.warn_of_missing(len(unsampled), len(judged))
+    shortage = []
+    if short and not missing_is_wrong:
+        theirs = list(map(labeller.for_calibration, served.judgement.served_verdicts(short)))
+        shortage.append(assumptions.check_shortage(answers.path, theirs, right, needed))
+        for task in short:
+            left_out[task] = (
+                f"it has {len(judged[task].candidates)} samples, and the gate uses {needed}"
+            )
+    warnings += assumptions.warn_of_variants(selection)
+    warnings += review.warn_of_selection(decided, judged)
+    assumed = [REFERENCES]
+    if not (served.at_random or answers.made_with):
+        assumed.append("Each problem's samples are as they were made: not filtered or sorted.")
+        warnings += assumptions.warn_of_order(judged[task] for task in tasks)
+    if chosen.name == "auto":
+        assumed.append("Other problems would have given `auto` the same parts.")
+        own = (group for _, group in groups)
+        warnings += assumptions.warn_of_unsettled_score(own, chosen.samples, bool(answers.setup))
+    doubts = review.doubtful(judged, list(zip(tasks, scores, right, strict=True)), verdicts)
+    return Scored(
+        *(chosen, tasks, scores, verdicts, left_out, selection.missing, labels, target),
+        assumptions=tuple(assumed),
+        warnings=(*shortage, *warnings),
+        shortage=tuple(shortage),
+        doubts=tuple(doubt for doubt in doubts if doubt.task_id not in decisions),
+    )
+
+
+def record_look(bench: Workbench, served: Served, scored: Scored) -> int:
+    """Another model's replies to the same prompts are another question, and no second look."""
+    setup = served.answers.setup
+    problems = {
+        key(task.prompt): setup.model if setup else key(own[0].code)
+        for task, own in served.answers.groups(scored.tasks)
+    }
+    analysis = scored.recipe, replace(scored.target, looks=1), scored.labels
+    return assumptions.record_look(bench.store, problems, analysis)
+
+
+def _without_hidden(bench: Workbench, judged: Mapping[str, Judged], tasks: list[str]) -> int:
+    """How many of the problems are labelled on nothing but their prompts' examples."""
+    jobs = []
+    for prepared in (judged[task].prepared for task in tasks):
+        if prepared.health is None or prepared.not_fuzzed:
+            problem, inputs = prepared.problem, set(prepared.load(bench)[0].tests.inputs)
+            task = problem.task
+            if 0 < len(inputs) <= len(task.examples):
+                jobs.append((task, (task, task.entry_point or problem.entry_point, sorted(inputs))))
+    return sum(_run_cached(bench, "Reading examples", assumptions.shows_all, bool, jobs, len(jobs)))
 
 
 def _choice_for(name: str | None, setup: ModelSetup | None, groups: Groups) -> Strategy | UnsetType:
@@ -241,45 +336,6 @@ def _run_cached(
         found[at] = result
         bench.progress(stage, len(found), total)
     return [found[at] for at in range(total)]
-
-
-def _doubt_shortage(
-    served: Served, short: list[str], kept: list[str], needed: int, labeller: Labeller
-) -> str:
-    """A live gate always gets all its replies, so it also answers the problems that lack some.
-
-    Where the labels show that those are worse, the run stops. That only withholds certificates,
-    so it cannot make a false one likelier.
-    """
-    theirs, others = (
-        sum(not labeller.for_calibration(v) for v in served.judgement.served_verdicts(tasks))
-        for tasks in (short, kept)
-    )
-    fact = (
-        f"{len(short):,} of the problems have fewer than the usual {needed} samples, and cannot be "
-        f"scored. {theirs / len(short):.0%} of them are wrong, against {others / len(kept):.0%} "
-        "of the others"
-    )
-    least = stats.lower_bound(theirs, len(short), _SHORTAGE_ERROR)
-    if least > stats.upper_bound(others, len(kept), _SHORTAGE_ERROR):
-        raise InputError(
-            f"{served.answers.path}: {fact}, so a bound without them would be false. Give every "
-            "problem the same number of samples, with the bad replies left in, or use a score that "
-            "needs one sample, such as --score examples."
-        )
-    return f"{fact}. The bound holds only if which samples are missing is a matter of chance."
-
-
-def _unfit(judged: dict[str, Judged], samples: int) -> Iterator[tuple[str, str]]:
-    """The problems that calibration must not count, by rules that see no verdict."""
-    firsts: dict[str, str] = {}
-    for task, one in judged.items():
-        problem = one.prepared.problem
-        content = key(problem.task.prompt, problem.references)
-        if len(one.candidates) < samples:
-            yield task, f"it has {len(one.candidates)} samples, and the gate uses {samples}"
-        elif (first := firsts.setdefault(content, task)) != task:
-            yield task, f"it repeats {first}"
 
 
 def _one_setup(

@@ -1,27 +1,14 @@
-"""The finding, its conditions and the advice on size, in plain sentences."""
+"""The finding and its conditions, in plain sentences."""
 
 from collections.abc import Iterator
 
 from scg.reporting.folder import Folder, Summary
+from scg.reporting.stored import Baseline
 from scg.stats import Certificate
-from scg.stats.advice import Size
-from scg.stats.certificate import UNPROVED
+from scg.stats.certificate import UNPROVED, assumptions, risk_target
+from scg.wording import count, percent, stated
 
-
-def percent(share: float) -> str:
-    """A measured share. Only none of them is 0%, and only all of them 100%."""
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
-
-
-def stated(share: float) -> str:
-    """A parameter or a bound."""
-    return f"{100 * share:.4g}%"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+REFERENCES = "The reference solutions define what is right, bugs included."
 
 
 def headline(summary: Summary) -> str:
@@ -74,26 +61,26 @@ def _verdicts(summary: Summary) -> Iterator[str]:
     if summary.suite == "fuzzed" and own is not None:
         which = " of the served ones" if served else ""
         yield f"On the problems' own tests alone, {percent(own)}{which} pass."
-    if other := summary.baseline:
-        gap = other.difference
-        yield (
-            f"On {count(other.problems, 'common problem')}, {compared(other.served)} differs "
-            "from the baseline's "
-            f"{percent(other.pass_at_1)} by {100 * gap.value:+.1f} points "
-            f"(95% interval: {100 * gap.low:+.1f} to {100 * gap.high:+.1f})."
-        )
+    if summary.baseline:
+        yield against_baseline(summary.baseline)
     yield "No gate was calibrated: `scg run` does that."
 
 
-def compared(served: bool) -> str:
-    return "counting only the served samples of both files, the pass rate" if served else "pass@1"
+def against_baseline(other: Baseline) -> str:
+    gap = other.difference
+    what = "counting only the served samples of both files, the pass rate"
+    return (
+        f"On {count(other.problems, 'common problem')}, {what if other.served else 'pass@1'} "
+        f"differs from the baseline's {other.pass_at_1:.1%} by {100 * gap.value:+.1f} points "
+        f"(95% interval: {100 * gap.low:+.1f} to {100 * gap.high:+.1f})."
+    )
 
 
-def why_left_out(in_file: int, skipped: int, judged: int, used: int) -> str:
+def why_left_out(left: int, skipped: int, uncalibrated: int = 0) -> str:
     causes = {
         "skipped": skipped,
-        "without a sample": in_file - judged - skipped,
-        "judged but not calibrated on": judged - used,
+        "without a sample": left - skipped - uncalibrated,
+        "judged but not calibrated on": uncalibrated,
     }
     return ", ".join(f"{number:,} {cause}" for cause, number in causes.items() if number)
 
@@ -113,10 +100,10 @@ def legend(summary: Summary) -> str | None:
     )
 
 
-def right_code(min_pass_rate: float | None, passes_given: bool) -> str:
+def right_code(min_pass_rate: float | None, passes_given: bool, kind: str = "fuzzed") -> str:
     tests = ["its problem's own tests"] if passes_given else []
     if min_pass_rate is not None:
-        tests.append(f"{stated(min_pass_rate)} of the fuzzed tests")
+        tests.append(f"{stated(min_pass_rate)} of the {kind} tests")
     return f"Right code passes {' and '.join(tests)}."
 
 
@@ -135,29 +122,23 @@ def conditions(folder: Folder) -> Iterator[str]:
             f"A bound is an average over prompts like these {certificate.problems:,}, and no claim "
             "on any one answer."
         )
-        yield "It holds for the same model and settings, and for one attempt a prompt."
         if summary.right is None:
-            yield (
-                "The scores and labels are the table's own. Wrong code is taken to be labelled "
-                f"right at most {stated(certificate.label_error)} of the time."
-            )
+            yield "The scores and labels are the table's own."
         else:
             right = right_code(summary.right.min_pass_rate, summary.right.passes_given)
             yield f"{right} It can still fail on rare inputs."
-        yield "The score and the target must have been chosen before these results were seen."
     if summary.statuses is None:
         return
-    yield "The reference solutions define what is right, bugs included."
+    if REFERENCES not in assumed(certificate):
+        yield REFERENCES
     used = certificate.problems if certificate else summary.problems
     if (left := summary.problems_in_file - used) > 0:
-        why = why_left_out(summary.problems_in_file, len(summary.skipped), summary.problems, used)
+        why = why_left_out(left, len(summary.skipped), len(summary.uncalibrated))
         yield (
             f"Left out: {left:,} of the {count(summary.problems_in_file, 'problem')} "
             f"({percent(left / summary.problems_in_file)}): {why}. "
             "Nothing here covers prompts like those."
         )
-    if certificate and (summary.uncalibrated or summary.failed_requests):
-        yield "Which problems lack samples must not depend on how good their replies were."
     if summary.not_fuzzed:
         yield (
             f"{count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, and had tests drawn "
@@ -169,24 +150,7 @@ def conditions(folder: Folder) -> Iterator[str]:
         yield "The score `mixed` needs a reference's tests, so it cannot gate new prompts."
 
 
-def on_size(size: Size, max_risk: float, problems: int) -> str:
-    goal = f"{stated(max_risk)} risk"
-    if size.certified and not 0 < (size.problems_needed or 0) <= problems:
-        safe = f" About {size.problems_needed:,} would be safer." if size.problems_needed else ""
-        return (
-            f"These {count(problems, 'problem')} certify {goal}, but narrowly: another set of as "
-            f"many may well not.{safe}"
-        )
-    if size.problems_needed is None:
-        return (
-            f"At the error rates seen, more problems than these {problems:,} are unlikely to "
-            f"certify {goal}. That takes a better model, a sharper score or a looser target."
-        )
-    (least, share), *more = size.answered.items()
-    gains = "".join(f"; with {n:,}, {answered:.0%}" for n, answered in more)
-    return (
-        f"At the error rates seen, certifying {goal} takes about "
-        f"{count(size.problems_needed, 'problem')}, and there are {problems:,}. "
-        f"With {least:,} problems the gate would answer about {share:.0%} of prompts{gains}. "
-        "These are rough estimates."
-    )
+def assumed(certificate: Certificate | None) -> tuple[str, ...]:
+    if certificate is None:
+        return ()
+    return certificate.assumptions or assumptions(certificate.problems, risk_target(certificate))

@@ -12,6 +12,7 @@ from scg.reporting.stored import (
     FORMAT,
     Baseline,
     Details,
+    Doubt,
     Experiment,
     Labels,
     Result,
@@ -35,6 +36,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     skipped: dict[str, str] = {}
     failed_requests: dict[str, str] = {}
     uncalibrated: dict[str, str] = {}
+    doubtful_references: tuple[Doubt, ...] = ()
     not_fuzzed: tuple[str, ...] = ()
     warnings: dict[str, list[str]] = {}
     pass_at_k: dict[str, float] = {}

@@ -20,7 +20,9 @@ from scg.reporting.problems import Listed
 from scg.reporting.tables import tables
 from scg.stats import advice, splits
 from scg.stats.arguments import finite_numbers, flags
-from scg.stats.search import RiskCurve, RiskTarget
+from scg.stats.certificate import risk_target
+from scg.stats.search import RiskCurve
+from scg.wording import count, percent, stated
 
 _TEMPLATES = Path(__file__).parent / "templates"
 
@@ -38,6 +40,7 @@ def render(folder: Folder, problems: Iterable[Listed]) -> Iterator[str]:
         headline=findings.headline(summary),
         finding=" ".join(findings.finding(summary)),
         conditions=list(findings.conditions(folder)),
+        assumed=findings.assumed(summary.certificate),
         legend=findings.legend(summary),
         tables=list(tables(folder.experiment)) if folder.experiment else [],
         caught=_caught(folder),
@@ -56,8 +59,8 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": findings.percent, "stated": findings.stated}
-    environment.filters |= {"count": findings.count, "prose": _prose}
+    environment.filters |= {"percent": percent, "stated": stated}
+    environment.filters |= {"count": count, "prose": _prose}
     return environment
 
 
@@ -82,9 +85,10 @@ def _calibration(folder: Folder) -> dict[str, Any]:
         return dict.fromkeys(("curve", "histogram", "boxes", "size"))
     scores, correct = finite_numbers("scores", labels.scores), flags("correct", labels.correct)
     risk_curve = RiskCurve.of(scores, correct)
-    target = RiskTarget.checked(
-        *(getattr(certificate, name) for name in RiskTarget.__struct_fields__)
-    )
+    target = risk_target(certificate)
+    size = advice.on_size(risk_curve, target)
+    if target.method == "default" and not certificate.looks:  # as its held-out figures were made
+        target = msgspec.structs.replace(target, method="bets")
     risks = {}
     if folder.experiment:
         risks = {name: method.risks for name, method in folder.experiment.methods.items()}
@@ -104,7 +108,7 @@ def _calibration(folder: Folder) -> dict[str, Any]:
         "curve": charts.curve(risk_curve, certificate),
         "histogram": charts.histogram(labels.scores, labels.correct, threshold),
         "boxes": charts.boxes(risks, target.max_risk) if risks else None,
-        "size": findings.on_size(advice.on_size(risk_curve, target), target.max_risk, len(scores)),
+        "size": advice.outlook(size.forecasts, size.problems_needed),
     }
 
 

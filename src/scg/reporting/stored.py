@@ -59,6 +59,18 @@ class ServedRate(msgspec.Struct, frozen=True, kw_only=True):
     given_pass_rate: Interval | None  # on the problems' own tests alone
 
 
+class Doubt(msgspec.Struct, frozen=True, kw_only=True):
+    """An input on which an answer that looks right differs from the reference."""
+
+    task_id: str
+    input: str
+    expected: str
+    got: str
+    decision: str | None = None  # the user's, like the note
+    note: str = ""
+    reference: str = ""  # a hash of it and of its rules for inputs
+
+
 class Shown(msgspec.Struct, frozen=True, kw_only=True):
     """A problem, as the report shows it."""
 

@@ -54,6 +54,13 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
         return any(part in _EXECUTED for part in self.parts)
 
     @property
+    def cap(self) -> float | None:
+        """The highest score, if it has one that many answers can reach."""
+        if not self.parts or not {*self.parts} <= {*_WEIGHTS, *_EXECUTED}:
+            return None
+        return 1.0 if self.name not in ("norm", "mixed") else None
+
+    @property
     def needs_logprobs(self) -> bool:
         return any(part in _LIKELIHOOD for part in self.parts)
 
@@ -79,10 +86,19 @@ class _Has(NamedTuple):
         return cls(one.task_id, bool(one.logprobs), *stated, bool(one.asserts), bool(one.proposed))
 
 
-def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candidate]]]) -> Recipe:
-    """Settle the recipe from what the samples have, before any of them is judged."""
+def choose(
+    score: str | UserScore,
+    groups: Sequence[tuple[Task, Sequence[Candidate]]],
+    replies: int | None = None,
+) -> Recipe:
+    """Settle the recipe before any sample is judged. `replies` is the set-up's number, if any.
+
+    The proof takes the recipe as fixed, so as little as possible is taken from the samples.
+    """
     counts = Counter(len(candidates) for _, candidates in groups)
     usual = max(counts, key=lambda count: (counts[count], -count))
+    if replies and replies <= max(counts):
+        usual = replies
     if callable(score):
         name = function_name(score)
         return Recipe(name="function", parts=(), samples=usual, function=name, version=VERSION)
@@ -111,6 +127,8 @@ def choose(score: str | UserScore, groups: Sequence[tuple[Task, Sequence[Candida
                 f"lack (the first is {without[0].task_id})"
             )
         raise InputError(f"--score {score} needs {need}. Scores that would work here: {working}.")
+    elif "examples" not in parts:
+        parts = ("examples", *parts)
     compares = "agreement" in parts
     return Recipe(
         name=score,

@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 Floats: TypeAlias = "NDArray[np.float64]"
 Flags: TypeAlias = "NDArray[np.bool_]"
+Integers: TypeAlias = "NDArray[np.int64]"
 
 # A usual value of each parameter. The rest are chances of an error, which are small.
-_EXAMPLES = {"confidence": 0.9, "min_pass_rate": 0.95, "max_risk": 0.2}
+_EXAMPLES = {"confidence": 0.9, "min_pass_rate": 0.95, "max_risk": 0.2, "at_cap": 0.4}
 
 
 def probability(name: str, value: object, *, allow_zero: bool = False) -> float:
@@ -31,10 +32,17 @@ def probability(name: str, value: object, *, allow_zero: bool = False) -> float:
     )
 
 
-def count(name: str, value: object, *, least: int) -> int:
-    if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least:
+def count(name: str, value: object, *, least: int, most: int = 2**63) -> int:
+    if isinstance(value, Integral) and not isinstance(value, bool) and least <= int(value) <= most:
         return int(value)
-    raise InputError(f"{name} is {value!r}. Give a whole number, {least} or more.")
+    span = f"{least} or more" if most == 2**63 else f"{least} to {most:,}"
+    raise InputError(f"{name} is {value!r}. Give a whole number, {span}.")
+
+
+def one_of(name: str, value: str, choices: tuple[str, ...]) -> str:
+    if value not in choices:
+        raise InputError(f"{name} is {value!r}. Use {' or '.join(map(repr, choices))}.")
+    return value
 
 
 def known_method(method: str) -> str:

@@ -1,4 +1,6 @@
-"""Exact binomial tails and bounds. All assume a fixed number of independent, identical trials."""
+"""Exact binomial tails and bounds. All assume a fixed number of independent trials."""
+
+from collections.abc import Iterable
 
 from scg.errors import InputError
 from scg.stats.arguments import count, probability
@@ -17,14 +19,9 @@ def lower_bound(passed: int, total: int, error: float) -> float:
 
 def upper_bound(events: int, total: int, error: float) -> float:
     """The mirror image of `lower_bound`, with the same assumptions."""
-    _check(events, total, error)
-    return upper_limit(events, total, error)
-
-
-def upper_limit(events: float, total: float, error: float) -> float:
-    """`upper_bound` without the checks, so that projected, fractional counts can be used."""
     from scipy.special import betainccinv
 
+    _check(events, total, error)
     return float(betainccinv(events + 1, total - events, error)) if events < total else 1.0
 
 
@@ -38,6 +35,16 @@ def at_most(failures: int, total: int, pass_rate: float) -> float:
         # The very expression that `tests_needed` uses, so that rounding cannot set them apart.
         return pass_rate**total
     return float(betainc(total - failures, failures + 1, pass_rate))
+
+
+def at_least(events: int, chances: Iterable[float]) -> float:
+    """The chance of `events` or more, in trials that each have a chance of their own."""
+    import numpy as np
+
+    mass = np.ones(1)
+    for chance in chances:
+        mass = np.convolve(mass, [1 - chance, chance])
+    return float(mass[events:].sum())
 
 
 def _check(events: int, total: int, error: float) -> None:

@@ -4,20 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean, stdev
-from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
 
-from scg.stats.arguments import Flags, Floats, count, finite_numbers, flags, same_length
+from scg.stats.arguments import Flags, Floats, Integers, count, finite_numbers, flags, same_length
 from scg.stats.search import RiskCurve, RiskTarget, search
 
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
-
-Indices: TypeAlias = "NDArray[np.int64]"
 # From the problems to calibrate on, to the lowest score that is answered. None answers nothing.
-Rule = Callable[[Indices], float | None]
+Rule = Callable[[Integers], float | None]
 
 _HELD_OUT_SHARE = 0.2
 
@@ -58,7 +52,7 @@ class Performance(msgspec.Struct, frozen=True, kw_only=True):
 
 def draw_splits(
     problems: int, *, splits: int = 50, seed: int = 0
-) -> Iterator[tuple[Indices, Indices]]:
+) -> Iterator[tuple[Integers, Integers]]:
     """The indices to calibrate on and to hold out. At least one problem is held out."""
     import numpy as np
 
@@ -100,7 +94,7 @@ def heldout(
     return Heldout(found.risk, found.answered, splits, silent=found.risks.count(None))
 
 
-def answer_all(seen: Indices) -> float:
+def answer_all(seen: Integers) -> float:
     return float("-inf")
 
 
@@ -112,18 +106,17 @@ def top_share(scores: Floats, share: float) -> Rule:
 
 
 def certified(scores: Floats, correct: Flags, target: RiskTarget) -> Rule:
-    def threshold(seen: Indices) -> float | None:
-        curve = RiskCurve.of(scores[seen], correct[seen])
-        if (choice := search(curve, target)) is None:
+    def threshold(seen: Integers) -> float | None:
+        if (choice := search(RiskCurve.of(scores[seen], correct[seen]), target)) is None:
             return None
-        return float("-inf") if choice.answers_all else float(curve.thresholds[choice.index])
+        return float("-inf") if choice.answers_all else choice.threshold
 
     return threshold
 
 
 def measure(
     rule: Rule,
-    splits: Iterable[tuple[Indices, Indices]],
+    splits: Iterable[tuple[Integers, Integers]],
     *,
     scores: Floats,
     right: Flags,
