@@ -82,7 +82,7 @@ def _run(
         program.under(pytest_harness.__name__, folder=folder, deadline=deadline),
         requests(zip_longest(order, order[1:])),
         seconds=min(_SECONDS_A_TEST, seconds / 4),
-        strikes=_TIMEOUTS_ALLOWED,
+        overruns=_TIMEOUTS_ALLOWED,
     ).outcomes
     cases: dict[str, dict[bytes, None]] = {}
     for found in (at_import, *map(_decoded, filter(outcomes.returned, lines))):

@@ -12,7 +12,7 @@ __all__ = ["CRASHED", "NOT_COMPILED", "NOT_RUN", "OVER_LIMIT", "RAISED", "TIMED_
 
 NOT_RUN = b'!N"was not run, after earlier tests had used up the time-outs"'
 LONGEST_FAILURE = 4000  # bytes; a message has at most 600 characters, of up to 6 bytes each
-STRIKES = (TIMED_OUT, OVER_LIMIT)  # a run allows only a few of these
+OVERRAN = (TIMED_OUT, OVER_LIMIT)  # a run allows only a few of these
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}>")  # in a default `repr`; it differs from run to run
 _STATUS: dict[bytes, Status] = {
     TIMED_OUT: "timeout",

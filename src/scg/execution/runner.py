@@ -59,23 +59,23 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
         inputs: list[bytes],
         *,
         seconds: float | None = None,
-        strikes: int = 2,
+        overruns: int = 2,
         split: int = 0,
         seed: int = 0,
         most_bytes: int = _RUN_BYTES,
     ) -> Results:
         """Call the program on each packed input.
 
-        After `strikes` time-outs or breaches of a limit, the remaining inputs are not run. The
-        inputs before `split` and those from it on each have strikes of their own.
+        After `overruns` time-outs or breaches of a limit, the remaining inputs are not run. The
+        inputs before `split` and those from it on are counted apart.
         `seed` selects the hashing of strings and the state of `random`.
         Once the outcomes hold over `most_bytes`, no further child is started.
         """
         per_test = seconds or self.time_limit
-        budget = self.time_limit * _JOB_IN_TESTS + per_test * strikes
+        budget = self.time_limit * _JOB_IN_TESTS + per_test * overruns
         load = max(_LOAD_SECONDS, per_test)
         done: list[bytes] = []
-        spent, idle, left, struck = 0.0, 0.0, budget, 0
+        spent, idle, left, overran = 0.0, 0.0, budget, 0
         attempt = self._prepare(program, seed)
         while True:
             batch = _batch(inputs, len(done))
@@ -91,16 +91,16 @@ class Runner(msgspec.Struct, frozen=True, kw_only=True):
                 return Results(done + [failure] * (len(inputs) - len(done)), spent, bool(done))
             if lines[1:] and lines[-1] == NO_ROOM:
                 lines.pop()
-            elif len(lines) < len(batch) and not _ends_with(lines, *outcomes.STRIKES):
+            elif len(lines) < len(batch) and not _ends_with(lines, *outcomes.OVERRAN):
                 lines.append(ending.interrupted(per_test))
             if len(done) <= split < len(done) + len(lines):
-                struck = 0
-            struck += _ends_with(lines, *outcomes.STRIKES)
+                overran = 0
+            overran += _ends_with(lines, *outcomes.OVERRAN)
             done += lines
-            if struck >= strikes and len(done) <= split:
+            if overran >= overruns and len(done) <= split:
                 done += [outcomes.NOT_RUN] * (split - len(done))
-                struck = 0
-            if len(done) == len(inputs) or struck >= strikes or left <= 0:
+                overran = 0
+            if len(done) == len(inputs) or overran >= overruns or left <= 0:
                 return Results(done + [outcomes.NOT_RUN] * (len(inputs) - len(done)), spent)
             most_bytes -= sum(map(len, lines))
             if most_bytes < 0:

@@ -93,7 +93,7 @@ class _Finds:
             )
             seconds = _BATCH_SECONDS * runner.time_limit
             asked = requests((number,) for number in range(batches))
-            results = runner.run(program, asked, seconds=seconds, strikes=1)
+            results = runner.run(program, asked, seconds=seconds, overruns=1)
             if not results.loaded:
                 raise _not_started(results.outcomes[0])
             for line in results.outcomes:

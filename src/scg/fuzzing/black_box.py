@@ -34,7 +34,7 @@ from scg.values.parts import Arguments, leaves
 from scg.values.rng import Rng
 
 _FIRST_BATCH, _LEAST_POOL, _CORNERS = 150, 1000, 100
-_SECONDS, _STRIKES = 0.2, 5  # an input that takes the reference longer is not kept
+_SECONDS, _MOST_OVERRUNS = 0.2, 5  # an input that takes the reference longer is not kept
 _BATCH_SECONDS, _MOST_CRASHES = 2.0, 80  # each crash costs a start
 _LARGEST_RESULT = 4000
 
@@ -166,7 +166,7 @@ class _Fuzzer:
         """Add the valid inputs to the pool. Returns the time taken, and the number of crashes."""
         if not inputs:
             return 0.0, 0
-        results = self.runner.run(program, pack(inputs), seconds=_SECONDS, strikes=_STRIKES)
+        results = self.runner.run(program, pack(inputs), seconds=_SECONDS, overruns=_MOST_OVERRUNS)
         for data, outcome in zip(inputs, results.outcomes, strict=True):
             if outcome == outcomes.NOT_RUN:
                 continue
@@ -178,7 +178,7 @@ class _Fuzzer:
         return results.seconds, sum(o.startswith(outcomes.CRASHED) for o in results.outcomes)
 
     def _fault(self, outcome: bytes) -> str | None:
-        if outcome.startswith(outcomes.STRIKES):
+        if outcome.startswith(outcomes.OVERRAN):
             return OVERRUNS
         if not outcomes.returned(outcome):
             return "makes the reference fail"

@@ -27,7 +27,7 @@ _STEPS_A_VERDICT, _TESTS_RUN, _LEAST_KEPT = 200_000, 600, 25
 _LARGE, _STRETCH = 60, 8
 
 
-class Pool:
+class Corpus:
     """Valid inputs, and the smallest that shows each behaviour."""
 
     def __init__(self) -> None:
@@ -84,18 +84,18 @@ def _numbers(text: bytes) -> list[int]:
 
 
 class Explorer:
-    """`rules` bind every input. `habits` are followed half of the time, to please a contract."""
+    """`rules` bind every input. Half of the inputs keep `preferred` too, to please a contract."""
 
     def __init__(
-        self, oracle: Oracle, mutator: Mutator, rules: list[Rule], habits: list[Rule], rng: Rng
+        self, oracle: Oracle, mutator: Mutator, rules: list[Rule], preferred: list[Rule], rng: Rng
     ) -> None:
         self.oracle, self.mutator, self.rng = oracle, mutator, rng
-        self.rules, self.habits = rules, rules + habits
-        self.pool = Pool()
+        self.rules, self.preferred = rules, rules + preferred
+        self.pool = Corpus()
         self._tried: set[bytes] = set()
         self._closest: dict[int, tuple[Any, Trace, Any, Any]] = {}
 
-    def explore(self, examples: list[Trace], size: int) -> Pool:
+    def explore(self, examples: list[Trace], size: int) -> Corpus:
         self._tried.update(trace.data for trace in examples)
         for trace in examples:
             self.pool.add(trace)
@@ -117,7 +117,7 @@ class Explorer:
             batch = max(_LEAST_BATCH, min(size // _ROUNDS, affordable))
         return self.pool
 
-    def adopt(self, examples: list[Trace], inputs: list[tuple[bytes, Arguments]]) -> Pool:
+    def adopt(self, examples: list[Trace], inputs: list[tuple[bytes, Arguments]]) -> Corpus:
         """A pool of inputs that were found elsewhere."""
         known = {trace.data for trace in examples}
         new = [
@@ -177,7 +177,7 @@ class Explorer:
     ) -> list[tuple[bytes, Arguments]]:
         batch: list[tuple[bytes, Arguments]] = []
         for _ in range(2 * count):
-            rules = self.habits if self.rng.chance(0.5) else self.rules
+            rules = self.preferred if self.rng.chance(0.5) else self.rules
             arguments = enforce(rules, propose(), self.rng)
             if arguments is not None and (data := encode(arguments)) not in self._tried:
                 self._tried.add(data)

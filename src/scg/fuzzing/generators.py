@@ -67,12 +67,12 @@ def _run(job: Job, numbers: range) -> tuple[list[Made], Counter[bytes]]:
         duty=target.generator_duty,
     )
     seeds = requests((repr((job.settings.seed, problem.task_id, number)),) for number in numbers)
-    results = job.runner.run(program, seeds, strikes=_MOST_OVERRUNS)
+    results = job.runner.run(program, seeds, overruns=_MOST_OVERRUNS)
     if not results.loaded:
         raise _broken("the generator does not load", results.outcomes[0])
     if outcomes.NOT_RUN in results.outcomes:
         last = results.outcomes[results.outcomes.index(outcomes.NOT_RUN) - 1]
-        cause = outcomes.describe(last) if last.startswith(outcomes.STRIKES) else "used up its time"
+        cause = outcomes.describe(last) if last.startswith(outcomes.OVERRAN) else "used up its time"
         raise Unusable(f"the generator {cause} too often; make it do less, or raise the limit")
     for line in results.outcomes:
         if not outcomes.returned(line):

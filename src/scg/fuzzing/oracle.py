@@ -83,7 +83,7 @@ class Oracle:
         """Trace inputs of growing size, with more steps allowed. They count in no figure."""
         trial = copy.copy(self)
         trial.rejections, trial.step_limit = Counter(), max(self.step_limit, _LARGE_STEPS)
-        return trial.confirm(trial.trace(inputs, seconds=_LARGE_SECONDS, strikes=1))
+        return trial.confirm(trial.trace(inputs, seconds=_LARGE_SECONDS, overruns=1))
 
     def trace(
         self,
@@ -91,7 +91,7 @@ class Oracle:
         wanted: Collection[int] = (),
         *,
         seconds: float = _BACKSTOP_SECONDS,
-        strikes: int = 2,
+        overruns: int = 2,
     ) -> list[Trace]:
         """Run the reference on each (encoding, arguments), and keep the inputs that it accepts."""
         cases = [(arguments, data, pack_one(data, arguments)) for data, arguments in inputs]
@@ -107,7 +107,7 @@ class Oracle:
         )
         packed = [case[2] for case in cases]
         seconds += self.step_limit * _SECONDS_A_STEP
-        results = self.runner.run(program, packed, seconds=seconds, strikes=strikes)
+        results = self.runner.run(program, packed, seconds=seconds, overruns=overruns)
         if not results.loaded:
             raise unusable("the reference or the contract does not load", results.outcomes[0])
         self.tried += len(cases)
@@ -135,7 +135,7 @@ class Oracle:
     def _reject(self, outcome: bytes) -> None:
         if outcome == TOO_SLOW:
             self.wasted_steps += self.step_limit
-        if outcome.startswith(outcomes.STRIKES):
+        if outcome.startswith(outcomes.OVERRAN):
             self.overruns += 1
         if outcome == b"null":
             self.rejections["makes the reference return None, as no example does"] += 1

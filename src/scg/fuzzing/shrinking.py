@@ -60,7 +60,7 @@ class Shrinker:
             if not traces:
                 break
             packed = [trace.packed for trace in traces]
-            got = self._runner.run(program, packed, seconds=_SECONDS, strikes=1).outcomes
+            got = self._runner.run(program, packed, seconds=_SECONDS, overruns=1).outcomes
             passed = matcher.passes(as_tests(traces), got)
             failing = {
                 trace.data: (trace, outcome)

@@ -96,7 +96,7 @@ class Judge:
             asked = groups[group][start : start + max(_LEAST_BATCH, len(passed) // 4)]
             new = [i for i in dict.fromkeys(asked) if i not in passed]
             got = self._run(program, new, overruns[group])
-            overruns[group] -= sum(outcome.startswith(outcomes.STRIKES) for outcome in got)
+            overruns[group] -= sum(outcome.startswith(outcomes.OVERRAN) for outcome in got)
             passed.update(
                 zip(new, self._matcher.passes(picked(self._tests, new), got), strict=True)
             )
@@ -106,7 +106,7 @@ class Judge:
         if overruns <= 0:
             return [outcomes.NOT_RUN] * len(positions)
         packed = [self._packed[i] for i in positions]
-        return self._runner.run(program, packed, seconds=self._seconds, strikes=overruns).outcomes
+        return self._runner.run(program, packed, seconds=self._seconds, overruns=overruns).outcomes
 
     def _on_every_test(self, program: Program) -> Verdict:
         split = len(self._own)
@@ -150,7 +150,7 @@ class Judge:
         if not (self._suite and (large := self._suite.large).inputs):
             return verdict
         packed = pack(large.inputs)
-        got = self._runner.run(program, packed, seconds=_LARGE_SECONDS, strikes=1).outcomes
+        got = self._runner.run(program, packed, seconds=_LARGE_SECONDS, overruns=1).outcomes
         failed = [i for i, ok in enumerate(self._matcher.passes(large, got)) if not ok]
         wrong = [i for i in failed if _finished(got[i])]
         if not wrong:

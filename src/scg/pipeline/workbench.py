@@ -56,10 +56,10 @@ class Workbench(NamedTuple):
     runner: Runner
     settings: FuzzSettings
     progress: Progress
-    world: str  # hash of all that results depend on, apart from the problem and the sample
+    environment: str  # hash of all that results depend on, apart from the problem and the sample
 
     def key(self, *parts: object) -> str:
-        return key(self.world, *parts)
+        return key(self.environment, *parts)
 
 
 def fuzz_settings(options: CommonOptions) -> FuzzSettings:
@@ -92,12 +92,12 @@ def open_workbench(options: CommonOptions, checked: FilePath | None = None) -> I
         memory_limit=options.get("memory_limit", 1024),
         python=options.get("python"),
     )
-    world = key(_source_digest(), runner.interpreter.fingerprint(checked), runner)
+    environment = key(_source_digest(), runner.interpreter.fingerprint(checked), runner)
     progress = options.get("progress") or (lambda *_: None)
     workers = Workers(options.get("workers"), options.get("ray"), partial(admission, runner))
     try:
         with Store.open() as store, workers:
-            yield Workbench(store, workers, runner, settings, progress, world)
+            yield Workbench(store, workers, runner, settings, progress, environment)
     finally:
         end_warm_parents()
 

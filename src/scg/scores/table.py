@@ -59,7 +59,7 @@ class Table:
             return ()
         if (row := self._rows.get(key)) is None:
             program = self.program(code, watch=watch)
-            row = tuple(self.runner.run(program, pack(key[1]), strikes=1).outcomes)
+            row = tuple(self.runner.run(program, pack(key[1]), overruns=1).outcomes)
             if sum(map(len, row)) <= _LARGEST_RESULT:
                 self._rows[key] = row
         return tuple(
@@ -120,7 +120,7 @@ class Table:
         got = {code: [*self.row(code, inputs)] for code in dict.fromkeys(codes) if code is not None}
         places: dict[bytes, int] = {}
         for at, data in enumerate(inputs):
-            stuck = [code for code in got if got[code][at].startswith(outcomes.STRIKES)]
+            stuck = [code for code in got if got[code][at].startswith(outcomes.OVERRAN)]
             if not stuck or any(outcomes.returned(each[at]) for each in got.values()):
                 places[data] = at
                 continue

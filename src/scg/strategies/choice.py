@@ -86,7 +86,7 @@ def _consensus(table: Table, codes: Sequence[str | None], proposed: Sequence[str
     @cache
     def run(code: str, watch: bool) -> Row:
         # A time-out costs as much as hundreds of tests, so a program gets one in all.
-        if any(outcome.startswith(outcomes.STRIKES) for outcome in shown[code]):
+        if any(outcome.startswith(outcomes.OVERRAN) for outcome in shown[code]):
             return (outcomes.NOT_RUN,) * len(inputs)
         return table.row(code, inputs, watch=watch)
 

@@ -52,7 +52,7 @@ def trace(program: Program, data: bytes, runner: Runner) -> list[Step]:
         "scg.strategies.tracing_harness", names=names, rounds=KEPT_ROUNDS, most=_MOST_BLOCKS
     )
     seconds = _SLOWER * runner.time_limit
-    (line,) = runner.run(traced, pack([data]), seconds=seconds, strikes=1).outcomes
+    (line,) = runner.run(traced, pack([data]), seconds=seconds, overruns=1).outcomes
     if not outcomes.returned(line) or len(line) > _LONGEST:
         return []
     try:  # the program shares a process with the recorder, so the record may be anything

@@ -42,7 +42,7 @@ def require_like_references(target: Target, given: Given, runner: Runner) -> Non
     packed, asked = pack(tests.inputs), 0
     for source in others:
         program = target.program(source, watch=given.comparison.mode == "arguments")
-        got = runner.run(program, packed, strikes=1).outcomes
+        got = runner.run(program, packed, overruns=1).outcomes
         if not all(map(outcomes.returned, got)):
             continue  # it no longer runs, which says nothing about the answers
         for data, theirs, ours in zip(tests.inputs, got, tests.expected, strict=True):

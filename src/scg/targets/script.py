@@ -76,7 +76,7 @@ class Script(Target):
             some = Tests(inputs=tests.inputs[start:end], expected=tests.expected[start:end])
             if not some.inputs or spent > _PATIENCE:
                 break
-            results = runner.run(self.trusted(source), pack(some.inputs), seconds=limit, strikes=1)
+            results = runner.run(self.trusted(source), pack(some.inputs), seconds=limit, overruns=1)
             start, spent = start + len(some.inputs), spent + results.seconds
             passed = matcher.passes(some, results.outcomes)
             for data, got, ok in zip(some.inputs, results.outcomes, passed, strict=True):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from scg.errors import EnvironmentFault
 from scg.execution.languages import wire
 from scg.execution.languages.protocol import Files, source_bytes
-from scg.execution.outcomes import STRIKES
+from scg.execution.outcomes import OVERRAN
 from scg.execution.program import Program
 from scg.execution.sandbox import launcher, watching, zygote
 from scg.execution.sandbox.launcher import Report
@@ -52,7 +52,7 @@ class Built(NamedTuple):
         finally:
             self.sandbox.end_process()
             self.sandbox.tidy()
-        if 2 <= len(lines) <= len(inputs) and not lines[-1].startswith(STRIKES):
+        if 2 <= len(lines) <= len(inputs) and not lines[-1].startswith(OVERRAN):
             lines.append(NO_ROOM)  # every test that began has its line
         return Ending(lines, zygote.ENDED, 0, seconds, idle)
 
@@ -100,7 +100,7 @@ class Built(NamedTuple):
             lines.append(line := failure or self._printed(said[head:], report, per_test))
             room -= len(line)
             spent = max(seconds, idle / watching.IDLE_SLACK)
-            if line.startswith(STRIKES) or room < 0 or spent >= left:
+            if line.startswith(OVERRAN) or room < 0 or spent >= left:
                 break
             self.sandbox.tidy()
         return lines, seconds, idle
