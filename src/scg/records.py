@@ -72,6 +72,9 @@ class Problem(msgspec.Struct, frozen=True, kw_only=True):
     # under test is there under its own name and as `__candidate__`. Each call made is one test.
     tests: tuple[str, ...] = ()
     setup: str = ""
+    # Python source that runs in one module with the code, as one test: asserts, unittest or pytest.
+    test_program: str = ""
+    fuzzable: bool = True
     # Own tests that are data: a script's, where an input is the tuple of its one text, or those
     # in another language than Python. There, `tests` is the test program if it holds any others.
     cases: "Tests | None" = None

@@ -33,6 +33,11 @@ class EngineName(StrEnum):
     atheris = "atheris"
 
 
+class InstructionName(StrEnum):
+    descriptive = "descriptive"
+    lazy = "lazy"
+
+
 DEFAULT_OUT = Path("scg-out")
 
 Problems = Annotated[
@@ -85,6 +90,9 @@ Reference = Annotated[
         help="Python problems whose tasks of the same number give the references and the suites.",
         metavar="PROBLEMS",
     ),
+]
+Instruction = Annotated[
+    InstructionName, Option("--instruction", help="Which of CanItEdit's two wordings to use.")
 ]
 Sandbox = Annotated[
     SandboxName, Option("--sandbox", help="'none' runs code with your own access to everything.")
@@ -142,6 +150,7 @@ def _shared(
     generators: Generators = None,
     language: Language = None,
     reference: Reference = None,
+    instruction: Instruction = InstructionName.descriptive,
     seed: Seed = 0,
     workers: Workers = None,
     ray: Ray = None,

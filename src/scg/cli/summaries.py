@@ -35,8 +35,8 @@ def tell_verdicts(summary: "Summary") -> None:
         say(f"  {summary.slow:,} that pass are marked slow: they did not finish the large inputs")
     if summary.not_fuzzed:
         say(
-            f"  {count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, and had tests "
-            "drawn from the given ones"
+            f"  {count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, so only the "
+            "given tests count"
         )
     if not summary.pass_at_k:
         say("  Only the tests that the labels needed were run. `scg eval` gives pass@k.\n")

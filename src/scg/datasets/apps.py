@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from scg.datasets import json_tests
+from scg.datasets.json_tests import as_lines
 from scg.datasets.problem_rows import contract_of, source_field
 from scg.errors import Unusable
 from scg.files import json_reader, limits
@@ -85,7 +86,7 @@ def _script(row: Row, task_id: str, solutions: list[str], tests: dict[str, Any])
     if not task.script:
         raise Unusable("its statement ends with a function, and its tests name no `fn_name`")
     inputs, outputs = json_tests.columns(row, tests)
-    pairs = [(_text(given), _text(printed)) for given, printed in zip(inputs, outputs, strict=True)]
+    pairs = list(zip(map(as_lines, inputs), map(as_lines, outputs), strict=True))
     pairs = pairs or [(example.call, example.expected or "") for example in task.examples]
     if not pairs:
         raise Unusable("it has no tests, and its statement shows no example")
@@ -100,13 +101,6 @@ def _script(row: Row, task_id: str, solutions: list[str], tests: dict[str, Any])
         ),
         comparison=task.comparison,
     )
-
-
-def _text(value: Any) -> str:
-    """Some tests give a text as the list of its lines."""
-    lines = value if isinstance(value, list) else [value]
-    text = "\n".join(" ".join(map(str, x)) if isinstance(x, list) else str(x) for x in lines)
-    return text.replace("\r\n", "\n").removesuffix("\n") + "\n"
 
 
 def _runnable(source: str) -> str:

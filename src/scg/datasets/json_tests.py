@@ -1,4 +1,4 @@
-"""What APPS's call-based problems and Mercury share: starter code, and tests written in JSON."""
+"""What the contests' data sets share: starter code, and tests written in JSON."""
 
 import textwrap
 from functools import cache
@@ -34,6 +34,13 @@ def columns(row: Row, tests: dict[str, Any]) -> tuple[list[Any], list[Any]]:
         raise Unusable("its `inputs` and `outputs` are not lists of one length")
     limits.TESTS.check(len(inputs), row.where)
     return inputs, outputs
+
+
+def as_lines(value: Any) -> str:
+    """Some tests give a text as the list of its lines."""
+    lines = value if isinstance(value, list) else [value]
+    text = "\n".join(" ".join(map(str, x)) if isinstance(x, list) else str(x) for x in lines)
+    return text.replace("\r\n", "\n").removesuffix("\n") + "\n"
 
 
 def task_of(statement: str, code: str, name: str) -> tuple[Task, Starter]:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from scg.datasets import mercury
+from scg.datasets.edits import INSTRUCTIONS
 from scg.datasets.problems import ProblemSet
 from scg.datasets.task_ids import task_key
 from scg.errors import InputError, require_format
@@ -35,8 +36,13 @@ def sample_rows(path: FilePath, problems: ProblemSet, warnings: list[str]) -> Sh
     """
     rows = Shelf[Row]()
     counts: Counter[str] = Counter()
+    others = [each for each in INSTRUCTIONS if problems.instruction not in (None, each)]
+    left_out = 0
     try:
         for number, row in enumerate(_rows(path, problems), 1):
+            if others and str(row.get("instruction")).strip().lower() in others:
+                left_out += 1
+                continue
             counts[task := task_key(task_of(row))] += 1
             limits.SAMPLES.check(number, path)
             limits.SAMPLES_OF_TASK.check(counts[task], path)
@@ -47,6 +53,11 @@ def sample_rows(path: FilePath, problems: ProblemSet, warnings: list[str]) -> Sh
         if not counts or torn.path != shards(path)[-1]:
             raise
         warnings.append(f"{torn.where} is cut off, so that sample is left out.")
+    if left_out:
+        said = f"{path}: {left_out:,} of the samples answer the {others[0]} instruction"
+        if not rows:
+            raise InputError(f"{said}, and there are no others. Pass --instruction {others[0]}.")
+        warnings.append(f"{said}, and are left out.")
     return rows
 
 
@@ -96,6 +107,9 @@ def _rows(path: FilePath, problems: ProblemSet) -> Iterator[Row]:
             yield from _evalplus_rows(path, row)
         elif mercury.is_result_file(value):
             yield from mercury.sample_rows(path, value)
+        elif row.has("question_id", "code_list"):  # as LiveCodeBench writes them
+            task_id, codes = row.identifier("question_id"), row.require("code_list", list[str])
+            yield from (Row(where, {"task_id": task_id, "solution": code}) for code in codes)
         elif is_batch(row) or any(key in row for key in TEXT_KEYS):
             yield row
         elif "canonical_solution" in row or "test_list" in row:

@@ -39,10 +39,13 @@ def build_suite(
     target: Target, given: Given, settings: FuzzSettings, runner: Runner, original: Original = None
 ) -> Suite:
     """From the original's suite if that fits. Raises `Unusable` if no valid input can be made."""
+    if target.unfuzzable:
+        raise Unusable(target.unfuzzable)
     if isinstance(original, tuple):
         theirs, suite = original
-        assert suite is not None  # an original is fuzzed whenever its translation is
         try:
+            if suite is None:
+                raise Unusable("the Python problem is not fuzzed")
             require_agreement(target, theirs, suite, runner)
             return translated_suite(target, suite, settings)
         except Unusable as fault:

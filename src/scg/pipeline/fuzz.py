@@ -76,7 +76,10 @@ def fuzz(
             harnesses = write_generators(bench, with_generators(every, folder), model, folder)
             every = with_generators(every, folder)
         prepared = prepare(bench, Lazy(lean, every.problems), fuzzed=True)
-        skipped = every.skipped | prepared.skipped
+        unfuzzed = {task: one.no_suite for task, one in prepared.ready.items() if one.no_suite}
+        for task in unfuzzed:
+            del prepared.ready[task]
+        skipped = every.skipped | prepared.skipped | unfuzzed
         health = {task: one.health for task, one in prepared.ready.items() if one.health}
         if not health:
             raise nothing_usable(problems, skipped)

@@ -82,6 +82,8 @@ class Labeller(NamedTuple):
         return None
 
     def scoring_rate(self, verdict: Verdict) -> float:
+        if not verdict.drawn:
+            return float(self.for_calibration(verdict))
         return sum(_flags(verdict, "drawn", range(self.sizes.scoring))) / self.sizes.scoring
 
     def for_calibration(
@@ -98,12 +100,13 @@ class Labeller(NamedTuple):
         return self._right(verdict, block, _PAPER_EVALUATION_TESTS, choosing_error)
 
     def _right(self, verdict: Verdict, block: range, n_max: int, choosing_error: float) -> bool:
-        if self.passes_given and (
+        has_no_suite = bool(verdict.given) and not verdict.drawn
+        if (self.passes_given or has_no_suite) and (
             0 in verdict.given or not all(_flags(verdict, "given", range(len(verdict.given))))
         ):
             return False
         rate, error = self.min_pass_rate, self.target.label_error
-        if rate is None:
+        if rate is None or has_no_suite:
             return True
         passes = _flags(verdict, "drawn", block)
         if self.target.method == "paper":

@@ -24,7 +24,9 @@ def load_problems(
 
     The language is the option's, or else the samples', or else the problems' own.
     """
-    problems = read_problems(locate(path, options.get("progress")))
+    problems = read_problems(
+        locate(path, options.get("progress")), options.get("instruction", "descriptive")
+    )
     if named := options.get("language"):
         language: str | None = language_named(named)
     else:

@@ -35,6 +35,7 @@ class Prepared(NamedTuple):
     keys: tuple[str, str | None]  # of the given tests and of the suite
     health: Health | None
     warnings: tuple[str, ...]
+    no_suite: str | None = None  # why it has none, although one was asked for
 
     @property
     def problem(self) -> Problem:
@@ -42,7 +43,7 @@ class Prepared(NamedTuple):
 
     @property
     def not_fuzzed(self) -> bool:
-        return self.health is not None and not self.health.fuzzed
+        return bool(self.no_suite) or (self.health is not None and not self.health.fuzzed)
 
 
 class Preparation(NamedTuple):
@@ -110,8 +111,13 @@ def _prepare(
     notes = _step(bench, "Reading tests", _given, given_keys, for_given)
     usable = [at for at in given_keys if fuzzed and not notes[at].skipped]
     suite_keys = {at: key("suite", lean(problems[at]), bench.settings) for at in usable}
+    no_suite = {}
     for at, note in _step(bench, "Fuzzing", _suite, suite_keys, for_suite).items():
-        notes[at] = replace(note, warnings=notes[at].warnings + note.warnings)
+        if note.skipped and not target_of(problems[at]).needs_suite:
+            no_suite[at] = note.skipped
+            del suite_keys[at]
+        else:
+            notes[at] = replace(note, warnings=notes[at].warnings + note.warnings)
     if notes and all(note.missing_package for note in notes.values()):
         raise EnvironmentFault(f"No problem can be run: {notes[0].skipped}.")
     preparation, fetch = Preparation({}, {}), problems.__getitem__
@@ -119,12 +125,17 @@ def _prepare(
         task, note = problem.task_id, notes[at]
         if note.skipped:
             preparation.skipped[task] = note.skipped
-        elif not (fuzzed or note.has_tests):
+        elif not (at in suite_keys or note.has_tests):
             preparation.skipped[task] = "it has no tests of its own"
         else:
             keys = given_keys[at], suite_keys.get(at)
             preparation.ready[task] = Prepared(
-                partial(fetch, at), partial(load, at), keys, note.health, note.warnings
+                partial(fetch, at),
+                partial(load, at),
+                keys,
+                note.health,
+                note.warnings,
+                no_suite.get(at),
             )
     return preparation
 

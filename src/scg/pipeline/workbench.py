@@ -22,7 +22,7 @@ _LEAST_TESTS, _MOST_TESTS = 3, 100_000
 _DECIDING = (
     *("values", "execution", "inputs", "targets", "judging", "fuzzing", "scores"),
     "strategies",
-    "source/languages",
+    "source",
 )
 
 
@@ -48,6 +48,7 @@ class Options(CommonOptions, total=False):
     """With those of the workflows that read a file of problems."""
 
     reference: FilePath | None
+    instruction: str
 
 
 class Workbench(NamedTuple):

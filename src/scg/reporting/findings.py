@@ -141,8 +141,8 @@ def conditions(folder: Folder) -> Iterator[str]:
         )
     if summary.not_fuzzed:
         yield (
-            f"{count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, and had tests drawn "
-            "from the given ones. There, right means little more than passing those."
+            f"{count(len(summary.not_fuzzed), 'problem')} could not be fuzzed. There, right "
+            "means little more than passing the given tests."
         )
     if summary.suite == "given":
         yield "Nothing was fuzzed: only the problems' own tests were run."

@@ -52,7 +52,7 @@ def listed(folder: Folder) -> Iterator[Listed]:
         served = rows[next(iter(codes))]
         notes = list(summary.warnings.get(task, ()))
         if task in not_fuzzed:
-            notes.append("Not fuzzed: its tests were drawn from the given ones.")
+            notes.append("Not fuzzed: only its given tests count.")
         if why := summary.uncalibrated.get(task):
             notes.append(f"Left out of calibration: {why}.")
         yield Listed(

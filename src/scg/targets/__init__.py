@@ -1,6 +1,8 @@
 """The kinds of program, one a module. No layer above this one tells them apart."""
 
 from scg.records import Problem, Task
+from scg.targets.classes import Class
+from scg.targets.edit import Edit
 from scg.targets.foreign import Foreign
 from scg.targets.function import Function
 from scg.targets.method import Method
@@ -24,4 +26,8 @@ def _kind(task: Task) -> type[Target]:
         return Script
     if task.language != "python":
         return Foreign
+    if task.before is not None:
+        return Edit
+    if task.is_class:
+        return Class
     return Method if task.owner else Function

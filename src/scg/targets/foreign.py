@@ -17,19 +17,18 @@ from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.prompts.languages import comparison_for, interface, parameter_types
-from scg.records import Given, Status, Tests, Verdict
+from scg.records import Given, Status, Tests
 from scg.source.languages.declared import OutOfRange, Unfit, fit, parse_type
 from scg.source.languages.definitions import locate
 from scg.source.languages.linking import FINISHED, link
 from scg.source.languages.names import title
 from scg.targets.function import Function
-from scg.targets.target import Case
+from scg.targets.target import TEST_PROGRAM_SLACK, Case
 from scg.values.comparison import Comparison
 from scg.values.encoding import decode, encode
 from scg.values.parts import Arguments, listed
 
 _MISSING = re.compile(rb"Cannot find module|Can't locate|No such file|package \S+ does not exist")
-_SLACK = 5  # a test program makes many calls, and has this many times the limit on one
 
 
 class Converted(NamedTuple):
@@ -109,7 +108,7 @@ class Foreign(Function):
         language = self.task.language
         for test in self.problem.tests:
             program = Program(link(code, test, language), "", language=language, script=True)
-            seconds = _SLACK * runner.time_limit
+            seconds = TEST_PROGRAM_SLACK * runner.time_limit
             (outcome,) = runner.run(program, pack([encode(("",))]), seconds=seconds).outcomes
             if not outcomes.returned(outcome):
                 return outcome
@@ -117,19 +116,16 @@ class Foreign(Function):
                 return outcomes.CRASHED + encode("exited before the tests had ended")
         return b""
 
-    def with_test_program(
-        self, verdict: Verdict, code: str, given: Given, runner: Runner
-    ) -> Verdict:
-        if not self.has_test_program:
-            return verdict
-        if verdict.status not in ("pass", "wrong_answer"):
-            return replace(verdict, given=verdict.given + b"\0")
-        failed = self.test_program_failure(code, runner)
-        verdict = replace(verdict, given=verdict.given + bytes([not failed]))
-        if not failed or verdict.status != "pass":
-            return verdict
-        reason = f"the problem's test program failed: {_words(failed)}"
-        return replace(verdict, status=outcomes.status(failed), reason=reason)
+    def failure_in_test_program(self, code: str, given: Given, runner: Runner) -> bytes:
+        return self.test_program_failure(code, runner)
+
+    @property
+    def unfuzzable(self) -> None:
+        """An original may stand in for its reference."""
+
+    @property
+    def needs_suite(self) -> bool:
+        return True
 
     # Python's values, as the signature holds them
 

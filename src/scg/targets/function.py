@@ -3,10 +3,12 @@
 import re
 from collections.abc import Hashable, Sequence
 
+from msgspec.structs import replace
+
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.records import Example, Given, Status
+from scg.records import Example, Given, Status, Tests
 from scg.source.asserts import BUILTINS
 from scg.source.functions import main_function
 from scg.source.names import used
@@ -15,10 +17,13 @@ from scg.targets.ambiguity import ANY_RESULT, require_like_references
 from scg.targets.asserts import asserts_program
 from scg.targets.recording import record_given, recorded_calls
 from scg.targets.target import Case, Target
+from scg.targets.unit_tests import UnitTests
 from scg.values.comparison import Comparison
 from scg.values.display import show_call
 from scg.values.encoding import decode
 from scg.values.nodes import NODES_IMPORT
+
+_NO_REFERENCE = "It has no reference, so it is judged on its own tests, which nothing has checked."
 
 
 class Function(Target):
@@ -38,7 +43,37 @@ class Function(Target):
         return f"{show_call(entry, decode(data))} should return"
 
     def own_tests(self, runner: Runner, source: Given | None = None) -> Given:
-        return record_given(self, runner)
+        problem = self.problem
+        if problem.references and not (problem.test_program or self.unfuzzable):
+            return record_given(self, runner)
+        given = Given(reference="", comparison=problem.comparison, tests=problem.cases or Tests())
+        if problem.test_program:
+            given = UnitTests(self, runner).given()
+        if not problem.references and (problem.test_program or given.tests.inputs):
+            return replace(given, warnings=(_NO_REFERENCE,))
+        if self.unfuzzable:
+            return given
+        # The prompt's examples are recorded, to seed the fuzzer.
+        shown = record_given(type(self)(replace(problem, references=(given.reference,))), runner)
+        seconds = max(shown.seconds, given.seconds)
+        return replace(shown, seconds=seconds, warnings=given.warnings + shown.warnings)
+
+    @property
+    def has_test_program(self) -> bool:
+        return bool(self.problem.test_program)
+
+    def failure_in_test_program(self, code: str, given: Given, runner: Runner) -> bytes:
+        return UnitTests(self, runner).failure(code, given)
+
+    @property
+    def unfuzzable(self) -> str | None:
+        if not self.problem.references:
+            return "it has no reference"
+        return None if self.problem.fuzzable else "only its own tests can check its effects"
+
+    @property
+    def needs_suite(self) -> bool:
+        return bool(self.problem.references) and not self.problem.test_program
 
     def answer(self, data: bytes, outcome: bytes, comparison: Comparison) -> Hashable:
         if not outcomes.returned(outcome):

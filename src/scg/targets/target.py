@@ -5,6 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
+from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
 from scg.records import Example, Given, Problem, Status, Verdict
@@ -12,6 +15,7 @@ from scg.targets.matching import Matcher
 from scg.values.comparison import Comparison
 
 Case = tuple[bytes, bytes]  # an input, and the outcome that is claimed for it
+TEST_PROGRAM_SLACK = 5  # a test program makes many calls, and has this many times the limit on one
 
 
 class Target(ABC):
@@ -90,13 +94,40 @@ class Target(ABC):
         """Whether some of its own tests could not be read as data, and must be run as they are."""
         return False
 
+    def failure_in_test_program(self, code: str, given: Given, runner: Runner) -> bytes:
+        """Empty if the test program passes on this code."""
+        return b""
+
     def with_test_program(
         self, verdict: Verdict, code: str, given: Given, runner: Runner
     ) -> Verdict:
         """The verdict with one more given test, if there is a test program."""
-        return verdict
+        if not self.has_test_program:
+            return verdict
+        if verdict.status not in ("pass", "wrong_answer"):
+            return replace(verdict, given=verdict.given + b"\0")
+        failed = self.failure_in_test_program(code, given, runner)
+        verdict = replace(verdict, given=verdict.given + bytes([not failed]))
+        if not failed or verdict.status != "pass":
+            return verdict
+        is_assertion = outcomes.exception_name(failed) in ("AssertionError", "Failed")  # pytest's
+        return replace(
+            verdict,
+            status="wrong_answer" if is_assertion else outcomes.status(failed),
+            reason=f"the problem's test program failed: {outcomes.describe(failed):.500}",
+        )
 
     # Fuzzing it
+
+    @property
+    def unfuzzable(self) -> str | None:
+        """Why no inputs are to be made for it."""
+        return None
+
+    @property
+    def needs_suite(self) -> bool:
+        """If not, and it cannot be fuzzed, it is judged on its own tests."""
+        return True
 
     @abstractmethod
     def answer(self, data: bytes, outcome: bytes, comparison: Comparison) -> Hashable:
