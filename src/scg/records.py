@@ -30,6 +30,9 @@ class Example(msgspec.Struct, frozen=True, kw_only=True):
     expected: str | None = None  # source of an expression
 
 
+Kind = Literal["function", "class", "edit"]  # a method or a script counts as a function
+
+
 class Task(msgspec.Struct, frozen=True, kw_only=True):
     """All that a model or a deployable score may see. Made from the prompt's text alone."""
 
@@ -45,6 +48,10 @@ class Task(msgspec.Struct, frozen=True, kw_only=True):
     script: bool = False  # a whole program, which reads standard input and prints
     is_class: bool = False  # the entry point is a class, and the prompt is its skeleton
     before: str | None = None  # source: for an edit, the code to change. It has no entry point.
+
+    @property
+    def kind(self) -> Kind:
+        return "edit" if self.before is not None else "class" if self.is_class else "function"
 
 
 class Module(msgspec.Struct, frozen=True, kw_only=True):
@@ -121,11 +128,12 @@ class ModelSetup(msgspec.Struct, frozen=True, kw_only=True):
 
 
 # What is amiss with a reply. Only one that was cut off may still have code.
-Flaw = Literal["blocked", "truncated", "oversized"]
+Flaw = Literal["blocked", "truncated", "oversized", "unapplied"]
 FLAWS: dict[Flaw, str] = {
     "blocked": "blocked by the provider",
     "truncated": "cut off at the token limit",
     "oversized": "too long to be read",
+    "unapplied": "written as a patch that does not fit the code",
 }
 
 

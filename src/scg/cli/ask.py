@@ -14,7 +14,15 @@ Prompt = Annotated[str, Argument(help="The prompt's text, or - to read it from s
 GateFile = Annotated[Path, Option("--gate", help="A gate.json from `scg run`.", metavar="FILE")]
 Replies = Annotated[
     Path | None,
-    Option("--replies", help="Decide on replies made elsewhere, as JSON Lines.", metavar="FILE"),
+    Option(
+        "--replies",
+        help="Decide on replies made elsewhere: JSON Lines, or one .diff, .patch or .py file.",
+        metavar="FILE",
+    ),
+]
+Before = Annotated[
+    Path | None,
+    Option("--before", help="The code to edit. The prompt is the instruction.", metavar="FILE"),
 ]
 Model = Annotated[
     str | None, Option("--model", help="Refuse unless the gate is for this model.", metavar="SPEC")
@@ -27,6 +35,7 @@ Strategy = Annotated[
 def ask(
     prompt: Prompt,
     gate: GateFile,
+    before: Before = None,
     base_url: o.BaseUrl = None,
     model: Model = None,
     strategy: Strategy = None,
@@ -37,20 +46,23 @@ def ask(
 ) -> None:
     """Get code that the gate accepts, or "I don't know"."""
     from scg.files.reading import read_records
-    from scg.files.text import read_standard_input
+    from scg.files.text import read_source, read_standard_input
     from scg.gate.live import Gate
 
     loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox, python=python)
     text = read_standard_input() if prompt == "-" else prompt
+    code = read_source(before) if before else None
     expected = {name: value for name, value in (("model", model), ("strategy", strategy)) if value}
     if replies is None:
-        decision = loaded.ask(text, **expected)
+        decision = loaded.ask(text, before=code, **expected)
     elif expected:
         other = "--model SPEC" if model else "--strategy NAME"
         raise InputError(f"Give one of --replies FILE and {other}.")
+    elif replies.suffix.lower() in (".diff", ".patch", ".py"):
+        decision = loaded.decide(text, [read_source(replies)], before=code)
     else:
         rows: list[Any] = [row for _, row in read_records(replies)]
-        decision = loaded.decide(text, rows)
+        decision = loaded.decide(text, rows, before=code)
     if json:
         emit_json(decision)
     else:

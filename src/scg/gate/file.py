@@ -13,7 +13,7 @@ from msgspec.structs import asdict, replace
 from scg.errors import InputError, require_format
 from scg.files.reading import read_json
 from scg.models import default_setup
-from scg.records import ModelSetup, Strategy
+from scg.records import Kind, ModelSetup, Strategy
 from scg.scores.recipe import Recipe
 from scg.stats import Certificate, Correctness
 from scg.strategies.settings import describe, setting
@@ -57,6 +57,7 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
     scores: tuple[float, ...] | UnsetType = UNSET  # of the calibration problems, sorted
     # The choice that the gate makes among the replies. How they are made is `setup.strategy`.
     strategy: Strategy | UnsetType = UNSET
+    kinds: tuple[Kind, ...] | UnsetType = UNSET  # of the calibration problems; unset: ("function",)
     python: str | UnsetType = UNSET  # the release that ran the Python samples, as "3.11"
 
     @property

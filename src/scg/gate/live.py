@@ -19,7 +19,7 @@ from scg.gate import terms
 from scg.gate.decision import Decision, decision
 from scg.gate.file import GateFile, difference, read_gate
 from scg.gate.measuring import measure, observation
-from scg.prompts.tasks import task_of_version
+from scg.prompts.edits import edit_prompt
 from scg.records import Candidate, ModelSetup, Task
 from scg.scores import recipe
 from scg.scores.behaviour import Behaviour
@@ -86,9 +86,10 @@ class Gate:
         if self.certificate.certified:
             terms.setup_of(self._file, self._recipe())
 
-    def ask(self, prompt: str, **settings: Any) -> Decision:
+    def ask(self, prompt: str, *, before: str | None = None, **settings: Any) -> Decision:
         """Generate as in calibration, with the same strategy if there was one, and decide.
 
+        For an edit, `before` is the code and the prompt is the instruction.
         `settings` (model, temperature, top_p, max_tokens, n, template, strategy, budget) state what
         the caller expects, and are refused if the gate was calibrated with others. The seed is
         fixed: asking again until the gate answers would void the bound.
@@ -96,7 +97,7 @@ class Gate:
         if not self.certificate.certified:
             return decision(self._file, None, None)
         score = self._recipe()
-        setup, task = terms.setup_of(self._file, score), self._task(prompt)
+        setup, task = terms.setup_of(self._file, score), self._task(prompt, before)
         terms.require(terms.unexpected(self._file, setup, settings))
         runner = None
         if self.runs_code:  # find a missing toolchain or a broken sandbox before paying for replies
@@ -124,15 +125,17 @@ class Gate:
             )
         return self._decide(score, task, candidates)
 
-    def decide(self, prompt: str, replies: Sequence[str | Mapping[str, Any]]) -> Decision:
+    def decide(
+        self, prompt: str, replies: Sequence[str | Mapping[str, Any]], *, before: str | None = None
+    ) -> Decision:
         """Decide on replies made elsewhere, the way that the calibration samples were.
 
         A reply is its text, or a row of a samples file. The first is the one served, unless the
-        gate's strategy chooses among them.
+        gate's strategy chooses among them. For an edit, see `ask`; `Decision.code` is the new file.
         """
         if not self.certificate.certified:
             return decision(self._file, None, None)
-        score, task, setup = self._recipe(), self._task(prompt), self._file.setup
+        score, task, setup = self._recipe(), self._task(prompt, before), self._file.setup
         if isinstance(replies, str | Mapping) or not replies:
             raise InputError("Give the replies as a list, with the one to serve first.")
         if self._file.replies > 1 and len(replies) != self._file.replies:
@@ -168,12 +171,11 @@ class Gate:
         shown = f" ({', '.join(parts)})" if parts else ""
         return decision(self._file, candidates[0], value, shown, measured.examples)
 
-    def _task(self, prompt: str) -> Task:
+    def _task(self, prompt: str, before: str | None) -> Task:
         if not prompt.strip():
-            raise InputError("The prompt is empty. Describe the function, or give its stub.")
-        file = self._file
-        language, scripts = file.language or "python", bool(file.scripts)
-        return task_of_version(file.extraction or 1, prompt, language, scripts=scripts)
+            wanted = "the function, or give its stub" if before is None else "the change"
+            raise InputError(f"The prompt is empty. Describe {wanted}.")
+        return terms.task_for(self._file, prompt if before is None else edit_prompt(before, prompt))
 
     def _candidates(
         self, task: Task, replies: Sequence[str | Mapping[str, Any]]

@@ -11,12 +11,16 @@ from scg.errors import InputError
 from scg.execution.sandbox.interpreter import inspect
 from scg.gate.file import GateFile, difference
 from scg.probes import v2
+from scg.prompts.edits import edit_task
+from scg.prompts.tasks import task_of_version
 from scg.records import ModelSetup, Task
 from scg.replies.extraction import EXTRACTION_VERSION
 from scg.scores import recipe
 from scg.scores.behaviour import VERSION
 from scg.scores.recipe import Recipe, UserScore
 from scg.strategies import settings as strategies
+
+_KINDS = {"function": "a function", "class": "a class", "edit": "an edit"}
 
 
 def repeat_warnings(file: GateFile) -> None:
@@ -94,6 +98,21 @@ def setup_of(file: GateFile, score: Recipe) -> ModelSetup:
         if setup.n < file.replies:
             require(f"the number of replies is {setup.n}, not {file.replies}")
     return setup
+
+
+def task_for(file: GateFile, prompt: str) -> Task:
+    """The prompt as calibration would have read it. A bound for one kind is none for another."""
+    language, scripts = file.language or "python", bool(file.scripts)
+    task = task_of_version(file.extraction or 1, prompt, language, scripts=scripts)
+    kind, kinds = (edit_task(prompt) or task).kind, file.kinds or ("function",)
+    if kind not in kinds:
+        cure = "Give the code to change, as `before`" if "edit" in kinds else "Use another gate"
+        raise InputError(
+            f"This prompt asks for {_KINDS[kind]}, and each of the gate's calibration problems "
+            f"asked for {' or '.join(_KINDS[each] for each in kinds)}. {cure}, or calibrate on "
+            "problems like this one."
+        )
+    return task
 
 
 def answers_wanted(file: GateFile, score: Recipe, task: Task) -> list[str]:

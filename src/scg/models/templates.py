@@ -8,10 +8,24 @@ from scg.records import Task
 
 _NAMES = {"cpp": "C++", "java": "Java", "javascript": "JavaScript"}
 _ONLY_CODE = "Output only the code."
+_EDIT = (
+    "{prompt}\n\nChange the code as the instruction says. Answer with the whole new file in one "
+    "block, or for a long file with a unified diff. Output nothing else."
+)
 
 
 def template_for(tasks: Iterable[Task]) -> str:
-    kinds = {(task.language, task.script, bool(task.owner)) for task in tasks}
+    kinds, forms = set(), set()
+    for task in tasks:
+        kinds.add((task.language, task.script, bool(task.owner) or task.is_class))
+        forms.add(task.before is not None)
+    if forms == {True}:
+        return _EDIT
+    if True in forms:
+        raise InputError(
+            "Some problems are edits and some are not, and one message cannot ask for both. "
+            "Generate for each kind on its own, or give --template."
+        )
     languages = sorted({language for language, _, _ in kinds})
     if len(languages) > 1:
         raise InputError(

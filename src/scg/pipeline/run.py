@@ -162,6 +162,7 @@ def run(
     if out is not None:
         unused = summary.problems_in_file - len(scored.tasks)
         language = answers.tasks[scored.tasks[0]].language
+        kinds = {answers.tasks[task].kind for task in scored.tasks}
         gate = GateFile(
             certificate=summary.certificate,
             score=scored.recipe,
@@ -179,6 +180,7 @@ def run(
             ),
             language=language,
             scripts=scripts,
+            kinds=UNSET if kinds == {"function"} else tuple(sorted(kinds)),
             scores=tuple(sorted(scored.scores)),
             strategy=choice,
             python=bench.runner.interpreter.minor_version if language == "python" else UNSET,

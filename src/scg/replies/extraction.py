@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from scg.files.limits import Limit
 from scg.records import Candidate, Flaw, Task
-from scg.replies import functions, markers, methods, run_on, scripts, tokens
+from scg.replies import edits, functions, markers, methods, run_on, scripts, tokens
 from scg.replies import languages as foreign
 from scg.source.blocks import Extracted
 
@@ -62,6 +62,8 @@ def candidate_from_reply(
             found = _last_answer(task, reply, name, version)
     except _Oversized:
         flaw = "oversized"
+    except edits.DoesNotApply:
+        flaw = flaw or "unapplied"
     code, spans = found or (None, [])
     kept = tokens.of_code(reply, spans, logprobs, token_lengths)
     return Candidate(task_id=task_id, code=code, logprobs=kept, flaw=flaw)
@@ -73,6 +75,10 @@ def _last_answer(task: Task, reply: str, name: str | None, version: int) -> Extr
     for start, end in reversed(markers.answers(reply)[-_MOST_ANSWERS:]):
         _check_size(end - start)
         text, skipped = reply[start:end], 0
+        if task.before is not None:  # what a file does as it loads is a part of it
+            if found := edits.extract(task.before, text):
+                return found[0], [(start + first, start + last) for first, last in found[1]]
+            continue
         if task.language == "python":
             text, skipped = run_on.without_prose(text)
         if (found := _program(task, text, skipped, name, version)) is None:
@@ -92,6 +98,8 @@ def _program(task: Task, text: str, start: int, name: str | None, version: int) 
         return foreign.extract(task, text, start, name)
     if task.script:
         return scripts.extract(text, start, version=version)
+    if task.is_class:
+        return methods.extract_class(task, text, start)
     if task.owner:
         return methods.extract(task, text, start, name)
     return functions.extract(task, text, start, name)

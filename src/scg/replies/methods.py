@@ -1,12 +1,12 @@
-"""Taking a Python class, whose method is the entry point, out of a reply."""
+"""Taking a Python class out of a reply: it is the entry point, or one of its methods is."""
 
 import ast
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from scg.prompts.programs import INDENTED, as_class, finishes, join, with_preamble
+from scg.prompts.programs import INDENTED, as_class, finishes, is_stub, join, with_preamble
 from scg.prompts.starters import read_starter
 from scg.records import Task
 from scg.source.blocks import (
@@ -19,7 +19,9 @@ from scg.source.blocks import (
     whole_statements,
 )
 from scg.source.names import Definition, Import, bound, used
-from scg.source.syntax import Function, lines_of, parse
+from scg.source.syntax import Function, functions, lines_of, parse
+
+_Solved = Callable[[str], str | None]  # the program that a block's code makes, if it is a solution
 
 
 def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted | None:
@@ -32,28 +34,66 @@ def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted |
     opens_with_body = INDENTED.match(whole.code) and whole.code[: restated and restated.start()]
     if opens_with_body and opens_with_body.strip() and (continued := _continued(task, whole, name)):
         return continued
-    fenced = [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
-    bare = list(bare_blocks(reply, start))
-    closed = [block for block in fenced if not block.unclosed]
-    # Of several blocks, an earlier one is a draft or the code being fixed.
-    for blocks, others in (([whole], []), (closed, fenced), ([_trimmed(whole)], []), (fenced,) * 2):
-        if found := _last(task, blocks, others, name):
-            return found
-    if found := _last(task, bare, bare, name):
+    fenced, bare = _blocks(reply, start)
+    if found := _best(task, whole, fenced, bare, lambda code: as_class(code, task.owner, name)):
         return found
     if restated is None:
         continuations = (_continued(task, block, name) for block in [*fenced, whole])
         if continued := next(filter(None, continuations), None):
             return continued
-    # What is left is judged as it is, so that the verdict says what is wrong with it.
-    attempts = [b for b in fenced or bare if b.labelled or re.search(r"\bdef \w+ *\(", b.code)]
+    return _attempt(fenced or bare)
+
+
+def extract_class(task: Task, reply: str, start: int) -> Extracted | None:
+    """The block that defines the class, or else its skeleton with the methods that are written."""
+    whole, (fenced, bare) = whole_block(reply, start), _blocks(reply, start)
+
+    def finished(code: str) -> str | None:
+        classes = [n for n in (parse(code) or ast.Module([], [])).body if type(n) is ast.ClassDef]
+        own = [n for each in classes if each.name == task.entry_point for n in each.body]
+        return code if any(isinstance(n, Function) and not is_stub(n) for n in own) else None
+
+    if found := _best(task, whole, fenced, bare, finished):
+        return found
+    if not re.search(rf"(?m)^[ \t]*class {task.entry_point}\b", whole.code):
+        written = [b for b in fenced or bare if b.tree and functions(b.tree)]
+        # Of two definitions in a class's body, the later one counts.
+        bodies = [textwrap.indent(block.code, _margin(task.prompt)) for block in written]
+        if written and parse(code := join([task.prompt, *bodies])):
+            return code, [block.span for block in written]
+    return _attempt(fenced or bare)
+
+
+def _margin(skeleton: str) -> str:
+    return next(reversed(re.findall(r"(?m)^([ \t]+)(?:async )?def ", skeleton)), "    ")
+
+
+def _blocks(reply: str, start: int) -> tuple[list[Block], list[Block]]:
+    fenced = [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
+    return fenced, list(bare_blocks(reply, start))
+
+
+def _best(
+    task: Task, whole: Block, fenced: list[Block], bare: list[Block], solved: _Solved
+) -> Extracted | None:
+    """Of several blocks, an earlier one is a draft or the code being fixed."""
+    closed = [block for block in fenced if not block.unclosed]
+    tries = ([whole], []), (closed, fenced), ([_trimmed(whole)], []), (fenced,) * 2, (bare,) * 2
+    return next(filter(None, (_last(task, a, b, solved) for a, b in tries)), None)
+
+
+def _attempt(blocks: list[Block]) -> Extracted | None:
+    """What is left is judged as it is, so that the verdict says what is wrong with it."""
+    attempts = [b for b in blocks if b.labelled or re.search(r"\bdef \w+ *\(", b.code)]
     return (attempts[-1].code, [attempts[-1].span]) if attempts else None
 
 
-def _last(task: Task, blocks: list[Block], others: list[Block], name: str) -> Extracted | None:
+def _last(
+    task: Task, blocks: list[Block], others: list[Block], solved: _Solved
+) -> Extracted | None:
     """The last block that solves the task, with the definitions that it needs from the others."""
     for main in reversed(blocks):
-        if main.tree is None or (code := as_class(main.code, task.owner, name)) is None:
+        if main.tree is None or (code := solved(main.code)) is None:
             continue
         own = bound(main.tree.body) | {task.owner}
         homes = {

@@ -7,6 +7,7 @@ import msgspec
 
 from scg.gate.monitor import Recorded
 from scg.models import Usage
+from scg.prompts.edits import edit_prompt
 from scg.records import ModelSetup
 from scg.server.errors import ApiError
 
@@ -73,6 +74,7 @@ def read_question(body: dict[str, Any], setup: ModelSetup) -> Question:
     stream = take(body, "stream", bool | None)
     options = take(body, "stream_options", _StreamOptions | None)
     messages = take(body, "messages", list[_Message])
+    before = take(body, "before", str | None)  # for an edit; the message is then the instruction
     calibrated: dict[str, tuple[object, ...]] = {
         "model": (model_name(setup), setup.model),
         "temperature": (setup.temperature,),
@@ -85,7 +87,8 @@ def read_question(body: dict[str, Any], setup: ModelSetup) -> Question:
             other = "" if allowed[0] is None else f", or send {_json(allowed[0])}"
             message = f"The gate's certificate does not cover this `{name}`. Leave it out{other}."
             raise ApiError(400, "not_certified", message, param=name)
-    return Question(_prompt(messages), bool(stream), bool(options and options.include_usage))
+    prompt = _prompt(messages) if before is None else edit_prompt(before, _prompt(messages))
+    return Question(prompt, bool(stream), bool(options and options.include_usage))
 
 
 def _prompt(messages: list[_Message]) -> str:
