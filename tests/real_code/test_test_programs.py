@@ -77,6 +77,18 @@ def test_a_failure_shows_its_line_and_values(judge):
     assert (row.given_passed, row.given_total) == (0, 1)
 
 
+def test_the_code_and_the_tests_keep_their_own_imports(statuses):
+    test = "import time\ndef test_a():\n    assert double(datetime(1, 1, 1)) < time.time()"
+    row = problem(test, None, prompt="from datetime import datetime\ndef double(x):\n")
+    code = "import datetime\nfrom time import time\ndef double(x):\n    return time() {} datetime.MAXYEAR"
+    assert statuses(row, "t", code.format("-"), code.format("+")) == ["pass", "wrong_answer"]
+
+
+def test_tests_that_the_unchanged_code_passes_are_flagged(judge):
+    row = {"task_id": "t", "before": RIGHT, "instruction": "Tidy it.", "test": PLAIN}
+    assert "cannot tell whether" in judge(row, "t", RIGHT).summary.warnings["t"][-1]
+
+
 def test_endless_code_is_stopped(statuses):
     endless = "def double(x):\n    while True: pass"
     assert statuses(problem(PLAIN), "t", endless, time_limit=0.05) == ["timeout"]

@@ -35,6 +35,7 @@ class UnitTests:
         self._pytest = ["pytest"] if needs_pytest(tree) else []
         self._options = {
             "tests": problem.test_program,
+            "preamble": task.preamble if parse(task.preamble) else "",
             "collected": list(collected(tree)),
             "needs_pytest": bool(self._pytest),
             "packages": [*sorted(packages), *self._pytest],

@@ -14,6 +14,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 from unittest import mock
 
@@ -21,7 +22,7 @@ from scg.execution.sandbox.child import Loader
 from scg.execution.sandbox.lines import RAISED, failure, import_early
 from scg.values.encoding import encode
 
-_GUARD = "__comparable__"
+_GUARD, _APART = "__comparable__", "_in_tests"
 
 
 def warm_up(options: dict[str, Any]) -> None:
@@ -38,7 +39,7 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
 
     def run(_: tuple[Any, ...]) -> bytes:
         try:
-            module.test(options["collected"], options["needs_pytest"])
+            module.test(options["collected"], options["needs_pytest"], options["preamble"])
         except BaseException as error:
             return module.described(error)
         return encode(None)
@@ -78,13 +79,14 @@ class _Module:
         else:
             exec(loader.code, names)
 
-    def test(self, collected: list[str], needs_pytest: bool) -> None:
+    def test(self, collected: list[str], needs_pytest: bool, preamble: str) -> None:
         """Run the test code, and then the tests that it leaves to a runner."""
         names, before = self._names, dict(self._names)
         names[_GUARD] = self._comparable
         if not collected:  # its asserts may stand under a main guard
             names["__name__"] = "__main__"
         tree = ast.increment_lineno(_guarded(ast.parse(self._tests)), self._offset)
+        _keep_imports_apart(tree, ast.parse(preamble), names)
         exec(compile(tree, self._path, "exec", dont_inherit=True), names)
         own = {name: value for name, value in names.items() if value is not before.get(name)}
         report = _Report()
@@ -146,6 +148,33 @@ def _guarded(tree: ast.Module) -> ast.Module:
             case ast.Call(func=ast.Attribute(attr=name)) if re.match(r"assert\w*Equal", name):
                 node.args[:2] = map(guard, node.args[:2])
     return ast.fix_missing_locations(tree)
+
+
+def _keep_imports_apart(tests: ast.Module, preamble: ast.Module, names: dict[str, Any]) -> None:
+    """One side may have `import datetime` and the other `from datetime import datetime`.
+
+    Each keeps its own meaning. The tests have the prompt's imports, and their own.
+    """
+    theirs: dict[str, Any] = {"__package__": names.get("__package__")}
+    for node in (*preamble.body, *tests.body):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            with suppress(Exception):  # it is raised again where it stands
+                exec(compile(ast.Module([node], []), "<tests>", "exec"), theirs)
+    nodes = list(ast.walk(tests))
+    assigned = {n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Load)}
+    assigned |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    clashing = {
+        name
+        for name, value in theirs.items()
+        if name[:2] != "__" and name not in assigned and names.get(name, value) is not value
+        if ModuleType in (type(value), type(names[name]))
+    }
+    names.update({name + _APART: theirs[name] for name in clashing})
+    for each in nodes:
+        if isinstance(each, ast.Name) and each.id in clashing:
+            each.id += _APART
+        elif isinstance(each, ast.alias) and (each.asname or each.name) in clashing:
+            each.asname = (each.asname or each.name) + _APART
 
 
 def _unit_tests(own: dict[str, Any], collected: list[str]) -> Iterator[Any]:
