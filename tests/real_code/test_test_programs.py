@@ -80,7 +80,7 @@ def test_a_failure_shows_its_line_and_values(judge):
 def test_the_code_and_the_tests_keep_their_own_imports(statuses):
     test = "import time\ndef test_a():\n    assert double(datetime(1, 1, 1)) < time.time()"
     row = problem(test, None, prompt="from datetime import datetime\ndef double(x):\n")
-    code = "import datetime\nfrom time import time\ndef double(x):\n    return time() {} datetime.MAXYEAR"
+    code = "import datetime\nfrom time import time\ndouble = lambda x: time() {} datetime.MAXYEAR"
     assert statuses(row, "t", code.format("-"), code.format("+")) == ["pass", "wrong_answer"]
 
 

@@ -31,7 +31,7 @@ def from_livecodebench(row: Row, task_id: str) -> Problem:
             for test in _tests(row.get(key)):
                 given, result = test["input"] + "", test["output"] + ""  # both must be text
                 if task.script:
-                    arguments, result = (json_tests.as_lines(given),), json_tests.as_lines(result)
+                    arguments, result = [json_tests.as_lines(given)], json_tests.as_lines(result)
                 else:
                     lines = given.strip().split("\n")  # an argument on each
                     *arguments, result = (json_reader.loads(x, "it") for x in (*lines, result))

@@ -78,7 +78,13 @@ def _best(
 ) -> Extracted | None:
     """Of several blocks, an earlier one is a draft or the code being fixed."""
     closed = [block for block in fenced if not block.unclosed]
-    tries = ([whole], []), (closed, fenced), ([_trimmed(whole)], []), (fenced,) * 2, (bare,) * 2
+    tries = [
+        ([whole], []),
+        (closed, fenced),
+        ([_trimmed(whole)], []),
+        (fenced, fenced),
+        (bare, bare),
+    ]
     return next(filter(None, (_last(task, a, b, solved) for a, b in tries)), None)
 
 

@@ -11,7 +11,9 @@ _MISSING = re.compile(rb"!R\"ModuleNotFoundError: No module named '(\w+)")
 def unusable(what: str, outcome: bytes) -> Unusable:
     """The reason to give for skipping the problem."""
     require_packages(outcome)
-    return Unusable(f"{what}: {outcomes.describe(outcome)}")
+    # A large library, such as PyTorch's, may not even load within the limit.
+    cure = "; raise --memory-limit" if b"failed to map segment" in outcome else ""
+    return Unusable(f"{what}: {outcomes.describe(outcome)}{cure}")
 
 
 def require_packages(outcome: bytes) -> None:
@@ -19,5 +21,5 @@ def require_packages(outcome: bytes) -> None:
     if missing := _MISSING.match(outcome):
         raise MissingPackage(
             f"the problem's code needs the package {missing[1].decode()!r}, which is not installed "
-            "where scg runs; install it there (an editable install cannot be read from the sandbox)"
+            "where scg runs; install it there, or name another interpreter with --python"
         )

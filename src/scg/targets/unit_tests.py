@@ -90,7 +90,7 @@ class UnitTests:
         program = program.under(_HARNESS, source=code, seed=seed, **self._options)
         if modules := self._slow_imports():
             program = program.warm(_HARNESS, modules=modules)
-        return self._runner.run(program, requests([()]), seconds=seconds, strikes=1)
+        return self._runner.run(program, requests([()]), seconds=seconds, overruns=1)
 
     def _slow_imports(self) -> list[str]:
         named = set(_IMPORT.findall(self._text))
