@@ -2,9 +2,11 @@
 
     python benchmarks/drift.py [--runs N]
     python benchmarks/drift.py --calibrated-on FIRST --fed SECOND
+    python benchmarks/drift.py --prompts DATA
 
 FIRST and SECOND are gate files, or folders that `scg run` wrote. SECOND's scores come in random
 order, each once, as the monitor counts a prompt once. Both must have the same score.
+With --prompts, each benchmark's prompts are sent to a gate that was calibrated on another's.
 """
 
 import argparse
@@ -15,13 +17,16 @@ import statistics
 import sys
 from pathlib import Path
 
+from scg.gate.familiarity import familiarity, profile
 from scg.gate.file import read_gate
+from scg.pipeline.loading import load_problems
 from scg.scores.recipe import NO_CODE
 from scg.stats import upper_bound
 from scg.stats.drift import Ranks, Wealth, drift_factors, risk_factors
 
 CALIBRATION = 200
 BOUND = 0.2
+PROBLEMS = {"HumanEval": "HumanEval", "MBPP": "mbpp", "APPS": "apps_test_subset"}
 
 
 def continuous(rng, shift=0.0, spread=1.0):
@@ -125,16 +130,44 @@ def replay(first, second, runs, false_alarm):
     report_delays(second, alarms, 0, len(live))
 
 
+def unfamiliar(data, runs, false_alarm):
+    """On its own kind, a gate is calibrated on a random part, and is sent all the rest."""
+    prompts = {}
+    for name, file in PROBLEMS.items():
+        problems = load_problems(data / "problems" / f"{file}.jsonl.gz", {}, None).problems
+        prompts[name] = list(dict.fromkeys(problem.task.prompt for problem in problems))
+
+    def run(first, size, second, index):
+        rng = random.Random(index)
+        order = rng.sample(prompts[first], len(prompts[first]))
+        known = profile(order[:size], index)
+        sent = order[size : size + 300] if first == second else rng.sample(prompts[second], 100)
+        live = (familiarity(known.shares, prompt) for prompt in sent)
+        return drift_alarm(known.scores, live, rng, false_alarm)
+
+    print("| Calibrated on, and sent | Median delay | 90th percentile | Found |")
+    for first, size in (("HumanEval", 164), ("HumanEval", 50), ("MBPP", 164), ("APPS", 164)):
+        for second in (name for name in prompts if name != first):
+            alarms = [run(first, size, second, i) for i in range(runs // 5)]
+            report_delays(f"{size} of {first}, {second}", alarms, 0, 100)
+    print("\n| Calibrated on, and sent up to 300 others | False alarms | 95% upper bound |")
+    for name in prompts:
+        report_false_alarms(f"64 of {name}", [run(name, 64, name, i) for i in range(runs)])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=1000, help="a tenth as many for each delay")
     parser.add_argument("--false-alarm", type=float, default=0.01)
     parser.add_argument("--calibrated-on", type=Path, metavar="FIRST")
     parser.add_argument("--fed", type=Path, metavar="SECOND")
+    parser.add_argument("--prompts", type=Path, metavar="DATA")
     args = parser.parse_args()
     if (args.calibrated_on is None) != (args.fed is None):
         parser.error("give both --calibrated-on and --fed, or neither")
-    if args.fed:
+    if args.prompts:
+        unfamiliar(args.prompts, args.runs, args.false_alarm)
+    elif args.fed:
         replay(args.calibrated_on, args.fed, args.runs, args.false_alarm)
     else:
         simulate(args.runs, args.false_alarm)

@@ -75,8 +75,8 @@ def test_a_log_that_was_edited_is_not_begun_again(log, edit):
 
 def test_a_newer_format_is_named_whatever_its_tables(log):
     with closing(sqlite3.connect(log)) as db:
-        db.executescript("DROP TABLE monitor; PRAGMA user_version = 2")
-    with pytest.raises(scg.InputError, match=r"sqlite has format 2, .* up to 1\. Upgrade scg"):
+        db.executescript("DROP TABLE monitor; PRAGMA user_version = 99")
+    with pytest.raises(scg.InputError, match=r"sqlite has format 99, .* up to 2\. Upgrade scg"):
         Monitor(GATE, log)
 
 

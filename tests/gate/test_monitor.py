@@ -5,14 +5,18 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
 import scg
+from scg.gate.familiarity import familiarity, profile
 from scg.gate.monitor import Monitor
 from scg.scores.recipe import NO_CODE
+from scg.stats import auroc
 
 STORED = Path(__file__).parent / "stored"
 OLD = scg.Gate.load(STORED / "gate-1.json")
@@ -58,6 +62,41 @@ def test_a_gate_without_scores_is_watched_among_the_live_ones():
         assert monitor.alarms == ()
         feed(monitor, [0.1] * 20, 100, OLD)
         assert monitor.alarms == ("drift",)
+
+
+def prompts(words, count, seed):
+    rng = random.Random(seed)
+    return [f"{' '.join(rng.choices(words.split(), k=5))} {seed} {k}" for k in range(count)]
+
+
+CODING = "sort the list of numbers and return a sum for each odd value in this string"
+COOKING = "boil the pot of water and stir a spoon of salt into this soup"
+
+
+def test_unfamiliar_prompts_warn_and_withhold_nothing_across_restarts(tmp_path):
+    gate = scg.Gate(replace(GATE.file, prompts=profile(prompts(CODING, 100, 0), seed=0)))
+    (tmp_path / "gate.json").write_bytes(msgspec.json.encode(gate.file))
+    assert scg.Gate.load(tmp_path / "gate.json").file == gate.file
+    asked = list(zip(prompts(CODING, 80, 1) + prompts(COOKING, 40, 2), usual(120), strict=True))
+    with Monitor(gate, on_drift="abstain", seed=0) as unbroken:
+        recorded = [unbroken.record(text, decision(score, gate)) for text, score in asked]
+    assert (recorded[79].alarms, unbroken.alarms, unbroken.withholding) == ((), ("prompts",), False)
+    assert [r.decision for r in recorded] == [decision(score, gate) for _, score in asked]
+    for part in (asked[:85], asked[80:]):
+        with Monitor(gate, tmp_path / "log", seed=0) as monitor:
+            for text, score in part:
+                monitor.record(text, decision(score, gate))
+    assert monitor.tests == unbroken.tests
+
+
+def test_calibration_prompts_are_no_more_familiar_than_later_ones():
+    """They would be if they had a part in the shares, and a long run would take that for drift."""
+    words = " ".join(map("".join, product("abcdefghijklmnop", repeat=3)))
+    known = profile(prompts(words, 400, 0), seed=0)
+    later = [familiarity(known.shares, text) for text in prompts(words, 200, 1)]
+    assert auroc([*known.scores, *later], [True] * 200 + [False] * 200) == pytest.approx(
+        0.5, abs=0.08
+    )
 
 
 def test_restarts_change_nothing(tmp_path):

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 
 from scg.errors import InputError, require_format
 from scg.files.reading import read_json
+from scg.gate.familiarity import Profile
 from scg.models import default_setup
 from scg.records import Kind, ModelSetup, Strategy
 from scg.scores.recipe import Recipe
@@ -59,6 +60,7 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
     strategy: Strategy | UnsetType = UNSET
     kinds: tuple[Kind, ...] | UnsetType = UNSET  # of the calibration problems; unset: ("function",)
     python: str | UnsetType = UNSET  # the release that ran the Python samples, as "3.11"
+    prompts: Profile | UnsetType = UNSET  # of the calibration problems
 
     @property
     def replies(self) -> int:

@@ -44,6 +44,7 @@ _MIGRATIONS = (
             counted INTEGER NOT NULL
         )""",
     ),
+    ("ALTER TABLE decisions ADD COLUMN familiarity REAL",),
 )
 FORMAT = len(_MIGRATIONS)
 _APPLICATION = int.from_bytes(b"scgL")
@@ -57,15 +58,25 @@ class LogFault(EnvironmentFault):
 
 
 class State(msgspec.Struct, frozen=True):
-    """Both tests, as the column `monitor.state` holds them."""
+    """The tests, as the column `monitor.state` holds them."""
 
     settled: int = 0  # the drift test has been through every arrival up to this one
     drift: Wealth = Wealth()
     risk: Wealth = Wealth()
+    prompts: Wealth = Wealth()
+
+    @property
+    def tests(self) -> dict[str, Wealth]:
+        return {"drift": self.drift, "risk": self.risk, "prompts": self.prompts}
 
     @property
     def alarms(self) -> tuple[str, ...]:
-        return ("drift",) * bool(self.drift.alarm_at) + ("risk",) * bool(self.risk.alarm_at)
+        return tuple(name for name, test in self.tests.items() if test.alarm_at)
+
+    @property
+    def may_withhold(self) -> bool:
+        """Unfamiliar prompts only warn: they say nothing of the answers themselves."""
+        return bool(self.drift.alarm_at or self.risk.alarm_at)
 
 
 class Log:
@@ -183,7 +194,7 @@ class Log:
     def _damaged(self, cause: object) -> str:
         return (
             f"The decision log {self.path} is damaged ({cause}). Restore it from a copy, or name "
-            "a new one with --log, which starts both tests afresh and forgets any alarm."
+            "a new one with --log, which starts the tests afresh and forgets any alarm."
         )
 
 

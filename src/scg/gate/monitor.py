@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,6 +15,7 @@ import msgspec
 from msgspec.structs import replace
 
 from scg.errors import InputError
+from scg.gate.familiarity import familiarity
 from scg.gate.live import Decision, Gate
 from scg.gate.log import Log
 from scg.scores.recipe import NO_CODE
@@ -41,7 +42,7 @@ class Recorded(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Monitor:
-    """Watches one gate's scores for drift, and the feedback on its answers for excess risk.
+    """Watches a gate's scores and prompts for drift, and the feedback on answers for risk.
 
     Each test ever raises a false alarm with probability at most `false_alarm` (the log's own, or
     0.01), under the assumptions in docs/drift.md. With a `log`, alarms survive a restart.
@@ -68,7 +69,7 @@ class Monitor:
         self._file, self._id, self._bound = gate.file, gate.file.id, certificate.risk_bound
         self._abstains, self._log_text = on_drift == "abstain", log_text
         self._lock = threading.Lock()
-        self._ranks: Ranks | None = None
+        self._ranks: tuple[Ranks, Ranks] | None = None  # of the scores, and of familiarity
         self._under_way: set[int] = set()
         self._log = Log(None if log is None else Path(log))
         try:
@@ -99,19 +100,21 @@ class Monitor:
 
     @property
     def alarms(self) -> tuple[str, ...]:
-        """Those of "drift" and "risk" that have been raised."""
+        """Those of "drift", "risk" and "prompts" that have been raised."""
         return self._state.alarms
 
     @property
     def tests(self) -> dict[str, Wealth]:
         """By name: `observations`, `value` (an alarm at 1 / `false_alarm`) and `alarm_at`."""
-        state = self._state
-        return {"drift": state.drift, "risk": state.risk}
+        tests = self._state.tests
+        if not self._file.prompts:
+            del tests["prompts"]
+        return tests
 
     @property
     def withholding(self) -> bool:
         """Whether every decision is now an abstention, so that the gate need not be asked."""
-        return self._abstains and bool(self.alarms)
+        return self._abstains and self._state.may_withhold
 
     @contextmanager
     def arrival(self) -> Iterator[int]:
@@ -149,17 +152,20 @@ class Monitor:
         digest = hmac.digest(self._seed, b" ".join(text.split()), "sha256")[:16]
         # Calibration ranked a reply without code below every other, so the same is done here.
         score = decision and (NO_CODE if decision.score is None else decision.score)
+        known = self._file.prompts
+        familiar = familiarity(known.shares, prompt) if known else None
+        logged = text.decode() if self._log_text else None
         with self._step() as db:
             if arrival not in self._under_way:
                 raise InputError("Use an arrival once, inside its `with monitor.arrival()` block.")
             self._under_way.remove(arrival)
             db.execute(
-                "INSERT INTO decisions VALUES (?, ?, ?, '', ?, '', ?, ?, NULL, NULL)",
-                (arrival, name, _now(), score, digest, text.decode() if self._log_text else None),
+                "INSERT INTO decisions VALUES (?, ?, ?, '', ?, '', ?, ?, NULL, NULL, ?)",
+                (arrival, name, _now(), score, digest, logged, familiar),
             )
             self._settle(db)
             alarms = self._draft.alarms
-            if decision is None or (self._abstains and alarms):
+            if decision is None or (self._abstains and self._draft.may_withhold):
                 outcome, decision = "withheld", self._withheld(decision, alarms)
             else:
                 outcome = "abstained" if decision.code is None else "answered"
@@ -218,21 +224,31 @@ class Monitor:
 
     def _settle(self, db: sqlite3.Connection) -> None:
         """Test, in order of arrival, each score that has no earlier one left to wait for."""
-        if self._ranks is None:
-            tested = db.execute("SELECT score FROM decisions WHERE p_value IS NOT NULL")
-            self._ranks = Ranks([*(self._file.scores or ()), *(s for (s,) in tested)], self._seed)
-        settled, drift = min(self._under_way, default=self._arrivals + 1) - 1, self._draft.drift
+        known = self._file.prompts
+        scores, prompts = self._ranks = self._ranks or (
+            self._ranked(db, "score", self._file.scores or (), self._seed),
+            self._ranked(db, "familiarity", known.scores if known else (), self._seed + b"prompts"),
+        )
+        settled = min(self._under_way, default=self._arrivals + 1) - 1
+        drift, words = self._draft.drift, self._draft.prompts
         first_sightings = db.execute(
-            "SELECT arrival, score FROM decisions AS d WHERE arrival > ? AND arrival <= ? "
-            "AND score IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions "
+            "SELECT arrival, score, familiarity FROM decisions AS d WHERE arrival > ? "
+            "AND arrival <= ? AND score IS NOT NULL AND NOT EXISTS (SELECT 1 FROM decisions "
             "WHERE prompt_hash = d.prompt_hash AND arrival < d.arrival) ORDER BY arrival",
             (self._draft.settled, settled),
         )
-        for arrival, score in first_sightings.fetchall():
-            p_value = self._ranks.add(score)
+        for arrival, score, familiar in first_sightings.fetchall():
+            p_value = scores.add(score)
             drift = drift.after(drift_factors(p_value), self.false_alarm)
+            if familiar is not None:
+                words = words.after(drift_factors(prompts.add(familiar)), self.false_alarm)
             db.execute("UPDATE decisions SET p_value = ? WHERE arrival = ?", (p_value, arrival))
-        self._draft = replace(self._draft, settled=settled, drift=drift)
+        self._draft = replace(self._draft, settled=settled, drift=drift, prompts=words)
+
+    @staticmethod
+    def _ranked(db: sqlite3.Connection, column: str, first: Iterable[float], seed: bytes) -> Ranks:
+        tested = db.execute(f"SELECT {column} FROM decisions WHERE p_value IS NOT NULL")
+        return Ranks([*first, *(value for (value,) in tested if value is not None)], seed)
 
     def _withheld(self, decision: Decision | None, alarms: tuple[str, ...]) -> Decision:
         return Decision(

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 from scg import stats
 from scg.datasets.problems import ProblemSet
 from scg.errors import EnvironmentFault, InputError
+from scg.gate.familiarity import profile
 from scg.gate.file import GateFile, Scope
 from scg.pipeline.assumptions import warn_of_looks
 from scg.pipeline.calibrate import calibrate_labels
@@ -36,7 +37,7 @@ from scg.replies.extraction import EXTRACTION_VERSION
 from scg.reporting.stored import Details, Doubt, Result
 from scg.scores.recipe import UserScore
 from scg.stats.arguments import one_of
-from scg.store.shelf import Shelf
+from scg.store.shelf import Lazy, Shelf
 from scg.strategies.settings import require_known
 
 
@@ -183,6 +184,7 @@ def run(
             kinds=UNSET if kinds == {"function"} else tuple(sorted(kinds)),
             scores=tuple(sorted(scored.scores)),
             strategy=choice,
+            prompts=profile(Lazy(lambda t: answers.tasks[t].prompt, scored.tasks), settings.seed),
             python=bench.runner.interpreter.minor_version if language == "python" else UNSET,
         )
         with together(Path(out)) as staged:
