@@ -142,8 +142,8 @@ def test_arguments_wanted_definitions_and_the_cache(project, runner):
     }
     snapshot, arguments = project(files), "-k 'not test_b or test_b.py'"
     with Store.open() as store:
-        found = record(snapshot, arguments, runner, wanted={"shop.prices:net"}, store=store)
-        assert list(found) == ["shop.prices:net"] and prices(found) == [1]
+        found = record(snapshot, arguments, runner, first={"shop.prices:net"}, store=store)
+        assert prices(found) == [1]
         again = record(snapshot, arguments, runner=None, store=store)
     last = calls.call("shop:Cart", {0: Object(calls.NAME, "builtins:print")})
     assert again["shop.prices:Cart.__init__"][-1] == (last,)

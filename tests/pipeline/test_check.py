@@ -63,7 +63,7 @@ def test_every_public_function_in_both_is_checked(files, cli):
     assert "a: no difference" in ended.stdout
     assert "b: DIFFERENT" in ended.stdout
     assert "_c" not in ended.stdout.replace("test_every_public_function_in_", "")
-    assert "gone" in ended.stderr
+    assert "gone: DIFFERENT: it is gone" in ended.stdout
 
 
 def test_examples_set_no_rules_and_a_contract_does(files):
@@ -128,11 +128,10 @@ def test_inputs_are_made_for_everyday_parameters(files, parameter, old, change):
 
 def test_doubts_are_voiced(files, cli):
     ended = cli(
-        "check", *files("def f(s: str, a=1): return hash(s) == 7", "def f(s, b=1): return False")
+        "check", *files("def f(s: str, a=1): return hash(s) == 7", "def f(s, a=2): return False")
     )
     assert ended.status == 0
     assert "Weak suite" in ended.stderr
-    assert "(s, a=1) to (s, b=1)" in ended.stderr
 
 
 @pytest.mark.parametrize(

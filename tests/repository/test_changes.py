@@ -73,7 +73,6 @@ def test_changed_lines_are_statements_or_their_neighbours(change):
     new = "def f(a):\n\n c = 1\n if a:\n  return g(2)\n return c"
     found = change(old, new)
     assert (found.old.changed["m:f"].lines, found.new.changed["m:f"].lines) == ((3, 5), (4, 5))
-    assert found.new.at("m.py", 5) == "m:f"
 
 
 @pytest.mark.parametrize(

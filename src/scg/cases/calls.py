@@ -87,7 +87,7 @@ def operands(callee: str) -> int | None:
 
 def spread(state: dict[Any, Any]) -> tuple[list[Any], dict[str, Any]]:
     """The positional and keyword arguments. Positions after a gap cannot be passed."""
-    arguments = []
+    arguments: list[Any] = []
     while len(arguments) in state:
         arguments.append(state[len(arguments)])
     keywords = {k: v for k, v in state.items() if type(k) is str and k.isidentifier()}
@@ -107,10 +107,14 @@ def needs(step: Object) -> Iterator[int]:
     return (value.state for value in step.state.values() if is_result(value))
 
 
+def needed(case: Case) -> set[int]:
+    return {earlier for step in case for earlier in needs(step)}
+
+
 def without(case: Case, positions: Collection[int]) -> Case:
     """The case less these calls, and less those that need their results."""
     moved: dict[int, int] = {}
-    steps = []
+    steps: list[Object] = []
     for position, step in enumerate(case):
         if position not in positions and all(earlier in moved for earlier in needs(step)):
             moved[position] = len(steps)

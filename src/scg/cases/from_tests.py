@@ -43,7 +43,7 @@ def record(
     arguments: str,
     runner: Runner,
     *,
-    wanted: Collection[str] | None = None,
+    first: Collection[str] = (),
     seconds: float = SECONDS,
     store: Store | None = None,
     world: str = "",
@@ -51,20 +51,19 @@ def record(
     """The cases that end in each definition, by its "module:qualname".
 
     `arguments` are pytest's, as a shell would take them. Whether the tests pass does not matter.
-    The tests that name a `wanted` definition run first, in case `seconds` is too short for all.
+    The tests that name a definition in `first` run first, in case `seconds` is too short for all.
     `world` is the hash of what else the result depends on, for the `store`.
     """
     whole = key(world, "calls of tests", snapshot.digest, arguments)
-    partial = key(whole, sorted(wanted or ()), round(seconds))
+    partial = key(whole, sorted(first), round(seconds))
     found = (store.get(whole, _Recording) or store.get(partial, _Recording)) if store else None
     if not found:
-        found = _run(snapshot, arguments, runner, wanted or (), seconds)
+        found = _run(snapshot, arguments, runner, first, seconds)
         if store:
             store.put(whole if found.is_whole else partial, found)
     for warning in found.warnings:
         logging.getLogger(__name__).warning("--from-tests: %s", warning)
-    names = (name for name in found.cases if wanted is None or name in wanted)
-    return {name: list(map(decode, found.cases[name])) for name in names}
+    return {name: list(map(decode, cases)) for name, cases in found.cases.items()}
 
 
 def _run(

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from scg.cli.options import with_empty_values
 from scg.cli.signals import stopping_on_signals
 from scg.cli.terminal import LogHandler, say, warn
 from scg.errors import ScgError
@@ -66,7 +67,7 @@ def main() -> None:
     logging.lastResort = LogHandler(logging.WARNING)  # for the libraries' loggers as well as ours
     try:
         with stopping_on_signals():
-            build_app()(prog_name="scg")
+            build_app()(with_empty_values(sys.argv[1:]), prog_name="scg")
     except ScgError as error:
         warn(f"error: {error}")
         sys.exit(error.exit_status)

@@ -94,6 +94,14 @@ Reference = Annotated[
 Instruction = Annotated[
     InstructionName, Option("--instruction", help="Which of CanItEdit's two wordings to use.")
 ]
+FromTests = Annotated[
+    str | None,
+    Option(
+        "--from-tests",
+        help="Seed with the calls that the project's pytest run makes. ARGS are pytest's.",
+        metavar="[ARGS]",
+    ),
+]
 Sandbox = Annotated[
     SandboxName, Option("--sandbox", help="'none' runs code with your own access to everything.")
 ]
@@ -160,6 +168,17 @@ def _shared(
     memory_limit: MemoryLimit = 1024,
 ) -> None:
     """The flags for the workflows' `Options`."""
+
+
+def with_empty_values(arguments: list[str]) -> list[str]:
+    """Typer has no flag whose value is optional, so a bare one is given an empty value."""
+    following = [*arguments[1:], "--"]
+    return [
+        f"{word}="
+        if word == "--from-tests" and after.startswith("--") and " " not in after
+        else word
+        for word, after in zip(arguments, following, strict=False)
+    ]
 
 
 def with_shared_flags(*, but: tuple[str, ...] = ()) -> Callable[[Command], Command]:

@@ -68,6 +68,7 @@ class Instrumenter(ast.NodeTransformer):
         self.counted = False  # whether the probes that come next count as branch coverage
         self.probes = self.comparisons = first_number
         self.branches: list[int] = []
+        self.by_function: list[list[int]] = []
         self._operands = operands
         self._in_function = False
 
@@ -88,7 +89,9 @@ class Instrumenter(ast.NodeTransformer):
     def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
         # Annotations may be kept as text, so only the body is rewritten.
         outer, self._in_function = self._in_function, True
+        first = len(self.branches)
         node.body = [self.visit(statement) for statement in node.body]
+        self.by_function.append(self.branches[first:])
         self._in_function = outer
         node.body.insert(int(ast.get_docstring(node) is not None), ast.Expr(_call("step")))
         return node
@@ -412,7 +415,7 @@ def _subject(function: Any, arguments: tuple[Any, ...]) -> tuple[Any, Any]:
     if type(owner) is dict:
         return first, owner
     if type(owner) is re.Pattern:
-        text = second if name.startswith("sub") else first
+        text: Any = second if name.startswith("sub") else first
         return (text[second:] if type(second) is int and type(text) in _TEXTS else text), owner
     if name == "strptime":
         return first, (second, -1)

@@ -1,23 +1,17 @@
 """The numbers and strings that the reference and the prompt mention, or describe by a pattern."""
 
 import ast
-import datetime
 import re
-import string
-from re import _parser  # type: ignore[attr-defined]
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from scg.inputs.patterns import flags_of, spelled
 from scg.source.functions import parse
-from scg.values.parsing import without_warnings
 from scg.values.rng import Rng
 
 _QUOTED = re.compile(r"""(?<![\w'"])(['"`])([^'"`\n]{1,24})\1(?![\w'"])""")
 _NUMBER = re.compile(r"(?<![\w.])-?\d{1,18}(?![\w]|\.\d)")
 _LONGEST = 30
-
-_EACH, _LONGEST_MATCH = 4, 80
-_CHARACTERS = string.ascii_letters + string.digits + " .,-_@/:"
-_CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
+_EACH = 4
 
 
 class Constants(NamedTuple):
@@ -58,59 +52,5 @@ def matching(literal: str) -> list[str]:
 
     Mutation almost never hits on one, and all functions that only ever fail to match look alike.
     """
-    rng = Rng(literal)
-    try:
-        if len(re.findall(r"%[YymdHMSbB]", literal)) > 1:
-            start = datetime.datetime(1999, 1, 1)
-            moments = (start + datetime.timedelta(seconds=rng.below(10**9)) for _ in range(_EACH))
-            return [moment.strftime(literal) for moment in moments]
-        if not re.search(r"\\[dws.]|\[.+\]|[\w.)][*+?{]", literal):
-            return []
-        with without_warnings():
-            tree = _parser.parse(literal)
-    except (re.error, ValueError, OverflowError, RecursionError):
-        return []
-    return [_spell(tree, rng, {}) for _ in range(_EACH)]
-
-
-def _spell(tree: Any, rng: Rng, groups: dict[int, str]) -> str:
-    text = ""
-    for operation, argument in tree:
-        name = str(operation)
-        if name == "LITERAL":
-            text += chr(argument)
-        elif name in ("IN", "ANY", "NOT_LITERAL"):
-            text += rng.pick(_members(argument) if name == "IN" else string.ascii_lowercase)
-        elif name == "BRANCH":
-            text += _spell(rng.pick(argument[1]), rng, groups)
-        elif name == "SUBPATTERN":
-            groups[argument[0]] = _spell(argument[3], rng, groups)
-            text += groups[argument[0]]
-        elif name == "GROUPREF":
-            text += groups.get(argument, "")
-        elif name.endswith("_REPEAT"):
-            least, most, part = argument
-            piece = ""
-            for _ in range(min(rng.between(least, min(most, least + 4)), _LONGEST_MATCH)):
-                piece += _spell(part, rng, groups)
-                if not piece or len(piece) >= _LONGEST_MATCH:
-                    break
-            text += piece
-    return text[:_LONGEST_MATCH]
-
-
-def _members(parts: list[tuple[Any, Any]]) -> str:
-    found, negated = "", False
-    for operation, argument in parts:
-        name = str(operation)
-        negated |= name == "NEGATE"
-        if name == "LITERAL":
-            found += chr(argument)
-        elif name == "RANGE":
-            found += "".join(map(chr, range(argument[0], min(argument[1], argument[0] + 99) + 1)))
-        elif name == "CATEGORY":
-            pattern = _CATEGORIES[str(argument).rpartition("_")[2]]
-            found += "".join(
-                re.findall(pattern.upper() if "NOT" in str(argument) else pattern, _CHARACTERS)
-            )
-    return ("".join(c for c in _CHARACTERS if c not in found) if negated else found) or " "
+    rng, flags = Rng(literal), flags_of(literal)
+    return [] if flags is None else [spelled(literal, flags, rng) for _ in range(_EACH)]

@@ -170,40 +170,14 @@ class Mutator:
             items = few if len(few) == size else [rng.pick(few) for _ in range(size)]
         else:
             items = list(value.items()) if mapping else listed(value)
-            items = self._edited(items, shape, new, changed)[: max(reach, len(items))]
+            most = max(reach, len(items))
+            items = edited(items, rng, new, changed, lambda some: self._borrowed(some, shape))[
+                :most
+            ]
         try:
             return shape.kind(items)
         except TypeError:  # an annotation asked for a set of lists, say
             return shape.kind()
-
-    def _edited(self, items: list[Any], shape: Shape, new: Any, changed: Any) -> list[Any]:
-        rng = self.rng
-        if not items:
-            return [new() for _ in range(rng.between(1, 3))]
-        at = rng.pick((0, len(items) - 1, rng.below(len(items)), rng.below(len(items))))
-        match rng.below(16):
-            case 0 | 1 | 2 | 3 | 4:
-                items[at] = changed(items[at])
-            case 5 | 6:
-                items.insert(at + rng.below(2), new())
-            case 7:
-                del items[at]
-            case 8:
-                items.insert(rng.pick((at, rng.below(len(items) + 1))), items[at])
-            case 9:
-                items[at] = rng.pick(items)
-            case 10:
-                other = rng.below(len(items))
-                items[at], items[other] = items[other], items[at]
-            case 11:
-                return items[at : at + rng.below(4)] if rng.chance(0.6) else items[:at]
-            case 12:
-                return [changed(item) for item in items]
-            case 13:
-                return self._borrowed(items, shape)
-            case _:
-                return self._rearranged(items, at)
-        return items
 
     def _borrowed(self, items: list[Any], shape: Shape) -> list[Any]:
         """Items from an example, or from another argument that holds the same types."""
@@ -219,24 +193,54 @@ class Mutator:
         start, stop = sorted((rng.below(len(other) + 1), rng.below(len(other) + 1)))
         return rng.pick((other, other, other[start : stop + 1], items[:stop] + other[start:]))
 
-    def _rearranged(self, items: list[Any], at: int) -> list[Any]:
-        rng = self.rng
-        way = rng.below(9)
-        if way < 4:
-            try:
-                items = sorted(items, reverse=way == 0)
-            except TypeError:
-                return items[::-1]
-            return items[at:] + items[:at] if way == 1 else items
-        half = items[: (len(items) + 1) // 2]
-        if way == 4:
-            return half + half[::-1][rng.below(2) :]
-        if way == 5:
-            return [items[at]] * rng.between(1, len(items))
-        if way == 6 and all(type(item) is int for item in items):
-            start, step = rng.pick((0, 1, 1, items[at])), rng.pick((1, 1, 2, -1))
-            return [start + step * i for i in range(len(items))]
-        return half * 2 if way == 7 else rng.shuffled(items)
+
+def edited(items: list[Any], rng: Rng, new: Any, changed: Any, borrowed: Any = None) -> list[Any]:
+    """One edit. `new` makes an item, `changed` changes one, and `borrowed` mixes others in."""
+    if not items:
+        return [new() for _ in range(rng.between(1, 3))]
+    at = rng.pick((0, len(items) - 1, rng.below(len(items)), rng.below(len(items))))
+    match rng.below(16):
+        case 0 | 1 | 2 | 3 | 4:
+            items[at] = changed(items[at])
+        case 5 | 6:
+            items.insert(at + rng.below(2), new())
+        case 7:
+            del items[at]
+        case 8:
+            items.insert(rng.pick((at, rng.below(len(items) + 1))), items[at])
+        case 9:
+            items[at] = rng.pick(items)
+        case 10:
+            other = rng.below(len(items))
+            items[at], items[other] = items[other], items[at]
+        case 11:
+            return items[at : at + rng.below(4)] if rng.chance(0.6) else items[:at]
+        case 12:
+            return [changed(item) for item in items]
+        case 13 if borrowed:
+            return borrowed(items)  # type: ignore[no-any-return]
+        case _:
+            return _rearranged(items, at, rng)
+    return items
+
+
+def _rearranged(items: list[Any], at: int, rng: Rng) -> list[Any]:
+    way = rng.below(9)
+    if way < 4:
+        try:
+            items = sorted(items, reverse=way == 0)
+        except TypeError:
+            return items[::-1]
+        return items[at:] + items[:at] if way == 1 else items
+    half = items[: (len(items) + 1) // 2]
+    if way == 4:
+        return half + half[::-1][rng.below(2) :]
+    if way == 5:
+        return [items[at]] * rng.between(1, len(items))
+    if way == 6 and all(type(item) is int for item in items):
+        start, step = rng.pick((0, 1, 1, items[at])), rng.pick((1, 1, 2, -1))
+        return [start + step * i for i in range(len(items))]
+    return half * 2 if way == 7 else rng.shuffled(items)
 
 
 def _layout(slot: Slot) -> list[Any]:

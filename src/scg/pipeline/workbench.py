@@ -21,8 +21,8 @@ Progress = Callable[[str, int, int], None]
 _LEAST_TESTS, _MOST_TESTS = 3, 100_000
 _DECIDING = (
     *("values", "execution", "inputs", "targets", "judging", "fuzzing", "scores"),
-    "strategies",
     "source",
+    *("strategies", "cases", "differential", "repository"),
 )
 
 

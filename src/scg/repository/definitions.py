@@ -4,12 +4,14 @@ Every walk here keeps its own stack: a long chain of `elif`s is a tree as deep a
 """
 
 import ast
+import hashlib
 import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from scg.source.names import bound
 from scg.source.syntax import Function, parse
@@ -63,6 +65,28 @@ class Definition:
         return [dotted(b.value if isinstance(b, ast.Subscript) else b)[0] for b in bases]
 
     @cached_property
+    def spans(self) -> list[range]:
+        """The lines of its statements, with their decorators."""
+        nodes: list[Any] = [node for _, node in self.statements if hasattr(node, "lineno")]
+        return [
+            range(
+                min(n.lineno for n in (node, *getattr(node, "decorator_list", ()))),
+                node.end_lineno + 1,
+            )
+            for node in nodes
+        ]
+
+    @cached_property
+    def digest(self) -> bytes:
+        lines = self.module.lines
+        guards = [
+            vars(guard).get("lineno", 1) for around, _ in self.statements for guard, _ in around
+        ]
+        numbers = (*guards, *(number for span in self.spans for number in span))
+        text = b"".join(lines[number - 1] for number in numbers)
+        return hashlib.sha256(self.module.content if self.module.is_opaque else text).digest()
+
+    @cached_property
     def uses(self) -> Uses:
         nodes: list[ast.AST] = []
         for guards, node in self.statements:
@@ -84,6 +108,10 @@ class Module:
         self._add(MODULE)
         if tree:
             self._gather(tree)
+
+    @cached_property
+    def lines(self) -> list[bytes]:
+        return self.content.splitlines(keepends=True)
 
     def absolute(self, statement: ast.ImportFrom) -> str:
         name = "." * statement.level + (statement.module or "")

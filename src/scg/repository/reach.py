@@ -8,9 +8,10 @@ missed is a false pass. An edge that rests on a guess, such as `x.parse` for eve
 import builtins
 import gc
 import heapq
+import math
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -63,14 +64,31 @@ class Side:
 
     def reach(self, name: str) -> dict[str, int]:
         """The changed definitions that `name` can reach, nearest first, with their distances."""
+        return {each: far for each, far in self.on_the_way(name).items() if each in self.changed}
+
+    def on_the_way(self, name: str) -> dict[str, int]:
+        """As `reach`, with the definitions that lead to those."""
+        return _distances(self._towards_changes, self._starts(name))
+
+    def needed_by(self, name: str) -> list[Definition]:
+        """Every definition that `name` can reach, changed or not."""
+        names = (each.partition(":") for each in _distances(self._graph.edges, self._starts(name)))
+        found = (self.module(m).definitions.get(q) for m, _, q in names if m in self.files)
+        return sorted(filter(None, found), key=lambda definition: definition.name)
+
+    def users(
+        self, name: str, *, most: int = GUESS - 1, stops: Container[str] = ()
+    ) -> dict[str, int]:
+        """What reaches `name` within a distance of `most`, and not by way of the `stops`."""
+        return _distances(self._backwards, {name: 0}, most, stops)
+
+    def _starts(self, name: str) -> dict[str, int]:
         module, _, qualname = name.partition(":")
         path = (module, *qualname.split("."))
         # The class on the way to a method is one step further than the method.
         own = (f":{path[-1]}", f".{path[-1]}")
         starts = {each: 0 if each.endswith(own) else 1 for each in self._graph.resolve(path)}
-        starts[name] = 0
-        distances = _distances(self._towards_changes, starts)
-        return {each: distance for each, distance in distances.items() if each in self.changed}
+        return starts | {name: 0}
 
     @cached_property
     def affected(self) -> dict[str, int]:
@@ -78,33 +96,32 @@ class Side:
         names = (name for name in self._to_nearest if ":" in name and name[-1] not in ":)")
         return {name: self._to_nearest[name] for name in names}
 
-    def modules_affected(self) -> list[str]:
-        """The others need not be imported."""
-        return sorted({name.partition(":")[0] for name in self.affected} & self.files.keys())
-
-    def at(self, file: str, line: int) -> str | None:
-        """The innermost function or class that spans a line, counting its decorators."""
-        spans = [
-            (node.lineno, definition.name)
-            for name, its_file in self.files.items()
-            if its_file == file
-            for definition in self.module(name).definitions.values()
-            for node in (*definition.functions, *definition.classes)
-            if min(n.lineno for n in (node, *node.decorator_list)) <= line <= (node.end_lineno or 0)
-        ]
-        return max(spans)[1] if spans else None
+    def modules_affected(self, most_guesses: int = 40) -> list[str]:
+        """Those that surely reach a change or offer a changed class, and the nearest others."""
+        sure = {name for name, distance in self.affected.items() if distance < GUESS}
+        for owner in {name.rpartition(".")[0] for name in sure if "." in name.partition(":")[2]}:
+            sure.update(self.users(owner, most=1))
+        nearest = dict.fromkeys(name.partition(":")[0] for name in self.affected)
+        found = {name.partition(":")[0] for name in sure}
+        found.update([name for name in nearest if name not in found][:most_guesses])
+        packages = {n.rsplit(".", up)[0] for n in found for up in range(n.count(".") + 1)}
+        return sorted(packages & self.files.keys())
 
     @cached_property
     def _graph(self) -> "_Graph":
         return _Graph(self)
 
     @cached_property
-    def _to_nearest(self) -> dict[str, int]:
+    def _backwards(self) -> _Edges:
         backwards: _Edges = defaultdict(dict)
         for source, targets in self._graph.edges.items():
             for target, length in targets.items():
                 backwards[target][source] = length
-        return _distances(backwards, dict.fromkeys(self.changed, 0))
+        return backwards
+
+    @cached_property
+    def _to_nearest(self) -> dict[str, int]:
+        return _distances(self._backwards, dict.fromkeys(self.changed, 0))
 
     @cached_property
     def _towards_changes(self) -> _Edges:
@@ -312,7 +329,9 @@ class _Graph:
                 edges[target] = length
 
 
-def _distances(edges: _Edges, starts: Mapping[str, int]) -> dict[str, int]:
+def _distances(
+    edges: _Edges, starts: Mapping[str, int], most: float = math.inf, stops: Container[str] = ()
+) -> dict[str, int]:
     """Dijkstra's algorithm."""
     found: dict[str, int] = {}
     queue = sorted((distance, name) for name, distance in starts.items())
@@ -320,7 +339,7 @@ def _distances(edges: _Edges, starts: Mapping[str, int]) -> dict[str, int]:
         distance, name = heapq.heappop(queue)
         if name not in found:
             found[name] = distance
-            for target, length in edges.get(name, {}).items():
-                if target not in found:
+            for target, length in () if name in stops else edges.get(name, {}).items():
+                if target not in found and distance + length <= most:
                     heapq.heappush(queue, (distance + length, target))
     return found

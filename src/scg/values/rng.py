@@ -1,7 +1,9 @@
 """Seeded random choices. All are built on `random()`, whose sequence Python promises to keep."""
 
 import random
+from bisect import bisect
 from collections.abc import Sequence
+from itertools import accumulate
 from math import trunc  # as `int` here, and quicker
 from typing import TypeVar
 
@@ -23,6 +25,13 @@ class Rng:
 
     def pick(self, items: Sequence[T]) -> T:
         return items[trunc(self.random() * len(items))]
+
+    def position(self, cumulative: Sequence[float]) -> int:
+        """Of an item, given the running sums of the items' weights."""
+        return bisect(cumulative, self.random() * cumulative[-1], hi=len(cumulative) - 1)
+
+    def weighted(self, items: Sequence[T], weights: Sequence[float]) -> T:
+        return items[self.position([*accumulate(weights)])]
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
         return sorted(items, key=lambda _: self.random())

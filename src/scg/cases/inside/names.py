@@ -47,6 +47,7 @@ def defined_as(thing: Any) -> str:
     module = getattr(thing, "__module__", None) or "builtins"
     if isinstance(owner := getattr(thing, "__objclass__", None), type):  # such as `str.lower`
         module = owner.__module__
+    module = next((alias for alias, own in ALIASES.items() if own == module), module)
     return f"{module}:{getattr(thing, '__qualname__', '')}"
 
 

@@ -1,0 +1,178 @@
+"""New cases for one target: a call of it, and for a class the calls before and after it."""
+
+from collections.abc import Iterator
+
+from scg.cases import calls
+from scg.cases.arguments import Arguments, Domain
+from scg.cases.calls import RECEIVER, Case
+from scg.cases.catalogue import callee_for
+from scg.cases.hints import like
+from scg.cases.live import RETURNED, Run
+from scg.cases.members import Member, Parameter
+from scg.cases.parts import Path, parts
+from scg.values.objects import Object
+
+_LONGEST = 14
+_CALLABLE = "()"  # in place of a class's name, for a result that can only be called
+_ANY_CALL = Member(
+    "():().__call__",
+    "method",
+    "():().__call__",
+    (
+        Parameter("args", "VAR_POSITIONAL", calls.MORE_ARGUMENTS, True, ("int",)),
+        Parameter("kwargs", "VAR_KEYWORD", calls.MORE_KEYWORDS, True, ("int",)),
+    ),
+)
+_NEVER_BY_CHANCE = ("__setattr__", "__delattr__", "__getattr__")
+
+
+class Sequences:
+    def __init__(self, target: Member, arguments: Arguments) -> None:
+        self.target, self.arguments = target, arguments
+        self.rng, self._catalogue = arguments.rng, arguments.catalogue
+        self.callees = [callee_for(target)]  # the calls that use the target
+        self.callees += ["=" + target.last_name] if target.settable else []
+        self.has_receiver = target.kind in ("method", "property", "field")
+        self.avoided: set[str] = set()  # callees that would only get in the way
+        self._classes: dict[str, str] = {}  # of what each callee returns
+        if self.has_receiver or target.kind == "class":
+            owner = target.owner if self.has_receiver else target.name
+            self._classes = {m.name: owner for m in self._catalogue.class_named(owner).makers}
+            self._classes[owner] = owner
+
+    def learn(self, run: Run) -> None:
+        """What the calls returned tells what can be done next."""
+        for step, (how, name) in zip(run.case, run.notes, strict=False):
+            if how == RETURNED and name:
+                self._classes.setdefault(calls.callee_of(step), name)
+
+    def is_target(self, step: Object) -> bool:
+        return calls.callee_of(step) in self.callees
+
+    def is_avoided(self, step: Object) -> bool:
+        return calls.callee_of(step) in self.avoided and not self.is_target(step)
+
+    def member_for(self, case: Case, step: Object) -> Member | None:
+        callee = calls.callee_of(step)
+        if callee[0] == "@":
+            return None
+        if callee[0] not in ".=":
+            return self._catalogue.member(callee)
+        if not calls.is_result(receiver := step.state.get(RECEIVER)):
+            return None
+        owner = self._classes.get(calls.callee_of(case[receiver.state]), "")
+        if callee in self.callees and owner == self.target.owner:
+            return self.target
+        return next((m for m in self._members(owner) if m.last_name == callee[1:]), None)
+
+    def given(self, case: Case) -> Iterator[tuple[Path, Domain, object]]:
+        """Each argument of each call of the code's own, at any depth, with its path."""
+        for path, part in parts(case):
+            is_own = calls.is_call(part) and (len(path) == 1 or like(part)[0] == "class")
+            if is_own and (member := self.member_for(case, part)):
+                for key, domain in self.arguments.domains(member).items():
+                    if key in part.state:
+                        yield (*path, key), domain, part.state[key]
+
+    def _members(self, owner: str) -> tuple[Member, ...]:
+        if owner in ("", _CALLABLE):
+            return (_ANY_CALL,) if owner else ()
+        return self._catalogue.class_named(owner).members
+
+    def new(self) -> Case:
+        rng, target = self.rng, self.target
+        self.arguments.among(())
+        if not self.has_receiver:
+            case: Case = (calls.call(self.callees[0], self.arguments.new(target)),)
+        else:
+            makers = self._catalogue.class_named(target.owner).makers
+            maker = rng.pick(makers[:1] if rng.chance(0.5) else makers) if makers else None
+            state = self.arguments.new(maker) if maker else {}
+            return self.continued((calls.call(maker.name if maker else target.owner, state),))
+        for _ in range(rng.pick((0, 0, 1, 2))):
+            case = self._with_call(case, len(case), 0)
+        return case
+
+    def continued(self, case: Case) -> Case:
+        """With some calls on the first one's result, among them one of the target."""
+        for _ in range(self.rng.pick((0, 0, 1, 2, 4))):
+            case = self._with_call(case, len(case), 0)
+        case = self._with_call(case, len(case), 0, self.target)
+        return self._with_call(case, len(case), 0) if self.rng.chance(0.3) else case
+
+    def makes_receiver(self, step: Object) -> bool:
+        return self.has_receiver and self._classes.get(calls.callee_of(step)) == self.target.owner
+
+    def changed(self, case: Case) -> Case:
+        rng = self.rng
+        for _ in range(rng.pick((1, 1, 1, 2, 2, 3))):
+            usable = [i for i, step in enumerate(case) if calls.callee_of(step) in self._classes]
+            if (usable or len(case) > 1) and rng.chance(0.35 if self.has_receiver else 0.15):
+                new = self._rearranged(case, usable)
+            else:
+                uses = [i for i, step in enumerate(case) if self.is_target(step)]
+                at = rng.pick(uses) if uses and rng.chance(0.3) else rng.below(len(case))
+                new = (*case[:at], self._changed_step(case, case[at]), *case[at + 1 :])
+            case = new if len(new) <= _LONGEST and any(map(self.is_target, new)) else case
+        return case
+
+    def _changed_step(self, case: Case, step: Object) -> Object:
+        if (member := self.member_for(case, step)) is None:
+            return step
+        self.arguments.among(case)
+        return Object(step.kind, self.arguments.changed(member, step.state))
+
+    def _rearranged(self, case: Case, usable: list[int]) -> Case:
+        rng = self.rng
+        at = rng.below(len(case))
+        match rng.below(8):
+            case 0 | 1 | 2 if usable:
+                receiver = usable[0] if rng.chance(0.6) else rng.pick(usable)
+                return self._with_call(case, rng.between(receiver + 1, len(case)), receiver)
+            case 3 if self.has_receiver and usable:
+                receiver = rng.pick([i for i in usable if self.makes_receiver(case[i])] or [0])
+                at = rng.between(receiver + 1, len(case))
+                return self._with_call(case, at, receiver, self.target)
+            case 4 | 5 if at:  # enough of a kind to fill a buffer, or to meet itself
+                for _ in range(rng.pick((1, 1, 2, 4))):
+                    twin = self._changed_step(case, case[at]) if rng.chance(0.7) else case[at]
+                    case = calls.inserted(case, rng.between(at + 1, len(case)), twin)
+                return case
+        return calls.without(case, [at])
+
+    def _with_call(self, case: Case, at: int, receiver: int, member: Member | None = None) -> Case:
+        rng = self.rng
+        if member is None:
+            members = self._members(self._classes.get(calls.callee_of(case[receiver]), ""))
+            usable = [m for m in members if callee_for(m) not in self.avoided]
+            if not any(map(_weight, usable)):
+                return case
+            member = rng.weighted(usable, list(map(_weight, usable)))
+        callee = callee_for(member)
+        if member.settable and rng.chance(0.6):
+            callee = "=" + member.last_name
+        self.arguments.among(case)
+        state = {} if callee[0] == "@" else self.arguments.new(member)
+        for key, value in state.items():
+            # One call's result as the next one's argument.
+            if calls.is_call(value) and rng.chance(0.25):
+                owner = self._classes.get(calls.callee_of(value), "?")
+                same = [
+                    i for i in range(at) if self._classes.get(calls.callee_of(case[i])) == owner
+                ]
+                state[key] = calls.result(rng.pick(same)) if same else value
+        return calls.inserted(
+            case, at, calls.call(callee, {RECEIVER: calls.result(receiver), **state})
+        )
+
+
+def _weight(member: Member) -> float:
+    """A call with arguments is the likeliest to change the receiver. Views show the rest anyway."""
+    name = member.last_name
+    if member.kind == "field" or name in _NEVER_BY_CHANCE:
+        return 0.0
+    if name in ("__setitem__", "__next__", "__call__"):
+        return 4.0
+    if name in calls.OPERATORS or (member.kind == "property" and not member.settable):
+        return 0.3
+    return 2.0 if member.parameters else 1.0

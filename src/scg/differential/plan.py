@@ -1,0 +1,176 @@
+"""Which public functions and methods a change reaches, and how hard to look at each."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from scg.cases.members import Member
+from scg.differential.versions import Version, is_public_module
+from scg.repository.definitions import MODULE
+from scg.repository.reach import GUESS
+
+# How many cases a target gets, before the draws.
+THOROUGH, LIGHT, LEAST = 5000, 1000, 300
+_ALL_THOROUGH, _ALL_LIGHT = 40_000, 30_000  # shared out, where there are many targets
+_NEAREST = 2  # targets of each change that are searched thoroughly
+_MOST_INDIRECT, _MOST_GUESSES = 8, 12
+CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
+
+
+class Target(NamedTuple):
+    old: Member
+    new: Member | None  # None: it is gone
+    cases: int = THOROUGH
+    is_guess: bool = False  # it is not known to reach a change
+
+    @property
+    def name(self) -> str:
+        return self.old.name
+
+    def starts(self, side: int) -> list[str]:
+        """The definitions from which it reaches others."""
+        member = self[side] or self.old
+        assert isinstance(member, Member)
+        is_member = member.kind in ("method", "property", "field", "factory")
+        return [member.definition] if is_member else [member.definition, member.name]
+
+
+class Plan:
+    def __init__(self, old: Version, new: Version, modules: Iterable[str] | None = None) -> None:
+        """`modules` are those whose names count. By default, every public one."""
+        self.versions = old, new
+        chosen = filter(is_public_module, old.code.modules) if modules is None else modules
+        self._modules = list(chosen)
+        self.added: list[str] = []  # the names that only the new version offers
+        self.left_over = 0  # targets that reach the change only by way of others
+
+    @cached_property
+    def offered(self) -> list[Target]:
+        """All that the old version offers, and what has become of it."""
+        found = []
+        old, new = self.versions
+        for module in self._modules:
+            if not all(version.imports(module) for version in self.versions):
+                continue
+            after = {member.name: member for member in new.code.interface(module)}
+            gone: set[str] = set()
+            for member in old.code.interface(module):
+                twin = after.pop(member.name, None)
+                if member.kind in ("field", "module") or member.owner in gone:
+                    continue
+                twin = twin or new.code.member(member.name)
+                gone.update([] if twin else [member.name])
+                found.append(Target(member, twin))
+            # A new `__eq__`, say, takes the place of one that was inherited.
+            for member in after.values():
+                if not (inherited := old.code.member(member.name)):
+                    self.added += [member.name] if member.owner not in after else []
+                elif member.kind == "method":
+                    found.append(Target(inherited, member))
+        return found
+
+    @cached_property
+    def _distinct(self) -> list[Target]:
+        """Each under one of its names: where it is defined if that is public, else the shortest."""
+        classes = {t.name: t.old.definition for t in self.offered if t.old.kind == "class"}
+        found: dict[object, Target] = {}
+        for target in sorted(self.offered, key=lambda t: (t.name != t.old.definition, len(t.name))):
+            old, new = target.old, target.new
+            if new and not (old.kind == "constant" and old.owner in classes):
+                found.setdefault(
+                    (old.definition, new.definition, old.last_name, classes.get(old.owner)), target
+                )
+        return list(found.values())
+
+    def every(self) -> list[Target]:
+        return [
+            t
+            for t in self._distinct
+            if self.is_written(t) and (t.old.kind != "constant" or self._is_affected(t))
+        ]
+
+    def _is_affected(self, target: Target) -> bool:
+        return any(
+            v.side.affected.get(v.own_name(target.name), GUESS) < GUESS for v in self.versions
+        )
+
+    def is_written(self, target: Target) -> bool:
+        """Not so a method that `dataclass` makes, or that a library's base class gives."""
+        is_member = target.old.kind in ("method", "property", "factory")
+        pairs = zip(self.versions, target[:2], strict=True)
+        return not is_member or any(
+            isinstance(m, Member) and v.definition(v.own_name(m.definition)) for v, m in pairs
+        )
+
+    def reached(self) -> list[Target]:
+        """Those that surely reach a change."""
+        direct: dict[str, int] = {}
+        indirect: dict[str, int] = {}
+        thorough: set[str] = set()
+        for side, version in enumerate(self.versions):
+            by_start = self._by_start(side)
+            # If a public function is the same, then so are those that reach a change through it.
+            stops = {
+                start
+                for start, targets in by_start.items()
+                if targets[0].old.kind != "constant"
+                and start == version.own_name(targets[0].starts(side)[0])
+            }
+            for change in version.side.changed:
+                is_module = change.endswith(MODULE)
+                users = version.side.users(change, stops=stops)
+                nearest = [(t, far) for name, far in users.items() for t in by_start.get(name, ())]
+                own = [(t, far) for t, far in nearest if not self._is_inherited(t)]
+                thorough.update(t.name for t, _ in own[:_NEAREST])
+                direct |= {t.name: min(far, direct.get(t.name, far)) for t, far in own}
+                further = version.side.users(change, most=GUESS if is_module else GUESS - 1)
+                indirect |= {
+                    t.name: far for name, far in further.items() for t in by_start.get(name, ())
+                }
+        for target in self._distinct:
+            if (
+                target.new
+                and target.new.definition != target.old.definition
+                and self.is_written(target)
+            ):
+                direct.setdefault(target.name, 0)
+        others = sorted(indirect.keys() - direct.keys(), key=lambda name: (indirect[name], name))
+        self.left_over = len(others[_MOST_INDIRECT:])
+        most = max(LIGHT, min(THOROUGH, _ALL_THOROUGH // max(1, len(thorough))))
+        light = max(LEAST, min(LIGHT, _ALL_LIGHT // max(1, len(direct) - len(thorough))))
+        effort = (
+            dict.fromkeys(others[:_MOST_INDIRECT], LEAST)
+            | dict.fromkeys(direct, light)
+            | dict.fromkeys(thorough, most)
+        )
+        return [t._replace(cases=effort[t.name]) for t in self._distinct if t.name in effort]
+
+    def guessed(self, side: int, change: str) -> Iterator[Target]:
+        """Those that may reach a change, as `x.parse()` may call any method of that name."""
+        version, by_start = self.versions[side], self._by_start(side)
+        users = version.side.users(change, most=4 * GUESS)
+        module = change.partition(":")[0]
+        ranked = sorted(
+            users.keys() & by_start.keys(),
+            key=lambda n: (users[n] // GUESS, not n.startswith(f"{module}:"), users[n], n),
+        )
+        targets = [t for name in ranked for t in by_start[name] if t.old.kind != "constant"]
+        return (t._replace(cases=2 * LIGHT, is_guess=True) for t in targets[:_MOST_GUESSES])
+
+    def _by_start(self, side: int) -> dict[str, list[Target]]:
+        found: dict[str, list[Target]] = {}
+        for target in sorted(self._distinct, key=self._is_inherited):
+            for name in dict.fromkeys(target.starts(side)):
+                found.setdefault(self.versions[side].own_name(name), []).append(target)
+        return found
+
+    def _is_inherited(self, target: Target) -> bool:
+        """From a public class, whose cases make instances of its subclasses too."""
+        owner = target.old.definition.rpartition(".")[0]
+        return (
+            owner in self._classes.values() and self._classes.get(target.old.owner, owner) != owner
+        )
+
+    @cached_property
+    def _classes(self) -> dict[str, str]:
+        return {t.name: t.old.definition for t in self.offered if t.old.kind == "class"}

@@ -1,0 +1,219 @@
+"""The search for a case on which two versions of one target differ."""
+
+import dataclasses
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from scg.cases import seeds
+from scg.cases.calls import Case
+from scg.cases.catalogue import Catalogue
+from scg.cases.differences import Rules, View
+from scg.cases.exploration import Explorer
+from scg.cases.inside.running import BREAKS_CONTRACT, OUT_OF_STEPS
+from scg.cases.live import RETURNED, Caller, LiveCode, Run
+from scg.differential.confirmation import Confirmer
+from scg.differential.pairs import Pair, Pairs
+from scg.differential.witness import Witness, witness
+from scg.errors import Unusable
+from scg.execution import outcomes
+
+_FIRST_BATCH, _BATCH = 100, 400
+_CASES_A_SECOND = 400  # a target that is slower than this gets fewer cases
+_LEAST_SECONDS = 4.0
+_PATIENCE = 3  # times the usual effort, while changed lines have not run
+
+
+class Job(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    versions: tuple[LiveCode, LiveCode]
+    cases: int  # to try before the draws
+    draws: int
+    seed: int
+    changed: tuple[str, ...] = ()  # the definitions that it reaches
+    wanted: tuple[frozenset[int], ...] = (frozenset(), frozenset())  # marks, of each version
+    # It may reach no change at all. The search ends if these many cases pass no wanted mark.
+    survey: int = 0
+    avoided: frozenset[str] = frozenset()  # callees that are targets of their own
+    ignored: frozenset[View] = frozenset()
+    recorded: seeds.Examples = {}
+    contract: str | None = None
+    messages: bool = False
+    deadline: float | None = None  # by `time.time`
+
+
+class Result(msgspec.Struct, frozen=True, kw_only=True):
+    witness: Witness | None = None
+    obstacle: str | None = None  # why the calls that agreed are no evidence
+    notes: tuple[str, ...] = ()
+    returned: int = 0
+    raised: int = 0
+    left_out: int = 0
+    usual_failure: str = ""
+    missing: str = ""  # the error for a package that is not installed
+    passed: int = 0  # of the draws
+    total: int = 0
+    distinct: int = 0
+    pool: int = 0
+    constant_pass_rate: float = 0.0
+    branch_coverage: float | None = None
+    entered: tuple[frozenset[int], ...] = (frozenset(), frozenset())
+    marks: tuple[frozenset[int], ...] = (frozenset(), frozenset())
+    is_late: bool = False  # the deadline cut it short
+
+
+def search(job: Job) -> Result:
+    if job.deadline and time.time() > job.deadline:
+        return Result(obstacle="the time ran out before its turn", is_late=True)
+    try:
+        return _Search(job).run()
+    except Unusable as fault:
+        return Result(obstacle=str(fault))
+
+
+class _Search:
+    def __init__(self, job: Job) -> None:
+        self._job, (old, new) = job, job.versions
+        self._ends = time.time() + max(_LEAST_SECONDS, job.cases / _CASES_A_SECOND)
+        catalogue = Catalogue(job.versions)
+        if (target := catalogue.member(job.name)) is None:
+            raise Unusable("it cannot be inspected")
+        explorer = Explorer(target, catalogue, job.versions, job.seed, job.changed, job.recorded)
+        explorer.sequences.avoided |= job.avoided
+        options = {"module": job.name.partition(":")[0], "messages": job.messages}
+        first = Caller(old, explorer.sequences.callees, job.seed, contract=job.contract, **options)
+        self._explorer = explorer
+        self._pairs = Pairs(explorer, first, first.on(new, contract=None))
+        self._pairs.rules = Rules(ignored=job.ignored)
+        backwards = first.on(dataclasses.replace(old, backwards=True))
+        self._confirmer = Confirmer(explorer, self._pairs, backwards)
+        self._counts: Counter[str] = Counter()
+        self._failures: Counter[str] = Counter()
+        self._entered, self._marks = (set[int](), set[int]()), (set[int](), set[int]())
+        self._opaque = ""
+        self._found: Pair | None = None
+
+    def run(self) -> Result:
+        job, explorer = self._job, self._explorer
+        self._try(explorer.start(self._pairs.old))
+        tried = last_news = widened = 0
+        while not self._found and not self._is_late() and time.time() < self._ends:
+            if job.survey and tried >= job.survey and not self._has_entered():
+                return self._result([])
+            is_stuck = any(
+                wanted - ran for wanted, ran in zip(job.wanted, self._marks, strict=True)
+            )
+            has_more = is_stuck or tried - last_news < job.cases / 3
+            if tried >= job.cases * (_PATIENCE if has_more and job.cases > _BATCH else 1):
+                break
+            size = min(_BATCH, _FIRST_BATCH + tried)
+            cases = explorer.batch(size)
+            if is_stuck and tried > (1 + 4 * widened) * _BATCH and widened < 2:
+                cases, widened = [*explorer.widen(self._pairs.old), *cases], widened + 1
+            # Where few cases are new, the target has few inputs, and the search ends sooner.
+            tried += size if len(cases) > size / 10 else job.cases // 4
+            if self._try(cases):
+                last_news = tried
+        return self._result(self._draw())
+
+    def _is_late(self) -> bool:
+        return self._job.deadline is not None and time.time() > self._job.deadline
+
+    def _has_entered(self) -> bool:
+        return any(w & e for w, e in zip(self._job.wanted, self._entered, strict=True))
+
+    def _try(self, cases: Sequence[Case]) -> bool:
+        """Returns whether they showed any new feature."""
+        pairs = self._pairs.run(cases, learn=True)
+        is_new = False
+        for pair in pairs:
+            runs = [pair.old, pair.new] if pair.new else [pair.old]
+            is_new |= self._explorer.learn(runs, self._job.wanted)
+        if sum(pair.old.outcome == OUT_OF_STEPS for pair in pairs) > len(pairs) / 20:
+            self._explorer.arguments.wide /= 2  # large numbers make its loops long
+        self._count(pairs)
+        return is_new
+
+    def _count(self, pairs: list[Pair]) -> None:
+        for pair in pairs:
+            old, new = pair.old, pair.new
+            if old.outcome == BREAKS_CONTRACT:
+                continue
+            has_returned = self._explorer.has_returned(old)
+            if not has_returned:
+                self._failures[_failure(old)] += 1
+            kind = "left out" if not pair.is_compared else "returned" if has_returned else "raised"
+            self._counts[kind] += 1
+            if pair.is_compared and new and not pair.differs:
+                self._opaque = self._opaque or old.opaque
+                for side, run in enumerate((old, new)):
+                    self._entered[side].update(run.entered)
+                    self._marks[side].update(run.marks if pair.valid == len(old.case) else ())
+        if self._job.survey and not self._has_entered():
+            # A difference that the target's own calls have no part in is another target's.
+            pairs = [
+                p
+                for p in pairs
+                if any(
+                    w.intersection(r.entered)
+                    for w, r in zip(self._job.wanted, (p.old, p.new or p.old), strict=True)
+                )
+            ]
+        self._found = self._found or self._confirmer.first_real(pairs)
+
+    def _draw(self) -> list[Pair]:
+        """Independent draws from the distribution that the search ended in, for the bound."""
+        drawn: list[Pair] = []
+        is_hang = self._found is not None and self._found.is_hang
+        for _ in range(0 if is_hang else 4):
+            if len(drawn) == self._job.draws or self._is_late():
+                break
+            pairs = self._pairs.run(self._explorer.draw(self._job.draws - len(drawn)))
+            self._count(
+                list(
+                    {
+                        pair.old.outcome + repr(pair.old.case).encode(): pair
+                        for pair in pairs
+                        if pair.differs
+                    }.values()
+                )
+            )
+            drawn += (pair for pair in pairs if pair.is_compared)
+            if time.time() > self._ends:
+                break
+        return drawn
+
+    def _result(self, drawn: list[Pair]) -> Result:
+        old, found = self._pairs.old, self._found
+        compared = self._counts["returned"] + self._counts["raised"]
+        obstacle, notes = self._confirmer.doubts(compared)
+        if self._opaque:
+            obstacle = f"it gives a {self._opaque}, which shows nothing that can be compared"
+        answers = Counter(pair.old.outcome for pair in drawn)
+        return Result(
+            witness=found and witness(found),
+            obstacle=self._pairs.obstacle or obstacle,
+            notes=notes,
+            returned=self._counts["returned"],
+            raised=self._counts["raised"],
+            left_out=self._counts["left out"],
+            usual_failure=next((text for text, _ in self._failures.most_common(1)), ""),
+            missing=self._pairs.missing,
+            passed=sum(not self._pairs.again(pair).differs for pair in drawn),
+            total=len(drawn),
+            distinct=len({repr(pair.old.case) for pair in drawn}),
+            pool=self._explorer.pool_size,
+            constant_pass_rate=max(answers.values(), default=0) / max(1, len(drawn)),
+            branch_coverage=old.code.branch_coverage(old.known),
+            entered=tuple(map(frozenset, self._entered)),
+            marks=tuple(map(frozenset, self._marks)),
+            is_late=self._is_late(),
+        )
+
+
+def _failure(run: Run) -> str:
+    if not run.finished:
+        return outcomes.describe(run.outcome)
+    return next((f"raised {text}" for how, text in run.notes if how != RETURNED), "")

@@ -1,0 +1,144 @@
+"""One side of a change, imported in the sandbox, with a mark on each line that must be seen to run.
+
+Those are the changed lines, and the lines that use changed data or call a changed function.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from functools import cached_property
+
+from scg.cases.live import LiveCode
+from scg.execution.runner import Runner
+from scg.repository import layout
+from scg.repository.definitions import Definition
+from scg.repository.reach import GUESS, Side
+
+Place = tuple[str, int, int]  # a definition, a line counted from its first, and which mark on it
+
+
+class Version:
+    def __init__(
+        self, side: Side, runner: Runner, modules: Iterable[str], aliases: dict[str, str]
+    ) -> None:
+        self.side = side
+        lines: dict[str, set[int]] = defaultdict(set)
+        for name, changed in side.changed.items():
+            lines[changed.file].update(changed.lines)
+            # A data file has no lines that run, so the functions that read it stand in.
+            for reader in side.users(name, most=1) if ":" not in name else ():
+                if (found := self.definition(reader)) and found.functions:
+                    lines[found.module.file].add(found.functions[-1].body[-1].lineno)
+        self._words = {
+            name: words
+            for name, distance in side.affected.items()
+            if distance < GUESS and (words := self._words_for(name))
+        }
+        self.code = LiveCode(
+            side.snapshot,
+            runner,
+            tuple(sorted(name for name in set(modules) if name in side.files)),
+            tuple(sorted((file, tuple(sorted(each))) for file, each in lines.items() if each)),
+            tuple(sorted({word for words in self._words.values() for word in words})),
+            tuple(aliases.items()),
+        )
+
+    def definition(self, name: str) -> Definition | None:
+        module, _, qualname = name.partition(":")
+        return (
+            self.side.module(module).definitions.get(qualname)
+            if module in self.side.files
+            else None
+        )
+
+    def imports(self, module: str) -> bool:
+        own = self.code.own_name(module)
+        return own in self.code.modules and own not in self.code.imports().failures
+
+    def own_name(self, name: str) -> str:
+        module, _, qualname = name.partition(":")
+        return f"{self.code.own_name(module)}:{qualname}"
+
+    def _words_for(self, name: str) -> set[str]:
+        found, last = self.definition(name), name.replace(":", ".").rpartition(".")[2]
+        if found and (found.functions or found.classes) and name not in self.side.changed:
+            return set()
+        if found and found.classes:
+            return {last, *found.uses.variables}
+        is_reexport = found and last in found.uses.imports and name not in self.side.changed
+        if found and is_reexport:  # it counts only if it leads to data
+            origins = (
+                self.definition(":".join(o)) for o in found.uses.imports[last] if len(o) == 2
+            )
+            return set() if any(o and (o.functions or o.classes) for o in origins) else {last}
+        return {last}
+
+    @cached_property
+    def places(self) -> list[Place]:
+        """By the number of the mark. A place outlasts edits to other definitions."""
+        modules = {file: name for name, file in self.side.files.items()}
+        owners: dict[str, dict[int, tuple[str, int]]] = {}
+        counts: Counter[tuple[str, int]] = Counter()
+        found = []
+        for mark in self.code.imports().marks:
+            if mark.file not in owners:
+                module = self.side.module(modules.get(mark.file, ""))
+                # A class comes before its methods, which then take their own lines from it.
+                owners[mark.file] = {
+                    line: (definition.name, line - definition.spans[0].start)
+                    for definition in module.definitions.values()
+                    for span in definition.spans
+                    for line in span
+                }
+            place = owners[mark.file].get(mark.line, (mark.file, mark.line))
+            found.append((*place, counts[place]))
+            counts[place] += 1
+        return found
+
+    @cached_property
+    def _by_definition(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for number, (name, _, _) in enumerate(self.places):
+            found[name].append(number)
+        return found
+
+    def changed_marks(self, name: str) -> list[int]:
+        marks = self.code.imports().marks
+        return [number for number in self._by_definition.get(name, ()) if marks[number].is_changed]
+
+    def way(self, names: Iterable[str]) -> dict[str, int]:
+        """The definitions that lead from these to the changes, with their distances."""
+        found: dict[str, int] = {}
+        for name in names:
+            for each, distance in self.side.on_the_way(self.own_name(name)).items():
+                found[each] = min(distance, found.get(each, distance))
+        return found
+
+    def required(self, way: dict[str, int], entered: Collection[int] = ()) -> set[int]:
+        """The marks that must run before a target is called the same.
+
+        They lie in what it surely reaches, and in whatever else its calls have `entered`.
+        """
+        marks, at_import, _ = self.code.imports()
+        visited = {self.places[number][0] for number in entered}
+        near = visited | {name for name, distance in way.items() if distance < GUESS}
+        words = {word for name in way.keys() - visited for word in self._words.get(name, ())}
+        return {
+            number
+            for name in near
+            for number in self._by_definition.get(name, ())
+            if marks[number].is_changed or not words.isdisjoint(marks[number].words)
+            # What only the import calls, such as a decorator, has had its turn.
+            if marks[number].function in entered or marks[number].function not in at_import
+        }
+
+    def possible(self, way: dict[str, int]) -> set[int]:
+        """The marks that show that a target has met a change."""
+        return self.required(dict.fromkeys(way, 0))
+
+    def lines(self, marks: Iterable[int]) -> set[tuple[str, int]]:
+        every = self.code.imports().marks
+        return {(every[number].file, every[number].line) for number in marks}
+
+
+def is_public_module(name: str) -> bool:
+    return not (layout.is_auxiliary(name) or any(part[0] == "_" for part in name.split(".")))
