@@ -9,7 +9,7 @@ member of the argument under `RECEIVER`: ".name" calls it, "@name" reads it and 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 from scg.values.objects import Object
@@ -27,6 +27,7 @@ FOLDER_PATH = "folder"
 # Keys of a call's state that no keyword can be.
 RECEIVER, MORE_ARGUMENTS, MORE_KEYWORDS = ".", "*", "**"
 
+_HOLDERS = frozenset({list, tuple, set, frozenset, dict})
 _ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%"}
 _BITWISE = {"lshift": "<<", "rshift": ">>", "and": "&", "or": "|", "xor": "^"}
 _BINARY = _ARITHMETIC | _BITWISE | {"pow": "**", "matmul": "@"}
@@ -104,7 +105,29 @@ def is_result(value: Any) -> bool:
 
 def needs(step: Object) -> Iterator[int]:
     """The earlier calls whose results this one is given."""
-    return (value.state for value in step.state.values() if is_result(value))
+    return (value.state for value in inside(step.state, is_result))
+
+
+def inside(value: Any, is_wanted: Callable[[Any], bool]) -> Iterator[Object]:
+    """The outermost such objects in a collection, and in the arguments of its calls."""
+    for item in value.values() if type(value) is dict else value:
+        if type(item) in _HOLDERS:
+            yield from inside(item, is_wanted)
+        elif type(item) is Object and is_wanted(item):
+            yield item
+        elif type(item) is Object and is_call(item):
+            yield from inside(item.state, is_wanted)
+
+
+def with_results(value: Any, new: Callable[[int], Any]) -> Any:
+    """A copy, in which `new(position)` stands for each result."""
+    if type(value) is dict:
+        return {key: with_results(item, new) for key, item in value.items()}
+    if type(value) in _HOLDERS:
+        return type(value)(with_results(item, new) for item in value)
+    if is_call(value):
+        return Object(value.kind, with_results(value.state, new))
+    return new(value.state) if is_result(value) else value
 
 
 def needed(case: Case) -> set[int]:
@@ -133,5 +156,5 @@ def joined(first: Case, second: Case) -> Case:
 
 
 def _renumbered(step: Object, moved: dict[int, int]) -> Object:
-    state = {k: result(moved[v.state]) if is_result(v) else v for k, v in step.state.items()}
-    return Object(step.kind, state)
+    renumbered: Object = with_results(step, lambda position: result(moved[position]))
+    return renumbered

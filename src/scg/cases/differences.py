@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from scg.cases import calls
 from scg.cases.calls import Case
 from scg.cases.inside.observing import CALLABLE, INSTANCE, MORE, RAISES
-from scg.cases.inside.running import RESULT
+from scg.cases.inside.running import NOT_CALLED, RESULT
 from scg.values.comparison import Comparison
 from scg.values.encoding import Undecodable, decode
 from scg.values.objects import ITERATOR, OPAQUE, Object
 
 View = tuple[str, str]  # a class's name, and an expression in which {0} is an instance of it
 ABSENT = Object("scg.absent", None)  # nothing was printed, an argument is as it was, and so on
+ANYTHING = Object("scg.anything", None)  # in the first outcome: whatever is returned will do
 
 _ITEMS = "list({0})"
 _EXACT, _UNORDERED = Comparison(), Comparison(mode="unordered")
@@ -32,6 +33,8 @@ class Rules(NamedTuple):
 
     unordered: bool = False
     ignored: Collection[View] = ()
+    # The first outcome is all that is asked for: only its parts, and its exceptions' classes.
+    only_first: bool = False
 
     def differences(self, case: Case, old: bytes, new: bytes) -> list[Difference]:
         """What calls gave comes first, and then the state that they left."""
@@ -41,7 +44,7 @@ class Rules(NamedTuple):
             before, after = decode(old), decode(new)
             needed = calls.needed(case)
             places = sorted(
-                before | after,
+                before if self.only_first else before | after,
                 key=lambda p: (
                     p[0] in needed and not _raises(before, after, p),
                     p[0],
@@ -58,9 +61,13 @@ class Rules(NamedTuple):
 
     def _within(self, old: Any, new: Any) -> Iterator[tuple[Any, Any, str, View | None]]:
         kinds = kind_of(old), kind_of(new)
-        if kinds == (RAISES, RAISES):
+        if kinds[0] == ANYTHING.kind:
+            if kinds[1] in (RAISES, NOT_CALLED.kind):
+                yield old, new, "{0}", None
+        elif kinds == (RAISES, RAISES):
             # An `except` for any of the old classes must still catch it.
-            if old.state[0] != new.state[0] or not set(old.state) <= set(new.state):
+            is_another = not self.only_first and old.state[0] != new.state[0]
+            if is_another or not set(old.state) <= set(new.state):
                 yield old, new, "{0}", None
         elif kinds == (INSTANCE, INSTANCE) and old.state[0] == new.state[0]:
             name, views = old.state

@@ -56,7 +56,7 @@ class Explorer:
         self._tried: set[bytes] = set()
         self._weights: list[float] = []
 
-    def start(self, caller: Caller) -> list[Case]:
+    def start(self, caller: Caller, *, guess: bool = True) -> list[Case]:
         """Learn the types from the examples and by trying. Returns the first cases to run."""
         sequences, target = self.sequences, self.sequences.target
         own = [self._retargeted(case) for case in self._examples.get(target.definition, ())]
@@ -76,6 +76,8 @@ class Explorer:
         made = [run.case for run in runs if sequences.makes_receiver(run.case[0])]
         cases += map(sequences.continued, _spread(made, _FIRST_CASES))
         cases += (sequences.new() for _ in range(_FIRST_CASES))
+        if not guess:
+            return self._unique(cases)
         found = guessing.narrow(sequences, caller, _spread(cases, 2 * _FIRST_CASES))
         return self._unique(filter(self.is_well_typed, [*cases, *found]))
 

@@ -11,7 +11,7 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
-from scg.fuzzing.tracing import Mark
+from scg.execution.tracing import UNLIMITED, Mark
 from scg.records import Snapshot
 from scg.repository import layout
 from scg.values.encoding import Undecodable, decode, encode
@@ -85,7 +85,12 @@ class LiveCode:
 
     def branch_coverage(self, features: set[int]) -> float:
         """The share of the branches that were taken, in the functions that were entered."""
-        return float(_answer(self, "inspection", ("coverage", tuple(sorted(features)))))
+        every = self.branches(features)
+        return len(every & {feature // 2 for feature in features}) / len(every) if every else 1.0
+
+    def branches(self, features: set[int]) -> frozenset[int]:
+        """Those of the functions that were entered."""
+        return frozenset(_answer(self, "inspection", ("branches", tuple(sorted(features)))))
 
     def member(self, name: str) -> Member | None:
         found = self.ask("member", name)
@@ -123,6 +128,16 @@ def _imports(code: LiveCode) -> Imports:
     marks, ran, failures = _answer(code, "running", ())
     messages = {module: outcomes.message(line) for module, line in failures.items()}
     return Imports([Mark(*mark) for mark in marks], frozenset(ran), messages)
+
+
+def untraced(snapshot: Snapshot, module: str, source: str, imports: Sequence[str]) -> Program:
+    """The source in place of a module. It gives a case's outcome alone, and only time limits it."""
+    program = Program(source or "\n", "", snapshot=snapshot, module=module)
+    setting = {"folder": snapshot.folder, "modules": list(imports), "aliases": {}, "words": ()}
+    unused = dict.fromkeys(("contract", "messages", "known", "hangs", "branches"))
+    return program.warm(_INSIDE + "running", traced=False, **setting).under(
+        _INSIDE + "running", targets=[], seed=0, steps=UNLIMITED, **unused
+    )
 
 
 class Run(NamedTuple):

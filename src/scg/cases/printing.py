@@ -7,7 +7,11 @@ from typing import Any
 
 from scg.cases import calls
 from scg.cases.calls import Case
-from scg.values.objects import ARRAY, Object, revive
+from scg.cases.differences import ABSENT, ANYTHING, is_plain, kind_of
+from scg.cases.inside.observing import CALLABLE, INSTANCE, MORE, RAISES
+from scg.cases.inside.running import NOT_CALLED
+from scg.values.display import show
+from scg.values.objects import ARRAY, ITERATOR, Object, revive
 
 _ATOM = re.compile(r"[\w.]+|\w[\w.]*\(.*\)|\[.*\]|\{.*\}|'.*'", re.DOTALL)
 _BRACKETS = {"list": "[%s]", "set": "{%s}", "frozenset": "frozenset({%s})"}
@@ -143,3 +147,50 @@ def atom(expression: str) -> str:
     """In brackets, unless an attribute or an operator can follow it as it is."""
     is_plain = _ATOM.fullmatch(expression) and not re.search(r"\) (==|in) ", expression)
     return expression if is_plain else f"({expression})"
+
+
+def shown(value: Any) -> str:
+    return show(_readable(value))
+
+
+class _Text(str):
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _readable(value: Any) -> Any:
+    cls, kind = type(value), kind_of(value)
+    if cls is dict:
+        return {_Text(shown(key)): _readable(item) for key, item in value.items()}
+    if cls in (list, tuple):
+        return cls(map(_readable, value))
+    if cls in (set, frozenset):
+        return cls(_Text(shown(item)) for item in value)
+    if kind == INSTANCE:
+        name, views = value.state
+        fields = ", ".join(f"{k[4:]}={shown(v)}" for k, v in views.items() if k.startswith("{0}."))
+        own = views.get("repr({0})")
+        return _Text(own if type(own) is str else f"{name}({fields})" if fields else f"<{name}>")
+    words = {
+        MORE.kind: "...",
+        ANYTHING.kind: "anything",
+        ABSENT.kind: "no such thing",
+        NOT_CALLED.kind: "could not be called",
+    }
+    if kind == RAISES and not value.state:
+        return _Text("raised an exception")
+    if kind in (RAISES, CALLABLE):
+        return _Text(
+            f"raised {value.state[0]}" if kind == RAISES else f"<{value.state or 'a function'}>"
+        )
+    if kind == "scg.key":
+        return _readable(value.state)
+    if kind and is_plain(value) and kind != ARRAY:
+        return _Text(Code(()).text(value))
+    return (
+        _Text(words[kind])
+        if kind in words
+        else Object(kind, _readable(value.state))
+        if kind == ITERATOR
+        else value
+    )

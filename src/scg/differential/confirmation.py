@@ -8,8 +8,8 @@ from scg.cases.calls import Case
 from scg.cases.differences import Difference, View
 from scg.cases.exploration import Explorer
 from scg.cases.live import Caller, Run
-from scg.cases.shrinking import shrunk, size
 from scg.differential.pairs import Pair, Pairs
+from scg.differential.shrinking import shrunk, size
 
 # A toss of a coin gives one face on every run of the old version, and the other on every run of
 # the new one, twice in a million tries.

@@ -8,11 +8,11 @@ import msgspec
 from scg.cases import calls
 from scg.cases.calls import Case
 from scg.cases.differences import ABSENT, Difference, is_plain, kind_of
-from scg.cases.inside.observing import CALLABLE, INSTANCE, MORE, RAISES
-from scg.cases.inside.running import FILES, MESSAGE, NOT_CALLED, PRINTED, RESULT
+from scg.cases.inside.observing import CALLABLE, INSTANCE, RAISES
+from scg.cases.inside.running import FILES, MESSAGE, PRINTED, RESULT
 from scg.cases.live import RETURNED, Run
 from scg.cases.parts import replaced, scalars
-from scg.cases.printing import Code, atom
+from scg.cases.printing import Code, atom, shown
 from scg.differential.pairs import Pair
 from scg.execution import outcomes
 from scg.records import Counterexample
@@ -98,7 +98,7 @@ def _told(difference: Difference, value: Any, run: Run) -> str:
         return "left no files" if value == ABSENT else f"left the files {show(value)}"
     if how != RETURNED and difference.expression == "{0}":
         return f"raised {text}"
-    return _shown(value)
+    return shown(value)
 
 
 def _with_arguments(position: int, run: Run) -> str:
@@ -110,50 +110,10 @@ def _with_arguments(position: int, run: Run) -> str:
     arguments, keywords = calls.spread(state | changed)
     code = Code(run.case)
     left = [
-        _shown(a) if any(a is c for c in changed.values()) else code.text(a)
+        shown(a) if any(a is c for c in changed.values()) else code.text(a)
         for a in (*arguments, *keywords.values())
     ]
     return f"{text}, leaving the arguments as ({', '.join(left)}{',' if len(left) == 1 else ''})"
-
-
-def _shown(value: Any) -> str:
-    return show(_readable(value))
-
-
-class _Text(str):
-    def __repr__(self) -> str:
-        return str(self)
-
-
-def _readable(value: Any) -> Any:
-    cls, kind = type(value), kind_of(value)
-    if cls is dict:
-        return {_Text(_shown(key)): _readable(item) for key, item in value.items()}
-    if cls in (list, tuple):
-        return cls(map(_readable, value))
-    if cls in (set, frozenset):
-        return cls(_Text(_shown(item)) for item in value)
-    if kind == INSTANCE:
-        name, views = value.state
-        fields = ", ".join(f"{k[4:]}={_shown(v)}" for k, v in views.items() if k.startswith("{0}."))
-        own = views.get("repr({0})")
-        return _Text(own if type(own) is str else f"{name}({fields})" if fields else f"<{name}>")
-    words = {MORE.kind: "...", ABSENT.kind: "no such thing", NOT_CALLED.kind: "could not be called"}
-    if kind in (RAISES, CALLABLE):
-        return _Text(
-            f"raised {value.state[0]}" if kind == RAISES else f"<{value.state or 'a function'}>"
-        )
-    if kind == "scg.key":
-        return _readable(value.state)
-    if kind and is_plain(value) and kind != ARRAY:
-        return _Text(Code(()).text(value))
-    return (
-        _Text(words[kind])
-        if kind in words
-        else Object(kind, _readable(value.state))
-        if kind == ITERATOR
-        else value
-    )
 
 
 def _test(case: Case, difference: Difference, old: Run) -> list[str]:
@@ -232,4 +192,4 @@ def _claim(code: Code, subject: str, old: Any, new: Any) -> str:
 
 def _as_str(value: Any) -> str:
     views = value.state[1] if kind_of(value) == INSTANCE else {}
-    return str(views.get("str({0})") or (value if type(value) is str else _shown(value)))
+    return str(views.get("str({0})") or (value if type(value) is str else shown(value)))

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from scg.execution.tracing import RELATIONS
 from scg.fuzzing.oracle import Oracle, Trace
-from scg.fuzzing.tracing import RELATIONS
 from scg.inputs.mutation import Mutator
 from scg.inputs.rules import Rule, enforce
 from scg.inputs.scalars import toward, with_exact_floats, with_leaf

@@ -5,7 +5,7 @@ import copy
 from typing import NamedTuple
 
 from scg.errors import Unusable
-from scg.fuzzing.tracing import Instrumenter
+from scg.execution.tracing import Instrumenter
 from scg.source.functions import definition, method, parse
 from scg.source.syntax import unparse_deep
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from scg.execution.sandbox.child import Loader, call, failure
-from scg.fuzzing.tracing import Tracer
+from scg.execution.tracing import Tracer
 from scg.values.encoding import encode
 
 INVALID = b'!I"breaks the contract"'

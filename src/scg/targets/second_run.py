@@ -11,10 +11,10 @@ import msgspec
 
 from scg.execution import outcomes
 from scg.execution.program import Program
+from scg.execution.reversal_harness import SetReverser
 from scg.execution.runner import Runner
 from scg.source.functions import parse
 from scg.targets.matching import same
-from scg.targets.reversal_harness import SetReverser
 from scg.values.comparison import Comparison
 from scg.values.parsing import deep_recursion
 
@@ -25,7 +25,7 @@ class SecondRun:
             source = ast.unparse(SetReverser().visit(parse(reference.source)))
         self._runner = runner
         self._program = reference._replace(source=source).under(
-            "scg.targets.reversal_harness", watch=reference.watch_arguments
+            "scg.execution.reversal_harness", watch=reference.watch_arguments
         )
 
     def __call__(self, inputs: list[bytes], seconds: float | None = None) -> list[bytes]:

@@ -33,7 +33,7 @@ def build(_loader: Any, _options: dict[str, Any]) -> Callable[[tuple[Any, ...]],
         "class": class_named,
         "constants": constants,
         "table": table,
-        "coverage": coverage,
+        "branches": branches,
     }
     return lambda question: encode(questions[question[0]](*question[1:]))
 
@@ -337,8 +337,6 @@ def table(name: str) -> list[Any]:
     return [list(islice(_scalars(entry), 8)) for entry in islice(entries, 20_000)]
 
 
-def coverage(features: list[int]) -> float:
+def branches(features: list[int]) -> list[int]:
     taken = {feature // 2 for feature in features}
-    entered = [branches for branches in BRANCHES if not taken.isdisjoint(branches)]
-    every = {branch for branches in entered for branch in branches}
-    return len(every & taken) / len(every) if every else 1.0
+    return [branch for each in BRANCHES if not taken.isdisjoint(each) for branch in each]

@@ -78,8 +78,8 @@ class Recorder:
         code = frame.f_code
         try:
             if code not in self._callees:
-                self._callees[code] = _callee(frame)
-            if (found := self._callees[code]) and not _is_resumed(frame):
+                self._callees[code] = callee_in(frame)
+            if (found := self._callees[code]) and not is_resumed(frame):
                 self._tried[code] += 1
                 # Objects are followed for longer, since later calls are given them.
                 most = _MOST_OBJECTS if code.co_name == "__init__" else _MOST_TRIED
@@ -167,7 +167,7 @@ class Recorder:
         """The value as part of a case."""
         cls = type(value)
         if isinstance(value, PurePath) or (cls is str and "/" in value):
-            if file := _written_file(str(value)):
+            if file := written_file(str(value)):
                 return file if cls is str else calls.call("pathlib:Path", {0: file})
             if any(root in str(value) for root in names.ROOTS):  # only this revision can read it
                 raise Unwritable
@@ -217,7 +217,7 @@ def keys_of(parameters: list[inspect.Parameter]) -> list[int | str]:
     return keys
 
 
-def _callee(frame: FrameType) -> tuple[str, str, list[inspect.Parameter]] | None:
+def callee_in(frame: FrameType) -> tuple[str, str, list[inspect.Parameter]] | None:
     """The definition, the kind and the parameters of a frame, if a case can make that call."""
     code, scope = frame.f_code, frame.f_globals
     name, module = code.co_name, scope["__name__"]
@@ -241,7 +241,7 @@ def _parameters(function: Any) -> list[inspect.Parameter]:
     return list(inspect.signature(names.unwrapped(function)).parameters.values())
 
 
-def _is_resumed(frame: FrameType) -> bool:
+def is_resumed(frame: FrameType) -> bool:
     """Whether a generator goes on after a `yield`. The RESUME instruction's argument tells."""
     if "RESUME" not in opmap:  # Python 3.10
         return frame.f_lasti >= 0
@@ -263,7 +263,7 @@ def _coming(iterator: Iterator[Any]) -> list[Any]:
     return [1, 2, 3, 4, 5]
 
 
-def _written_file(path: str) -> Object | None:
+def written_file(path: str) -> Object | None:
     """A small text file goes along with the case."""
     with suppress(OSError, ValueError):
         if os.path.isfile(path) and os.path.getsize(path) <= _LONGEST_TEXT:

@@ -34,10 +34,10 @@ from scg.cases import calls
 from scg.cases.calls import Case
 from scg.cases.inside import names
 from scg.cases.inside.observing import MOST_ITEMS, RAISES, Observer, raised
+from scg.execution.reversal_harness import BACKWARDS, SetReverser, backwards
 from scg.execution.sandbox.imports import FINDER
 from scg.execution.sandbox.lines import failure
-from scg.fuzzing.tracing import Instrumenter, Mark, Marker, Tracer
-from scg.targets.reversal_harness import BACKWARDS, SetReverser, backwards
+from scg.execution.tracing import Instrumenter, Mark, Marker, Tracer
 from scg.values.encoding import decode, encode
 from scg.values.objects import ITERATOR, Object, revive
 from scg.values.parsing import deep_recursion
@@ -85,7 +85,8 @@ def warm_up(options: dict[str, Any]) -> None:
         with deep_recursion():
             return compile(tree, path, "exec", dont_inherit=True)
 
-    FINDER.compiler = compiler
+    if options.get("traced", True):
+        FINDER.compiler = compiler
     vars(builtins)[BACKWARDS] = backwards
     _tame_time_and_chance()
     for module in options["modules"]:
@@ -113,9 +114,11 @@ def _tame_time_and_chance() -> None:
     random.Random.seed = seed  # type: ignore[method-assign]
 
 
-def build(_loader: Any, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], bytes]:
+def build(loader: Any, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], bytes]:
     if not options:
         return lambda _: encode((MARKS, sorted(_at_import), IMPORT_FAILURES))
+    if loader.module:  # a candidate, which is laid over that module
+        import_module(loader.module)
     # Each job has a seed of its own, so that what rests on chance differs even from itself.
     random.seed(options["seed"])
     for generator in _unseeded:
@@ -145,6 +148,8 @@ def build(_loader: Any, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], 
             return TOO_LARGE
         for place in places:  # each side has folders of its own
             outcome = outcome.replace(place, b"...")
+        if loader.module:
+            return outcome
         new, operands = [*TRACER.hits] if options["branches"] else [], []
         if learns:
             # The first case that returns after a branch is worth keeping, though another raised.
