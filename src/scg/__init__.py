@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from scg.pipeline.experiment import experiment
     from scg.pipeline.fuzz import fuzz
     from scg.pipeline.generate import generate
+    from scg.pipeline.history import history
     from scg.pipeline.run import run
     from scg.stats import Certificate, Label, calibrate, entails
 
@@ -31,6 +32,7 @@ __all__ = [
     "experiment",
     "fuzz",
     "generate",
+    "history",
     "run",
 ]
 
@@ -42,7 +44,7 @@ _HOMES = {
     **dict.fromkeys(("Certificate", "Label", "calibrate", "entails"), "stats"),
     **{
         name: f"pipeline.{name}"
-        for name in ("check", "evaluate", "experiment", "fuzz", "generate", "run")
+        for name in ("check", "evaluate", "experiment", "fuzz", "generate", "history", "run")
     },
 }
 

@@ -70,6 +70,14 @@ class Snapshot(msgspec.Struct, frozen=True):
     roots: tuple[str, ...] = ("",)  # its folders that go first on the import path, such as "src"
 
 
+class Revision(msgspec.Struct, frozen=True):
+    """The commit that an edit was made in."""
+
+    repository: str  # its folder
+    commit: str
+    time: int  # seconds since 1970
+
+
 class Problem(msgspec.Struct, frozen=True, kw_only=True):
     task_id: str
     task: Task
@@ -96,6 +104,15 @@ class Problem(msgspec.Struct, frozen=True, kw_only=True):
     modules: tuple[Module, ...] = ()
     package: str = ""  # the package that the program's relative imports start from
     group: str | None = None  # problems of one group are not independent, so one is calibrated on
+    # A candidate is the whole source of `module`, and is laid over the snapshot.
+    snapshot: Snapshot | None = None
+    module: str = ""
+    stubbed: str = ""  # `module` less the bodies to write. If so, a candidate is one definition.
+    revision: Revision | None = None  # in place of the snapshot, which is then made when needed
+    doctests: tuple[str, ...] = ()  # docstrings
+    test_files: tuple[str, ...] = ()  # in the snapshot, for pytest
+    recorded: tuple[tuple[str, bytes], ...] = ()  # cases that seed the fuzzer, by their definitions
+    called: tuple[str, ...] = ()  # "module:qualname" of what is fuzzed; else what the tests call
     # The same problem in another language, whose reference and suite serve for this one.
     original: "Problem | None" = None
 
@@ -170,6 +187,7 @@ class Given(msgspec.Struct, frozen=True, kw_only=True):
     # For each test that an assert made: which of `Problem.tests`, and which of its calls.
     origins: tuple[tuple[int, int], ...] = ()
     seeds: tuple[bytes, ...] = ()  # the inputs that may seed the fuzzer
+    kept: tuple[str, ...] = ()  # the doctests and pytest's tests that the reference passes
     seconds: float = 0.0  # CPU time of the reference on all the tests
     warnings: tuple[str, ...] = ()
 

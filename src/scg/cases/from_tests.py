@@ -115,15 +115,21 @@ def _program(snapshot: Snapshot, arguments: str) -> Program:
     except ValueError as error:
         raise InputError(f"--from-tests {arguments!r} cannot be split: {error}.") from None
     folder = snapshot.folder
-    # Left to itself, pytest would look for settings above the snapshot too, and be refused.
-    own = ["-c", _settings(Path(folder)), "--rootdir", folder, "--confcutdir", folder]
     product = set(layout.modules(snapshot).values())
     tests = [
         f"{folder}/{f}" for f in layout.files(snapshot) if f.endswith(".py") and f not in product
     ]
     name = pytest_harness.__name__
     program = Program("", "", snapshot=snapshot)
-    return program.warm(name, folder=folder, arguments=[*own, *given], tests=tests)
+    return program.warm(
+        name, folder=folder, arguments=[*pytest_settings(snapshot), *given], tests=tests
+    )
+
+
+def pytest_settings(snapshot: Snapshot) -> list[str]:
+    """Left to itself, pytest would look for settings above the snapshot too, and be refused."""
+    folder = snapshot.folder
+    return ["-c", _settings(Path(folder)), "--rootdir", folder, "--confcutdir", folder]
 
 
 def _settings(folder: Path) -> str:

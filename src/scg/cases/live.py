@@ -132,7 +132,7 @@ def _imports(code: LiveCode) -> Imports:
 
 def untraced(snapshot: Snapshot, module: str, source: str, imports: Sequence[str]) -> Program:
     """The source in place of a module. It gives a case's outcome alone, and only time limits it."""
-    program = Program(source or "\n", "", snapshot=snapshot, module=module)
+    program = Program(source, "", snapshot=snapshot, module=module)
     setting = {"folder": snapshot.folder, "modules": list(imports), "aliases": {}, "words": ()}
     unused = dict.fromkeys(("contract", "messages", "known", "hangs", "branches"))
     return program.warm(_INSIDE + "running", traced=False, **setting).under(

@@ -17,6 +17,7 @@ _COMMANDS = {
     "demo": "demo",
     "run": "run",
     "fuzz": "fuzz",
+    "history": "history",
     "generate": "generate",
     "eval": "evaluate",
     "calibrate": "calibrate",

@@ -159,6 +159,7 @@ def _shared(
     language: Language = None,
     reference: Reference = None,
     instruction: Instruction = InstructionName.descriptive,
+    from_tests: FromTests = None,
     seed: Seed = 0,
     workers: Workers = None,
     ray: Ray = None,

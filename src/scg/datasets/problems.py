@@ -43,14 +43,18 @@ class ProblemSet(msgspec.Struct, frozen=True):
     instruction: str | None = None  # how edits are worded, if there are any
 
 
-def read_problems(path: FilePath, instruction: str = "descriptive") -> ProblemSet:
+def read_problems(
+    path: FilePath,
+    instruction: str = "descriptive",
+    from_python: Callable[[Path], Iterable[tuple[str, Problem | str]]] = python_problems,
+) -> ProblemSet:
     """Read a problem file, a Python file, or a folder of Python files."""
     if instruction not in INSTRUCTIONS:
         raise InputError(f"There is no instruction {instruction!r}. Use descriptive or lazy.")
     folders = apps.problem_folders(Path(path))
     is_python = not folders and _is_python(Path(path))
     records = map(apps.folder_record, folders) if folders else read_records(path)
-    every = python_problems(Path(path)) if is_python else _from_rows(path, records, instruction)
+    every = from_python(Path(path)) if is_python else _from_rows(path, records, instruction)
     problems, skipped, order, wording = Shelf[Problem](), {}, [], None
     for task_id, found in every:
         order.append(task_id)
@@ -68,8 +72,8 @@ def read_problems(path: FilePath, instruction: str = "descriptive") -> ProblemSe
         )
     if is_python:
         raise InputError(
-            f"{path} has no public top-level function with a docstring. Add a docstring to each "
-            "function that is to be a problem."
+            f"{path} has no public top-level function with a docstring, and no such method or "
+            "class. Add a docstring to each that is to be a problem."
         )
     raise InputError(f"{path} holds no problems. {_EXPECTED}")
 

@@ -59,29 +59,50 @@ def read_python(path: str | os.PathLike[str]) -> PythonFile:
 
 def python_problems(path: Path) -> Iterator[tuple[str, Problem | str]]:
     """Yield each public, documented function as a problem, or with the reason it cannot be one."""
-    is_folder = os.path.isdir(path)
-    folder = path if is_folder else path.parent
-    finder = Finder(folder)
-    for file in files_under(path, _is_source, _TEST_FOLDERS) if is_folder else [path]:
-        label = _label(file.relative_to(folder))
+    finder = finder_for(path)
+    for label, file, found in sources(path):
+        if isinstance(found, str):
+            yield label, found
+        else:
+            yield from function_problems(label, file, *found, finder)
+
+
+def finder_for(path: Path) -> Finder:
+    return Finder(path if os.path.isdir(path) else path.parent)
+
+
+def sources(path: Path) -> Iterator[tuple[str, Path, tuple[str, ast.Module] | str]]:
+    """Each file that may hold problems: its label, and its code or why that cannot be read."""
+    if not os.path.isdir(path):
+        yield _label(Path(path.name)), path, _read(path)
+        return
+    for file in files_under(path, _is_source, _TEST_FOLDERS):
         try:
-            source, tree = _read(file)
-            around = finder.neighbours(file, tree)
+            found: tuple[str, ast.Module] | str = _read(file)
         except InputError as error:
-            if not is_folder:
-                raise
-            yield label, str(error).rstrip(".")
+            found = str(error).rstrip(".")
+        yield _label(file.relative_to(path)), file, found
+
+
+def function_problems(
+    label: str, file: Path, source: str, tree: ast.Module, finder: Finder
+) -> Iterator[tuple[str, Problem | str]]:
+    """Each stands on its own: a candidate is a whole program, beside the files that it imports."""
+    try:
+        around = finder.neighbours(file, tree)
+    except InputError as error:
+        yield label, str(error).rstrip(".")
+        return
+    for name, function in functions(tree).items():
+        task_id = f"{label}::{name}"
+        if name.startswith("_") or not ast.get_docstring(function):
             continue
-        for name, function in functions(tree).items():
-            task_id = f"{label}::{name}"
-            if name.startswith("_") or not ast.get_docstring(function):
-                continue
-            if isinstance(function, ast.AsyncFunctionDef):
-                yield task_id, "async functions are not supported"
-            elif around.importer:
-                yield task_id, f"its file imports {around.importer}, which imports that file back"
-            else:
-                yield task_id, _problem(task_id, function, source, tree, around)
+        if isinstance(function, ast.AsyncFunctionDef):
+            yield task_id, "async functions are not supported"
+        elif around.importer:
+            yield task_id, f"its file imports {around.importer}, which imports that file back"
+        else:
+            yield task_id, _problem(task_id, function, source, tree, around)
 
 
 def _label(file: Path) -> str:

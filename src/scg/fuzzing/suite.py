@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from scg.errors import Unusable
 from scg.execution.runner import Runner
-from scg.fuzzing import arguments, black_box, stdin
+from scg.fuzzing import arguments, black_box, sequences, stdin
 from scg.fuzzing.pool import FuzzSettings, Job, Pool, draw_suite
 from scg.fuzzing.shrinking import Shrinker
 from scg.fuzzing.translation import require_agreement, translated_suite
@@ -31,6 +31,7 @@ class Source(NamedTuple):
 SOURCES = {
     "arguments": Source(arguments.explore, Shrinker),
     "stdin": Source(stdin.explore),
+    "calls": Source(sequences.explore),
     "black box": Source(black_box.explore),
 }
 

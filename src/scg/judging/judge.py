@@ -11,7 +11,7 @@ from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.fuzzing.shrinking import Shrinker
 from scg.fuzzing.suite import SOURCES
-from scg.records import UNRUN, Counterexample, Given, Status, Suite, Tests, Verdict
+from scg.records import UNRUN, Given, Status, Suite, Tests, Verdict
 from scg.targets import Target
 from scg.targets.asserts import Asserts
 from scg.targets.matching import Failure, picked
@@ -70,7 +70,9 @@ class Judge:
         elif self._target.has_test_program and not self._tests.inputs:
             verdict = Verdict(status="pass")
         else:
-            verdict = self._on_every_test((kind or self._target).program(code, watch=self._watch))
+            verdict = self._on_every_test(
+                (kind or self._target).tested_program(code, watch=self._watch)
+            )
         return self._target.with_test_program(verdict, code or "", self._given, self._runner)
 
     def partial_verdict(
@@ -82,7 +84,7 @@ class Judge:
         """
         if code is None:
             return self.verdict(None)
-        program = self._target.program(code, watch=self._watch)
+        program = self._target.tested_program(code, watch=self._watch)
         groups = {"given": list(self._own), "drawn": self._drawn}
         overruns = dict.fromkeys(groups, _MOST_OVERRUNS)
         passed: dict[int, bool] = {}
@@ -188,13 +190,7 @@ class Judge:
         return shrinker(target, self._given, self._suite, self._runner)
 
     def _showing(self, verdict: Verdict, failure: Failure) -> Verdict:
-        data, expected, got = failure
-        before = data if self._watch else None
-        example = Counterexample(
-            input=self._target.show(data),
-            expected=outcomes.describe(expected, before),
-            got=outcomes.describe(got, before),
-        )
+        got, example = failure.got, self._target.counterexample(failure, watch=self._watch)
         reason = None if outcomes.returned(got) else example.got
         return replace(verdict, status=outcomes.status(got), reason=reason, counterexample=example)
 

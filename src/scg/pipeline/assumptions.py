@@ -15,7 +15,10 @@ from scg.execution import outcomes
 from scg.execution.runner import Runner
 from scg.pipeline.verdicts import Judged
 from scg.records import Candidate, Problem, Task
+from scg.reporting.stored import Labels
+from scg.stats import splits
 from scg.stats.binomial import at_least
+from scg.stats.search import RiskTarget
 from scg.store import Store, key
 from scg.targets import target_of
 from scg.wording import count
@@ -172,6 +175,42 @@ def warn_of_unsettled_score(
             "given `auto` another form, and each form is a further chance of a false bound. Make "
             "all the samples in one way, or name a --score."
         )
+
+
+def held_out_by_time(
+    times: Sequence[int], labels: Labels, target: RiskTarget
+) -> tuple[str, list[str]]:
+    """For commits: what the bound assumes, and a warning if the newest speak against it.
+
+    Random splits mix old work with new, so they cannot show a drift.
+    """
+    import numpy as np
+
+    order = sorted(range(len(times)), key=times.__getitem__)
+    size = splits.calibration_size(len(order))
+    rule = splits.certified(np.array(labels.scores), np.array(labels.correct), target)
+    threshold = rule(np.array(order[:size])) if size else None
+    newest = order[size:]
+    right = [
+        labels.evaluated[i]
+        for i in newest
+        if threshold is not None and labels.scores[i] >= threshold
+    ]
+    wrong = right.count(False)
+    found = f"Held out by time, a gate from the oldest {size:,} " + (
+        f"answers {len(right):,} of the newest {len(newest):,}, {wrong:,} of them wrongly."
+        if threshold is not None
+        else "is not certified."
+    )
+    has_drifted = (
+        bool(right) and stats.lower_bound(wrong, len(right), _SHORTAGE_ERROR) > target.max_risk
+    )
+    return (
+        "Future work is like these commits, which are not independent draws of it. " + found,
+        [f"The newest commits break the bound. {found} Calibrate on recent work alone."]
+        if has_drifted
+        else [],
+    )
 
 
 def record_look(store: Store, problems: Mapping[str, object], analysis: object) -> int:

@@ -66,7 +66,7 @@ def fuzz(
     model = None if harness_model is None else open_model(harness_model, base_url=base_url)
     folder = None if model is None else _generators_folder(out, options.get("generators"))
     write_export = None if export is None else exporter(export, out)
-    every = load_problems(problems, options)
+    every = load_problems(problems, options, are_calls=bool(export or harness_model))
     if out is not None:
         make_folder(Path(out))
     with open_workbench(options) as bench:

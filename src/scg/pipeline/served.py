@@ -218,6 +218,11 @@ def score_served(
         assumed.append("Other problems would have given `auto` the same parts.")
         own = (group for _, group in groups)
         warnings += assumptions.warn_of_unsettled_score(own, chosen.samples, bool(answers.setup))
+    revisions = [judged[task].prepared.problem.revision for task in tasks]
+    if all(revisions):
+        times = [revision.time for revision in revisions if revision]
+        said, drift = assumptions.held_out_by_time(times, labels, target)
+        assumed, warnings = [*assumed, said], warnings + drift
     doubts = review.doubtful(judged, list(zip(tasks, scores, right, strict=True)), verdicts)
     return Scored(
         *(chosen, tasks, scores, verdicts, left_out, selection.missing, labels, target),

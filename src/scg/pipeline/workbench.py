@@ -49,6 +49,7 @@ class Options(CommonOptions, total=False):
 
     reference: FilePath | None
     instruction: str
+    from_tests: str | None
 
 
 class Workbench(NamedTuple):

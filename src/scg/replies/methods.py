@@ -19,6 +19,7 @@ from scg.source.blocks import (
     whole_statements,
 )
 from scg.source.names import Definition, Import, bound, used
+from scg.source.overlays import definition, rows, text, with_methods
 from scg.source.syntax import Function, functions, lines_of, parse
 
 _Solved = Callable[[str], str | None]  # the program that a block's code makes, if it is a solution
@@ -45,27 +46,54 @@ def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted |
 
 
 def extract_class(task: Task, reply: str, start: int) -> Extracted | None:
-    """The block that defines the class, or else its skeleton with the methods that are written."""
-    whole, (fenced, bare) = whole_block(reply, start), _blocks(reply, start)
+    """The block that defines the class, or else the prompt's class with the methods written."""
+    name, whole = task.entry_point or "", whole_block(reply, start)
+    fenced, bare = _blocks(reply, start)
+    given = _methods(parse(task.prompt), name)
 
     def finished(code: str) -> str | None:
-        classes = [n for n in (parse(code) or ast.Module([], [])).body if type(n) is ast.ClassDef]
-        own = [n for each in classes if each.name == task.entry_point for n in each.body]
-        return code if any(isinstance(n, Function) and not is_stub(n) for n in own) else None
+        own, tree = _methods(parse(code), name), parse(code)
+        if not (tree and own):
+            return None
+        if {each.name for each in given} <= {each.name for each in own}:
+            return code
+        # It leaves out methods that the prompt has in full, so it is an addition to that class.
+        theirs = definition(tree.body, name)
+        merged = with_methods(task.prompt[len(task.preamble) :], name, code, own)
+        lines = lines_of(code)
+        lines[rows(theirs or own[0])] = [merged]
+        return "".join(lines)
 
     if found := _best(task, whole, fenced, bare, finished):
         return found
-    if not re.search(rf"(?m)^[ \t]*class {task.entry_point}\b", whole.code):
-        written = [b for b in fenced or bare if b.tree and functions(b.tree)]
-        # Of two definitions in a class's body, the later one counts.
-        bodies = [textwrap.indent(block.code, _margin(task.prompt)) for block in written]
-        if written and parse(code := join([task.prompt, *bodies])):
-            return code, [block.span for block in written]
-    return _attempt(fenced or bare)
+    written = [block for block in fenced or bare if block.tree and functions(block.tree)]
+    if not written or re.search(rf"(?m)^[ \t]*class {name}\b", whole.code):
+        return _attempt(fenced or bare)
+    code, around = task.prompt, list[str]()
+    for block in written:
+        body = block.tree.body if block.tree else []
+        own = [
+            n
+            for n in body
+            if isinstance(n, Function) and (_is_method(n) or f"def {n.name}(" in task.prompt)
+        ]
+        code = with_methods(code, name, block.code, own)
+        others = (
+            n for n in body if n not in own and isinstance(n, Definition | Import | ast.Assign)
+        )
+        around += (text(lines_of(block.code), node) for node in others)
+    return join([*around, code]), [block.span for block in written]
 
 
-def _margin(skeleton: str) -> str:
-    return next(reversed(re.findall(r"(?m)^([ \t]+)(?:async )?def ", skeleton)), "    ")
+def _methods(tree: ast.Module | None, name: str) -> list[Function]:
+    """The finished ones."""
+    owner = definition(tree.body, name) if tree else None
+    body = owner.body if isinstance(owner, ast.ClassDef) else []
+    return [node for node in body if isinstance(node, Function) and not is_stub(node)]
+
+
+def _is_method(function: Function) -> bool:
+    return any(argument.arg in ("self", "cls") for argument in function.args.args[:1])
 
 
 def _blocks(reply: str, start: int) -> tuple[list[Block], list[Block]]:

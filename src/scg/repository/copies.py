@@ -9,14 +9,14 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 
 from scg.store import cache_dir, key
 from scg.store.database import guarded
 from scg.store.locks import claim, locked, remove, unclaimed
 
-_TREES_KEPT = 40
+_TREES_KEPT, _MOST_CLAIMS = 40, 60
+_claims: dict[Path, int] = {}
 _HEX = "[0-9a-f]"
 
 
@@ -42,7 +42,7 @@ class Copies:
         return blob
 
     def tree(self, blobs: Mapping[str, str]) -> Path:
-        """A folder, named by its content, that stays for as long as this process lives."""
+        """A folder, named by its content, that stays until this process has made many more."""
         tree = self._folder / key(sorted(blobs.items()))
         if not tree.exists():
             remove(self._partial)
@@ -103,4 +103,8 @@ def _folder() -> Path:
     return (cache_dir() / "snapshots").absolute()
 
 
-_claim_once = cache(claim)
+def _claim_once(tree: Path) -> None:
+    """Each claim is an open file, of which a process may have few. The oldest give way."""
+    _claims[tree] = _claims.pop(tree) if tree in _claims else claim(tree)
+    for old in list(_claims)[:-_MOST_CLAIMS]:
+        os.close(_claims.pop(old))

@@ -5,10 +5,11 @@ import io
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
+from importlib.util import decode_source
 from pathlib import Path
 from typing import NamedTuple
 
-from scg.errors import EnvironmentFault, InputError
+from scg.errors import EnvironmentFault, InputError, Unusable
 
 _LINK, _SUBMODULE = "120000", "160000"
 
@@ -19,6 +20,13 @@ class Entry(NamedTuple):
     size: int
     is_link: bool
     repository: Path  # the one that holds the blob: a submodule has its own
+
+
+class Commit(NamedTuple):
+    name: str
+    parents: list[str]
+    time: int  # seconds since 1970
+    message: str
 
 
 def top(folder: Path) -> Path:
@@ -46,6 +54,36 @@ def commits(repository: Path, revisions: str) -> tuple[str, str | None]:
     except InputError:
         advice = _if_shallow(repository) or "Write two dots to compare them as they are."
         raise InputError(f"The two sides of {revisions} have no common commit. {advice}") from None
+
+
+def log(repository: Path, revisions: str) -> Iterator[Commit]:
+    """The oldest first."""
+    wanted = ("--reverse", "--date-order", "-z", "--format=%H%n%P%n%ct%n%B", "--encoding=UTF-8")
+    try:
+        found = _run(
+            repository, "log", *wanted, "--no-show-signature", "--end-of-options", revisions, "--"
+        )
+    except InputError as error:
+        advice = _if_shallow(repository) or "Check the names with `git log`."
+        raise InputError(f"{repository} has no commits {revisions!r} ({error}). {advice}") from None
+    for entry in found.decode(errors="replace").split("\0")[:-1]:
+        name, parents, time, message = entry.split("\n", 3)
+        yield Commit(name, parents.split(), int(time), message)
+
+
+def changed(repository: Path, commit: Commit) -> Iterator[tuple[str, str]]:
+    """Each file that differs from the first parent's, with git's letter for how."""
+    flags = ("-r", "-z", "--no-renames", "--name-status")
+    words = _text(repository, "diff-tree", *flags, commit.parents[0], commit.name).split("\0")
+    return zip(words[1::2], words[::2], strict=False)
+
+
+def source(repository: Path, commit: str, path: str) -> str:
+    """A Python file's text. Raises `Unusable` if Python could not decode it."""
+    try:
+        return decode_source(_run(repository, "cat-file", "blob", f"{commit}:{path}"))
+    except (SyntaxError, LookupError, UnicodeError):
+        raise Unusable("its module is not valid Python here") from None
 
 
 def entries(repository: Path, commit: str) -> Iterator[Entry]:

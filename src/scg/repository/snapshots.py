@@ -15,7 +15,7 @@ from itertools import groupby
 from pathlib import Path
 
 from scg.datasets.neighbours import Finder
-from scg.errors import InputError
+from scg.errors import InputError, Unusable
 from scg.files import limits
 from scg.files.text import read_source, reading
 from scg.records import Snapshot
@@ -64,6 +64,13 @@ def of_git(revisions: str, folder: Path = Path()) -> tuple[Snapshot, Snapshot]:
         return old.snapshot(name), new.snapshot(name)
 
 
+def of_commit(repository: Path, commit: str) -> Snapshot:
+    with copies.opened() as store:
+        tree = _Tree(store)
+        tree.add_commit(repository, git.commits(repository, commit)[0])
+        return tree.snapshot(tree.own_name() or repository.name)
+
+
 def of_file(path: Path) -> tuple[Snapshot, str]:
     """The file with its package, or with what it uses beside it; and its module's name."""
     source = read_source(path)
@@ -88,6 +95,26 @@ def of_file(path: Path) -> tuple[Snapshot, str]:
         made = store.tree(tree.blobs)
     module = ".".join(package if stem == "__init__" and package else [*package, stem])
     return Snapshot(made.name, str(made)), module
+
+
+def of_empty(file: str) -> Snapshot:
+    """For a program that has no files around it."""
+    with copies.opened() as store:
+        made = store.tree({file: store.add(b"")})
+    return Snapshot(made.name, str(made))
+
+
+def overlaid(snapshot: Snapshot, module: str, source: str) -> Snapshot:
+    """A copy in which the module has this source."""
+    with copies.opened() as store:
+        tree = _Tree(store)
+        for name in layout.files(snapshot):
+            tree.add_file(Path(snapshot.folder, name), name)
+        if (file := layout.all_modules(snapshot).get(module)) is None:
+            raise Unusable(f"its source tree has no module {module}")
+        tree.blobs[file] = store.add(_encoded(source))
+        made = store.tree(tree.blobs)
+    return Snapshot(made.name, str(made), snapshot.roots)
 
 
 class _Tree:
@@ -236,7 +263,7 @@ def _files_named(source: str, folder: Path) -> list[str]:
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     texts = {posixpath.normpath(t).lstrip("/") for t in texts if re.fullmatch(r"[\w./ -]+", t)}
     folders = ["", *(text for text in texts if os.path.isdir(folder / text))]
-    names = {posixpath.join(parent, text) for parent in folders for text in texts}
+    names = {posixpath.normpath(posixpath.join(top, text)) for top in folders for text in texts}
     return [
         name
         for name in _wanted(names)

@@ -1,11 +1,12 @@
 """The kinds of program, one a module. No layer above this one tells them apart."""
 
 from scg.records import Problem, Task
-from scg.targets.classes import Class
 from scg.targets.edit import Edit
 from scg.targets.foreign import Foreign
 from scg.targets.function import Function
+from scg.targets.live import Live
 from scg.targets.method import Method
+from scg.targets.packaged import Packaged
 from scg.targets.script import Script
 from scg.targets.target import Target
 
@@ -18,7 +19,7 @@ def target_of(subject: Problem | Task) -> Target:
         entry = subject.entry_point or ""
         subject = Problem(task_id="", task=subject, entry_point=entry, references=())
     original = target_of(subject.original) if subject.original else None
-    return _kind(subject.task)(subject, original)
+    return (Packaged if subject.stubbed else _kind(subject.task))(subject, original)
 
 
 def _kind(task: Task) -> type[Target]:
@@ -29,5 +30,5 @@ def _kind(task: Task) -> type[Target]:
     if task.before is not None:
         return Edit
     if task.is_class:
-        return Class
+        return Live
     return Method if task.owner else Function

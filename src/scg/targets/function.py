@@ -46,17 +46,23 @@ class Function(Target):
         problem = self.problem
         if problem.references and not (problem.test_program or self.unfuzzable):
             return record_given(self, runner)
-        given = Given(reference="", comparison=problem.comparison, tests=problem.cases or Tests())
-        if problem.test_program:
-            given = UnitTests(self, runner).given()
-        if not problem.references and (problem.test_program or given.tests.inputs):
-            return replace(given, warnings=(_NO_REFERENCE,))
+        given = self.tests_as_they_are(runner)
         if self.unfuzzable:
             return given
         # The prompt's examples are recorded, to seed the fuzzer.
         shown = record_given(type(self)(replace(problem, references=(given.reference,))), runner)
         seconds = max(shown.seconds, given.seconds)
         return replace(shown, seconds=seconds, warnings=given.warnings + shown.warnings)
+
+    def tests_as_they_are(self, runner: Runner) -> Given:
+        """Those that are data already, or a program; no call is recorded."""
+        problem = self.problem
+        given = Given(reference="", comparison=problem.comparison, tests=problem.cases or Tests())
+        if problem.test_program:
+            given = UnitTests(self, runner).given()
+        if not problem.references and (problem.test_program or given.tests.inputs):
+            return replace(given, warnings=(_NO_REFERENCE,))
+        return given
 
     @property
     def has_test_program(self) -> bool:

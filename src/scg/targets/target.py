@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
-from scg.records import Example, Given, Problem, Status, Verdict
-from scg.targets.matching import Matcher
+from scg.records import Counterexample, Example, Given, Problem, Status, Verdict
+from scg.targets.matching import Failure, Matcher
 from scg.values.comparison import Comparison
 
 Case = tuple[bytes, bytes]  # an input, and the outcome that is claimed for it
@@ -55,6 +55,19 @@ class Target(ABC):
             package=problem.package,
             language=self.task.language,
             watch_arguments=watch,
+        )
+
+    def tested_program(self, code: str, *, watch: bool = False) -> Program:
+        """What is run on the inputs of its tests."""
+        return self.program(code, watch=watch)
+
+    def counterexample(self, failure: Failure, *, watch: bool = False) -> Counterexample:
+        data, expected, got = failure
+        before = data if watch else None
+        return Counterexample(
+            input=self.show(data),
+            expected=outcomes.describe(expected, before),
+            got=outcomes.describe(got, before),
         )
 
     @abstractmethod
@@ -104,7 +117,8 @@ class Target(ABC):
         """The verdict with one more given test, if there is a test program."""
         if not self.has_test_program:
             return verdict
-        if verdict.status not in ("pass", "wrong_answer"):
+        is_broken = verdict.status not in ("pass", "wrong_answer") and 0 in verdict.given
+        if is_broken or verdict.status in ("no_code", "compile_error"):
             return replace(verdict, given=verdict.given + b"\0")
         failed = self.failure_in_test_program(code, given, runner)
         verdict = replace(verdict, given=verdict.given + bytes([not failed]))

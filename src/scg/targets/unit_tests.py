@@ -5,18 +5,20 @@ import re
 
 from msgspec.structs import replace
 
+from scg.cases.seeds import Examples
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import requests
 from scg.execution.runner import Results, Runner
-from scg.records import Given, Tests
+from scg.records import Given, Problem, Tests
 from scg.source.syntax import parse
 from scg.source.unit_tests import collected, imported, needs_pytest
 from scg.targets.faults import require_packages, unusable
 from scg.targets.target import TEST_PROGRAM_SLACK, Target
+from scg.values.encoding import decode
 
 _HARNESS = "scg.targets.unit_tests_harness"
-_REFERENCE_SLACK, _SLOWER_THAN_REFERENCE = 20, 4
+_REFERENCE_SLACK, _SLOWER_THAN_REFERENCE, _RECORDING_SLACK = 20, 4, 3
 # These take far longer to import than a test takes, so a parent process imports them once. It has
 # all up to the last that the problem names, which leaves few enough parents to keep.
 _SCIENTIFIC = ("numpy", "pandas", "matplotlib.pyplot", "scipy.stats", "sklearn", "seaborn")
@@ -30,7 +32,7 @@ class UnitTests:
         problem, task = target.problem, target.task
         tree = parse(problem.test_program) or ast.Module([], [])
         sources = [problem.test_program, task.preamble, task.before or ""]
-        self._text = "\n".join([*sources, *problem.references[:1]])
+        self._text = _text(problem)
         packages = {name for each in filter(None, map(parse, sources)) for name in imported(each)}
         self._pytest = ["pytest"] if needs_pytest(tree) else []
         self._options = {
@@ -67,6 +69,12 @@ class UnitTests:
         (outcome,) = self._run(code, self._limit(given.seconds)).outcomes
         return b"" if outcome == b"null" else outcome
 
+    def recorded(self, given: Given) -> Examples:
+        """The calls that the tests make on the reference."""
+        seconds = _RECORDING_SLACK * self._limit(given.seconds)
+        (line,) = self._run(given.reference, seconds, record=True).outcomes
+        return decode(line) if outcomes.returned(line) else {}
+
     def _limit(self, reference_seconds: float) -> float:
         scaled = int(_SLOWER_THAN_REFERENCE * reference_seconds)
         return max(TEST_PROGRAM_SLACK * self._runner.time_limit, scaled)
@@ -85,15 +93,32 @@ class UnitTests:
                 raise unusable("the reference passes the problem's own tests only by chance", got)
         return seconds
 
-    def _run(self, code: str, seconds: float, seed: int = 0, entry: str | None = None) -> Results:
+    def _run(
+        self,
+        code: str,
+        seconds: float,
+        seed: int = 0,
+        entry: str | None = None,
+        record: bool = False,
+    ) -> Results:
         program = self._target.program(code, entry)
-        program = program.under(_HARNESS, source=code, seed=seed, **self._options)
-        if modules := self._slow_imports():
+        program = program.under(_HARNESS, source=code, seed=seed, record=record, **self._options)
+        if modules := [*slow_imports(self._target.problem), *self._pytest]:
             program = program.warm(_HARNESS, modules=modules)
         return self._runner.run(program, requests([()]), seconds=seconds, overruns=1)
 
-    def _slow_imports(self) -> list[str]:
-        named = set(_IMPORT.findall(self._text))
-        places = (n for n, name in enumerate(_SCIENTIFIC, 1) if name.partition(".")[0] in named)
-        others = [name for name in _OTHER_SLOW if name in named]
-        return [*_SCIENTIFIC[: max(places, default=0)], *others, *self._pytest]
+
+def slow_imports(problem: Problem) -> list[str]:
+    named = set(_IMPORT.findall(_text(problem)))
+    places = (n for n, name in enumerate(_SCIENTIFIC, 1) if name.partition(".")[0] in named)
+    return [
+        *_SCIENTIFIC[: max(places, default=0)],
+        *(name for name in _OTHER_SLOW if name in named),
+    ]
+
+
+def _text(problem: Problem) -> str:
+    task = problem.task
+    return "\n".join(
+        [problem.test_program, task.preamble, task.before or "", *problem.references[:1]]
+    )

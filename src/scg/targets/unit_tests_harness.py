@@ -14,10 +14,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 from unittest import mock
 
+from scg.cases.inside import names as case_names
+from scg.cases.inside.transcripts import Transcript
 from scg.execution.sandbox.child import Loader
 from scg.execution.sandbox.lines import RAISED, failure, import_early
 from scg.values.encoding import encode
@@ -37,9 +39,14 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
     _prepare(options["seed"])
     module.load()
 
+    def test() -> None:
+        module.test(options["collected"], options["needs_pytest"], options["preamble"])
+
     def run(_: tuple[Any, ...]) -> bytes:
+        if options["record"]:
+            return encode(module.recorded(test))
         try:
-            module.test(options["collected"], options["needs_pytest"], options["preamble"])
+            test()
         except BaseException as error:
             return module.described(error)
         return encode(None)
@@ -98,6 +105,21 @@ class _Module:
             raise report.error
         if collected and not report.passed:
             raise RuntimeError("no test was run")
+
+    def recorded(self, test: Callable[[], None]) -> dict[str, Any]:
+        """The cases that the tests make, whether or not they pass."""
+
+        def is_own(code: CodeType) -> bool:
+            is_early = code.co_firstlineno <= self._offset and code.co_name != "<module>"
+            return is_early and code.co_filename == self._path
+
+        case_names.ROOTS[:] = [self._folder]
+        name = self._names["__name__"]
+        transcript = Transcript(is_own, set(re.findall(r"\.(\w+)", self._tests)))
+        with suppress(BaseException), transcript.recording():
+            test()
+        found = transcript.found().items()
+        return {key.replace("__main__:", f"{name}:"): cases for key, cases in found}
 
     def _comparable(self, value: Any) -> Any:
         """Refuse a value that holds an object of the program's which is equal to everything."""

@@ -1,0 +1,104 @@
+"""What a program must match of the reference's outcome: not what the problem leaves open."""
+
+import ast
+import re
+from typing import Any
+
+from scg.cases import calls
+from scg.cases.calls import Case
+from scg.cases.differences import ANYTHING, kind_of
+from scg.cases.inside.observing import CALLABLE, INSTANCE, RAISES
+from scg.cases.inside.running import FILES, MESSAGE, PRINTED, RESULT
+from scg.source.syntax import parse
+from scg.values.encoding import decode
+from scg.values.objects import ITERATOR, OPAQUE, Object
+
+Outcome = dict[tuple[int, Any], Any]
+
+
+class Expectations:
+    """With `tests`, only the kinds of thing that they look at count. Else all that is public does.
+
+    Of the class that is to be `written`, that is only what the prompt names. An exception's class
+    counts if the prompt names it.
+    """
+
+    def __init__(self, prompt: str, tests: str, written: str) -> None:
+        self._written = written
+        self._named = set(re.findall(r"\w+", prompt))
+        self._has_tests = bool(tests)
+        nodes = list(ast.walk(parse(tests) or ast.Module([], [])))
+        bare = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        made = [node for node in nodes if isinstance(node, ast.Call)]
+        self._read = {n.attr for n in nodes if isinstance(n, ast.Attribute) and _is_read(n)}
+        self._read -= {_name(node.func) for node in made}
+        self._used = {_name(node.func) for node in made if node not in bare} | self._read
+        self._ignored = {_name(node.func) for node in made} - self._used
+
+    def names(self, word: str) -> bool:
+        return word in self._named
+
+    def of(self, case: Case, line: bytes) -> Outcome:
+        found: Outcome = {}
+        outcome, needed = decode(line), calls.needed(case)
+        has_raised = kind_of(outcome[len(case) - 1, RESULT]) == RAISES
+        for (position, part), value in outcome.items():
+            name = re.split(r"[.:@=]", calls.callee_of(case[position]))[-1]
+            # The state that an exception leaves is no promise.
+            is_ignored = has_raised if position in needed else name in self._ignored
+            if part == RESULT:
+                is_open = is_ignored and kind_of(value) != RAISES
+                found[position, part] = ANYTHING if is_open else self._settled(value)
+            elif part not in (PRINTED, MESSAGE, FILES) and (
+                name in self._ignored or outcome[position, RESULT] is None
+            ):
+                found[position, part] = self._settled(value)  # it is called for this effect
+        return found
+
+    def _settled(self, value: Any) -> Any:
+        cls, kind = type(value), kind_of(value)
+        if cls is list or cls is tuple:
+            return cls(map(self._settled, value))
+        if cls is dict:
+            return {self._settled(key): self._settled(item) for key, item in value.items()}
+        if cls is set or cls is frozenset:
+            return cls(map(self._settled, value))
+        if kind == RAISES:
+            return Object(RAISES, tuple(name for name in value.state if name in self._named)[:1])
+        if kind == INSTANCE:
+            name, views = value.state
+            kept = {
+                text: self._settled(view) for text, view in views.items() if self._shows(name, text)
+            }
+            return Object(INSTANCE, (name, kept))
+        if kind in (ITERATOR, "scg.key"):
+            return Object(kind, self._settled(value.state))
+        return ANYTHING if kind in (OPAQUE, CALLABLE) else value
+
+    def _shows(self, owner: str, view: str) -> bool:
+        attribute, function = view.partition("{0}.")[2], view.partition("(")[0]
+        if attribute.endswith("()") or not (attribute or function in ("repr", "str")):
+            return True  # a library's object, or a collection's items
+        if not self._has_tests:
+            return owner != self._written or (attribute or f"__{function}__") in self._named
+        if attribute:
+            return attribute in self._read
+        return not self._used.isdisjoint([function, f"__{function}__"])
+
+
+def says_something(expected: Outcome) -> bool:
+    """Whether a program must do more than return."""
+    return any(
+        value != ANYTHING
+        and value is not None
+        and not (kind_of(value) == INSTANCE and not value.state[1])
+        for value in expected.values()
+    )
+
+
+def _is_read(node: ast.Attribute) -> bool:
+    return isinstance(node.ctx, ast.Load)
+
+
+def _name(callee: ast.expr) -> str:
+    return str(getattr(callee, "attr", None) or getattr(callee, "id", ""))

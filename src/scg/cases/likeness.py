@@ -1,0 +1,206 @@
+"""Keeps cases like the calls that a problem's own tests make.
+
+A prompt seldom says which arguments are valid, and a reference returns something for many that are
+not. Two right programs may differ there. So the tests are taken to show what may be called, and
+with which types, ranges and forms of text.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from scg.cases import calls
+from scg.cases.calls import RECEIVER, Case
+from scg.cases.live import RETURNED, Run
+from scg.inputs.inference import likely_rules
+from scg.inputs.rules import Rule, enforce
+from scg.inputs.shapes import Shape, Slot, observe
+from scg.inputs.signature import Signature
+from scg.inputs.text import TOKEN
+from scg.values.objects import ARRAY, Object
+from scg.values.parts import listed
+from scg.values.rng import Rng
+
+Use = tuple[str, str]  # what made the receiver, if there is one, and the callee
+_State = dict[Any, Any]
+_MOST_EXAMPLES = 200
+_USUAL = 3  # distinct negative numbers; fewer may be there only to be refused
+
+
+def use_of(case: Case, step: Object) -> Use:
+    receiver = step.state.get(RECEIVER)
+    maker = case[receiver.state] if calls.is_result(receiver) else receiver
+    return calls.callee_of(maker) if calls.is_call(maker) else "", calls.callee_of(step)
+
+
+class _Examples:
+    """The arguments of one use. They hold no results, so they can stand in any case."""
+
+    def __init__(self, prompt: str) -> None:
+        self._prompt = prompt
+        self.accepted: list[_State] = []
+        self.refused: list[_State] = []
+        self._rules: dict[tuple[Any, ...], list[Rule]] = {}
+
+    @cached_property
+    def slots(self) -> dict[Any, Slot]:
+        states = self.accepted or self.refused
+        keys = dict.fromkeys(key for state in states for key in state)
+        return {key: observe([state[key] for state in states if key in state]) for key in keys}
+
+    def rules(self, keys: tuple[Any, ...]) -> list[Rule]:
+        if keys not in self._rules:
+            full = [state for state in self.accepted if state.keys() >= set(keys)]
+            rows = [tuple(state[key] for key in keys) for state in full]
+            slots = [observe(list(column)) for column in zip(*rows, strict=True)]
+            signature = Signature([f"argument{n}" for n in range(len(slots))], slots, [len(slots)])
+            self._rules[keys] = likely_rules(signature, rows, self._prompt)
+        return self._rules[keys]
+
+
+class Likeness:
+    def __init__(self, runs: Iterable[Run], prompt: str, rng: Rng) -> None:
+        self._rng = rng
+        self._examples: dict[Use, _Examples] = defaultdict(lambda: _Examples(prompt))
+        self.raised: set[tuple[Use, str]] = set()  # with the name of the exception
+        for run in runs:
+            for step, (how, text) in zip(run.case, run.notes, strict=False):
+                self._learn(_inlined(step, run.case), is_accepted=how == RETURNED)
+                if how != RETURNED:
+                    self.raised.add((use_of(run.case, step), text.partition(":")[0]))
+        self._examples = dict(self._examples)
+
+    def _learn(self, step: Object, *, is_accepted: bool) -> None:
+        examples = self._examples[use_of((), step)]
+        states = examples.accepted if is_accepted else examples.refused
+        state = {key: value for key, value in step.state.items() if key != RECEIVER}
+        if len(states) < _MOST_EXAMPLES and state not in states:
+            states.append(state)
+            for inner in calls.inside(list(state.values()), calls.is_call):
+                self._learn(inner, is_accepted=True)
+
+    def mended(self, case: Case) -> Case:
+        """Without the calls that the tests never make, and with arguments like theirs."""
+        case = calls.without(
+            case, [at for at, step in enumerate(case) if use_of(case, step) not in self._examples]
+        )
+        return tuple(self._call(step, case) for step in case)
+
+    def _call(self, step: Object, case: Case) -> Object:
+        examples = self._examples.get(use_of(case, step))
+        state = {key: value for key, value in step.state.items() if key != RECEIVER}
+        if examples is None or state in examples.accepted or state in examples.refused:
+            return step
+        keys = tuple(key for key in state if key in examples.slots)
+        values = tuple(self._value(state[key], examples.slots[key], case) for key in keys)
+        kept = enforce(examples.rules(keys), values, self._rng) if examples.accepted else None
+        if kept is None:
+            state = self._rng.pick(examples.accepted or examples.refused)
+        else:
+            state = dict(zip(keys, kept, strict=True))
+        receiver = {RECEIVER: step.state[RECEIVER]} if RECEIVER in step.state else {}
+        return Object(step.kind, receiver | state)
+
+    def _value(self, value: Any, slot: Slot, case: Case) -> Any:
+        rng, cls = self._rng, type(value)
+        kind = (
+            (case[value.state] if calls.is_result(value) else value).kind if cls is Object else ""
+        )
+        shape = next((each for each in slot if (each.kind, each.name) == (cls, kind)), None)
+        if shape is None:
+            shape = rng.weighted(slot, [len(each.seen) for each in slot])
+            value, cls, kind = rng.pick(shape.seen), shape.kind, shape.name
+        if calls.is_result(value) or value in shape.seen:
+            return value
+        if cls in (int, float):
+            return _number(value, shape.seen, rng)
+        if cls is str:
+            return _text(shape.seen, rng)
+        if calls.is_call(value):
+            return self._call(value, case)
+        if kind == ARRAY and shape.fields:
+            like = rng.pick(shape.seen)
+            return Object(
+                ARRAY, (self._like(like.state[0], shape.fields[0], case), *like.state[1:])
+            )
+        if cls in (list, tuple, set, frozenset, dict) and not shape.closed:
+            return self._collection(value, shape, case)
+        return rng.pick(shape.seen)
+
+    def _like(self, value: Any, slot: Slot, case: Case) -> Any:
+        """An array's items, with its shape kept and some of its numbers changed."""
+        shape = next(each for each in slot if each.kind is type(value))
+        if type(value) is list:
+            return [
+                self._like(v, (shape.fields or {}).get(n) or shape.items, case)
+                for n, v in enumerate(value)
+            ]
+        return self._rng.pick(shape.seen) if self._rng.chance(0.3) else value
+
+    def _collection(self, value: Any, shape: Shape, case: Case) -> Any:
+        rng, cls = self._rng, type(value)
+        sizes = [len(each) for each in shape.seen]
+        is_record = cls is dict and len({frozenset(each) for each in shape.seen}) <= len(sizes) / 2
+        if shape.fields is not None or is_record:
+            like = rng.pick(shape.seen)
+            given = value if cls is dict else dict(enumerate(value))
+            parts = {
+                key: self._value(given.get(key, old), _field(shape, key), case)
+                for key, old in (like.items() if cls is dict else enumerate(like))
+            }
+            return parts if cls is dict else cls(parts.values())
+        if not min(sizes) <= len(value) <= max(sizes) + 2 * (min(sizes) < max(sizes)):
+            return rng.pick(shape.seen)
+        if cls is dict:
+            # A key goes with its own kind of value, and values may name keys, as in a graph.
+            keys = [self._value(key, shape.keys, case) for key in value]
+            pairs = zip(keys, value.values(), strict=True)
+            return {key: self._value(item, _field(shape, key), case) for key, item in pairs}
+        return cls(self._value(item, shape.items, case) for item in listed(value))
+
+
+def _field(shape: Shape, key: Any) -> Slot:
+    if shape.fields is not None:
+        return shape.fields[key]
+    return observe([each[key] for each in shape.seen if key in each], nested=True) or shape.items
+
+
+def _inlined(value: Any, case: Case) -> Any:
+    """With the call that made it in place of each result."""
+    return calls.with_results(value, lambda position: _inlined(case[position], case))
+
+
+def _number(value: Any, seen: list[Any], rng: Rng) -> Any:
+    """Within the range of those seen, and with no more decimals. Zero is often a case apart."""
+    finite = [each for each in seen if abs(each) < 1e300]
+    if len({each for each in finite if each < 0}) < _USUAL:
+        finite = [each for each in finite if each > 0]
+    if len(set(finite)) < 2:
+        return rng.pick(seen)
+    if not min(finite) <= value <= max(finite):
+        low, high = sorted((rng.pick(finite), rng.pick(finite)))
+        value = rng.between(low, high) if type(low) is int else low + (high - low) * rng.random()
+    if type(value) is float:
+        value = round(value, min(6, max(len(f"{each!r}".partition(".")[2]) for each in finite)))
+    return value or rng.pick(seen)
+
+
+def _text(seen: list[str], rng: Rng) -> str:
+    """One of them, in which words and numbers give way to others that stood in a like place."""
+    rows = [TOKEN.findall(text) for text in seen[:50]]
+    tokens = list(rng.pick(rows))
+    for _ in range(rng.pick((0, 1, 1, 2, 3)) if tokens else 0):
+        at = rng.below(len(tokens))
+        place = _place(tokens, at)
+        others = [row[n] for row in rows for n in range(len(row)) if _place(row, n) == place]
+        tokens[at] = rng.pick(others or [tokens[at]])
+    return "".join(tokens)
+
+
+def _place(tokens: list[str], at: int) -> str:
+    """The form of a token and of its neighbours, such as "0-0" or "a A."."""
+    near = "".join(tokens[at - 1 : at] or "^") + "\0" + tokens[at] + "\0"
+    near += "".join(tokens[at + 1 : at + 2] or "$")
+    return re.sub("[0-9]", "0", re.sub("[A-Z]+", "A", re.sub("[a-z]+", "a", near)))

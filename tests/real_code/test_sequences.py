@@ -1,0 +1,97 @@
+"""Fuzzed suites for classes and edits: they find faults, and ignore what is left open."""
+
+import pytest
+
+from scg.cases import calls
+from scg.cases.likeness import Likeness
+from scg.cases.live import RETURNED, Run
+from scg.values.rng import Rng
+
+SKELETON = '''class Till:
+    def __init__(self):
+        self.sales = []
+
+    def ring(self, cents):
+        """Note a sale."""
+
+    def best(self):
+        """The largest sale."""
+'''
+TILL = """class Till:
+    def __init__(self):
+        self.sales = []
+        self.spare = 0
+
+    def ring(self, cents):
+        self.sales.append(cents)
+        return "noted"
+
+    def best(self):
+        return max(self.sales)
+
+    def helper(self):
+        return 1
+"""
+TESTS = """
+def test_best():
+    till = Till()
+    till.ring(5)
+    till.ring(90)
+    assert till.best() == 90
+    till.sales = [7]
+    assert till.best() == 7
+"""
+
+
+@pytest.mark.slow
+def test_a_class_is_held_only_to_what_its_tests_show(judge):
+    row = {"task_id": "c", "prompt": SKELETON, "canonical_solution": TILL, "test": TESTS}
+    other = TILL.replace("max(self.sales)", "max([0, *self.sales])").replace('"noted"', "self")
+    other = other.replace("spare", "other").replace("helper", "aid")
+    last = TILL.replace("max(self.sales)", "self.sales[-1]")
+    results = judge(row, "c", TILL, other, last, suite="fuzzed", tests=90).results
+    assert [(r.status, r.given_passed) for r in results] == [("pass", 1)] * 2 + [
+        ("wrong_answer", 1)
+    ]
+    assert results[2].counterexample.input.startswith("till = Till(); till.")
+
+
+@pytest.mark.slow
+def test_an_edit_must_change_one_thing_and_keep_the_rest(judge):
+    code = "def fee(n):\n    return {}\ndef tip(n):\n    return {}\n"
+    tests = "assert fee(1) == 2 and fee(99) == 50\nassert tip(3) == 1 and tip(80) == 40\n"
+    row = {"task_id": "e", "instruction": "Cap the fee at 50.", "tests": tests}
+    row |= {
+        "before": code.format("2 * n", "n // 2"),
+        "after": code.format("min(2 * n, 50)", "n // 2"),
+    }
+    bodies = (
+        ("2 * min(n, 25)", "n >> 1"),
+        ("2 * n if n < 50 else 50", "n // 2"),
+        ("2 * min(n, 25)", "int(n / 2 - 0.2) + (n == 80)"),
+    )
+    results = judge(row, "e", *(code.format(*b) for b in bodies), suite="fuzzed", tests=90).results
+    assert [(r.status, r.given_passed) for r in results] == [("pass", 1)] + [
+        ("wrong_answer", 1)
+    ] * 2
+
+
+@pytest.mark.slow
+def test_what_reads_the_clock_is_left_out(judge):
+    code = "from datetime import date\ndef later(n):\n    return date.today().toordinal() + n\n"
+    row = {"task_id": "e", "instruction": "Count from today.", "before": "", "after": code}
+    found = judge(row | {"tests": "assert later(1) < later(99)"}, "e", code, suite="fuzzed")
+    assert found.summary.not_fuzzed == ("e",)
+
+
+def test_arguments_stay_like_the_tests():
+    def case(*arguments, name="m:f"):
+        return (calls.call(name, dict(enumerate(arguments))),)
+
+    shown = [case("12:30", [4, 9], 0.5), case("07:15", [1, 2, 30], 2.5), case("23:59", [8], 1.0)]
+    likeness = Likeness([Run(each, b"", notes=[(RETURNED, "")]) for each in shown], "", Rng(0))
+    made = [likeness.mended(case("x" * n, [-n, 10**n], n / 7 - 1))[0].state for n in range(60)]
+    assert all(len(s[0]) == 5 and s[0][2] == ":" and s[0] < "24" for s in made)
+    assert all(1 <= n <= 30 for s in made for n in s[1]) and all(0.5 <= s[2] <= 2.5 for s in made)
+    assert len({repr(s) for s in made}) > 40
+    assert likeness.mended(case(name="m:g")) == ()
