@@ -48,8 +48,9 @@ def test_commits_become_problems_or_are_counted(cli, commit, git, write_jsonl, t
     samples = [
         {"task_id": r["task_id"], "solution": r[k]} for r in rows for k in ("after", "before")
     ]
-    samples = write_jsonl("s", [*samples, {"task_id": fuzzed, "response": patch}])
-    found = scg.run(problems, samples=samples, tests=200, workers=1, score="examples")
+    samples.append({"task_id": fuzzed, "response": patch})
+    samples = write_jsonl("s", [each | {"score": 1} for each in samples])
+    found = scg.run(problems, samples=samples, tests=200, workers=1, score="given")
     assert [each.status == "pass" for each in found.results] == [True, False, True, False, True]
     assert "Held out by time" in found.summary.certificate.assumptions[-1]
 
