@@ -74,7 +74,7 @@ def failed_by_ours(bench, path, samples, title, *, expected, details):
         fails = verdict is not None and 0 in verdict.drawn + verdict.corners
         failed += fails
         on_drawn += fails and 0 in verdict.drawn
-        is_slow = verdict is not None and verdict.slow
+        is_slow = verdict is not None and verdict.slow and not fails
         slow += is_slow
         if details and fails != expected:
             ours = verdict and (sum(verdict.drawn), verdict.counterexample or verdict.reason)
@@ -107,9 +107,11 @@ def main():
     parser.add_argument("sections", nargs="*", default=["caught", "false"])
     parser.add_argument("--details", action="store_true", help="list the misses and false alarms")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--slow", default="pass", choices=["pass", "fail"])
+    parser.add_argument("--workers", type=int)
     args = parser.parse_args()
     data = args.data
-    with open_workbench({"seed": args.seed}) as bench:
+    with open_workbench({"seed": args.seed, "slow": args.slow, "workers": args.workers}) as bench:
         measure(bench, data, args.sections, lambda name: published(data, name), args.details)
         if "other-models" in args.sections:
             print("Other models:")

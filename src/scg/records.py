@@ -202,6 +202,7 @@ class Health(msgspec.Struct, frozen=True, kw_only=True):
     rejected: float  # share of the inputs tried
     constant_pass_rate: float  # of the best constant answer, on the drawn tests
     rules: tuple[str, ...] = ()
+    rule_sources: dict[str, str] = {}  # where each rule came from
     warnings: tuple[str, ...] = ()
     fuzzed: bool = True  # if not, too few valid inputs were made, and the given tests are drawn
     left_out: int = 0  # tests from a Python reference that the task's signature cannot hold
@@ -217,7 +218,8 @@ class Suite(msgspec.Struct, frozen=True, kw_only=True):
     labelling: tuple[int, ...]
     evaluation: tuple[int, ...]
     corners: tuple[int, ...]  # count towards pass@k, never in a bound
-    large: Tests = Tests()  # far beyond the examples' size: a wrong answer counts, slowness not
+    large: Tests = Tests()  # far beyond the examples' size: a wrong answer counts
+    large_seconds: float | None = None  # the limit on each, if code that exceeds it is wrong
     contract: str | None = None  # the problem's, unless it is broken
     shown: tuple[bytes, ...]  # the examples that the shapes of the inputs were read from
     step_limit: int  # loop rounds and calls that the reference may spend on a valid input
@@ -254,6 +256,7 @@ class Verdict(msgspec.Struct, frozen=True, kw_only=True):
     given: bytes = b""  # for each of the problem's own tests, 1 if it passed and 0 if not
     drawn: bytes = b""  # the same for the drawn tests, in the order of `Suite.drawn`
     corners: bytes = b""
+    large: bytes = b""  # one flag for all the large inputs, if slow code is wrong
     reason: str | None = None
     counterexample: Counterexample | None = None
     dissent: tuple[tuple[bytes, bytes], ...] = ()  # (input, result) of its smallest wrong answers

@@ -58,7 +58,7 @@ def test_constraints_become_rules(parameters, text, rules):
 
 
 def test_a_rule_that_an_example_breaks_is_dropped():
-    stated, _ = with_constraints(*task_and_signature("n: int", "1 <= n <= 104"), [(500,)], [])
+    stated, _ = with_constraints(*task_and_signature("n: int", "1 <= n <= 99"), [(500,)], [])
     assert [rule.text for rule in stated] == ["n: >= 1"]
 
 

@@ -28,6 +28,11 @@ class PresetName(StrEnum):
     paper = "paper"
 
 
+class SlowName(StrEnum):
+    passes = "pass"
+    fails = "fail"
+
+
 class EngineName(StrEnum):
     builtin = "builtin"
     atheris = "atheris"
@@ -67,6 +72,9 @@ Suite = Annotated[
     SuiteName, Option("--suite", help="'given' uses only the tests in the problem file.")
 ]
 Engine = Annotated[EngineName, Option("--engine", help="What explores the reference.")]
+Slow = Annotated[
+    SlowName, Option("--slow", help="Whether code that does not finish the large inputs is wrong.")
+]
 Rules = Annotated[
     Path | None,
     Option("--rules", help="Input rules in place of the inferred ones, as in rules.json."),
@@ -154,6 +162,7 @@ BaseUrl = Annotated[
 def _shared(
     tests: Tests = 600,
     engine: Engine = EngineName.builtin,
+    slow: Slow = SlowName.passes,
     rules: Rules = None,
     generators: Generators = None,
     language: Language = None,

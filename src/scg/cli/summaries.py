@@ -32,7 +32,7 @@ def tell_verdicts(summary: "Summary") -> None:
     if summary.flaws:
         say("  Among them: " + ", ".join(f"{n:,} {FLAWS[f]}" for f, n in summary.flaws.items()))
     if summary.slow:
-        say(f"  {summary.slow:,} that pass are marked slow: they did not finish the large inputs")
+        say(f"  {summary.slow:,} are marked slow: they did not finish the large inputs")
     if summary.not_fuzzed:
         say(
             f"  {count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, so only the "
@@ -113,7 +113,7 @@ def tell_run(summary: "RunSummary") -> None:
     model = f"the model with {summary.strategy}" if summary.strategy else "the model"
     say(
         f"Unfiltered, {model} is wrong on {summary.base_risk:.1%} of the problems. "
-        + right_code(right.min_pass_rate, right.passes_given, kind)
+        + right_code(right, kind)
     )
     parts = f" ({', '.join(summary.score_parts)})" if summary.score == "auto" else ""
     quality = "" if summary.auroc is None else f", with an AUROC of {summary.auroc:.2f}"

@@ -1,6 +1,7 @@
-"""Rewrites code to read its sets backwards, and runs such code in the sandbox."""
+"""Runs a reference again in the sandbox: with its sets read backwards, or with other luck."""
 
 import ast
+import random
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +9,7 @@ from scg.execution.sandbox.child import Loader, call
 from scg.values.encoding import encode
 
 BACKWARDS = "__scg_backwards__"
+DREW = b"\t"  # ends the line of a call that drew from `random`
 _READERS = frozenset(
     {"list", "tuple", "iter", "map", "filter", "enumerate", "zip", "join", "extend"}
     | {"sorted", "max", "min", "deque", "fromkeys", "combinations", "permutations", "product"}
@@ -40,7 +42,15 @@ def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]]
         result = call(function, arguments)
         return encode((result, arguments) if watch else result)
 
-    return answer
+    def reseeded(arguments: tuple[Any, ...]) -> bytes:
+        before = random.getstate()
+        line = answer(arguments)
+        return line if random.getstate() == before else line + DREW
+
+    if "luck" not in options:
+        return answer
+    random.seed(options["luck"])
+    return reseeded
 
 
 def backwards(value: Any) -> Any:

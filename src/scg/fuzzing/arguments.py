@@ -6,14 +6,17 @@ from msgspec.structs import replace
 
 from scg.errors import InputError, Unusable
 from scg.execution import outcomes
+from scg.execution.program import pack
 from scg.fuzzing.atheris_engine import atheris_inputs
 from scg.fuzzing.exploration import Explorer
 from scg.fuzzing.generators import generated_inputs
-from scg.fuzzing.oracle import Oracle, Trace, as_tests, encoded
-from scg.fuzzing.pool import Job, Pool
+from scg.fuzzing.large import LargeInputs
+from scg.fuzzing.oracle import NO_ANSWER, Oracle, Trace, as_tests, encoded
+from scg.fuzzing.pool import TIED, Job, Pool, unkept_promises
 from scg.fuzzing.tracing_harness import CONTRACT_FAILED
 from scg.inputs.constants import Constants, harvest
-from scg.inputs.constraints import with_constraints
+from scg.inputs.constraints import promises_an_answer, with_constraints
+from scg.inputs.growth import Growth
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
 from scg.inputs.rules import Rule, parse_rule
@@ -22,14 +25,20 @@ from scg.inputs.signature import Signature, read_signature
 from scg.records import Problem
 from scg.targets import Target, target_of
 from scg.targets.faults import unusable
+from scg.targets.matching import same
 from scg.values.encoding import decode, encode
-from scg.values.parts import Arguments, update
+from scg.values.parts import Arguments, leaves, update
 from scg.values.rng import Rng
 
 _LEAST_POOL = 2400
 _CORNERS = 150
 _GUESSES = 120
 _TRIES = 8
+_MOST_TIED = 0.3
+_ORDER_MATTERS = re.compile(
+    r"(?i)\b(first|last|ties?|earl\w+|left\w*|right\w*|ind[ie]\w+|position\w*|stable|consecutive"
+    r"|adjacent|next|previous|contiguous|sub\w+|(original|same|relative|input) order)\b"
+)
 _BROKEN_CONTRACT = (
     "The contract has an error of its own on every example, so it is not used. Mend it."
 )
@@ -45,7 +54,7 @@ def explore(job: Job) -> Pool:
     if seeds and oracle.rejections[outcomes.message(CONTRACT_FAILED)] == len(seeds):
         pool = explore(job._replace(target=target_of(replace(problem, contract=None))))
         return replace(pool, warnings=(_BROKEN_CONTRACT, *pool.warnings))
-    oracle.allows_none = _expects_none(target, examples)
+    oracle.refused = _lack_of_answer(target, examples)
     # An example that breaks the contract would teach the wrong types.
     shown = [t.arguments for t in examples] or [arguments for _, arguments in seeds]
     signature = read_signature(given.reference, problem.entry_point, shown)
@@ -68,6 +77,8 @@ def explore(job: Job) -> Pool:
         corpus = explorer.explore(examples, size)
 
     traces = oracle.confirm(corpus.affordable(), learn=True)
+    if not (problem.contract or problem.checker or settings.differential):
+        traces = _without_ties(traces, examples, oracle)
     if traces and not any(outcomes.returned(trace.outcome) for trace in traces):
         what = "the reference raised on every input that scg could make; the first"
         raise unusable(what, traces[0].outcome)
@@ -76,16 +87,51 @@ def explore(job: Job) -> Pool:
     target.matcher(given.reference, oracle.comparison, runner).try_checker(as_tests(traces))
     # Only a contract says that inputs far from the examples are valid.
     bounded = (problem.contract or settings.differential) and not problem.generator
+    large = LargeInputs(oracle, oracle.undisputed)
+    if bounded:
+        large.traces += explorer.large()
+    if settings.slow_fails and not problem.generator:
+        like = max((examples or traces)[:20], key=lambda trace: trace.steps).arguments
+        large.grow(Growth(signature, rules + preferred, rng), like, vouched=bool(bounded))
     return oracle.pool(
         traces,
-        _guessed_signs(problem, len(seeds), rules),
+        unkept_promises(problem),
         corners=_corners(traces, list(corpus.witnesses.values()), rng),
         most_corners=len(traces) if settings.differential else _CORNERS,
-        large=as_tests(explorer.large() if bounded else []),
+        large=as_tests(large.traces),
+        large_seconds=large.seconds if settings.slow_fails else None,
         contract=problem.contract,
         shown=tuple(map(encode, shown)),
-        rules=tuple(rule.text for rule in rules),
+        rules={rule.text: rule.source for rule in rules},
     )
+
+
+def _without_ties(traces: list[Trace], examples: list[Trace], oracle: Oracle) -> list[Trace]:
+    """Leave out the inputs on which the reference picks among equals by their order.
+
+    That is so if it picks other items from a reversed list, or answers otherwise for a reversed
+    dict, though it does for no example and for few inputs, and the prompt speaks of no order.
+    """
+    if len(examples) < 2 or _ORDER_MATTERS.search(oracle.target.task.prompt):
+        return traces
+
+    def tied(some: list[Trace], at: int) -> list[bool]:
+        turned = [update(trace.arguments, (at,), _turned) for trace in some]
+        got = oracle.runner.run(oracle.reference, pack(map(encode, turned))).outcomes
+        return [not same(a, t.outcome, oracle.comparison) for a, t in zip(got, some, strict=True)]
+
+    for at, value in enumerate(min((trace.arguments for trace in examples), key=len)):
+        picks = isinstance(value, list | tuple) and all(_is_picked(t, at) for t in examples)
+        if (picks or isinstance(value, dict)) and not any(tied(examples, at)):
+            flags = tied(traces, at)
+            if sum(flags) <= _MOST_TIED * len(traces):
+                traces = oracle.keep(traces, [not flag for flag in flags], TIED)
+    return traces
+
+
+def _is_picked(trace: Trace, at: int) -> bool:
+    items = [(type(leaf), leaf) for leaf in leaves(trace.arguments[at])]
+    return all((type(leaf), leaf) in items for leaf in leaves(decode(trace.outcome)))
 
 
 def _corners(traces: list[Trace], telling: list[Trace], rng: Rng) -> list[int]:
@@ -166,6 +212,14 @@ def _widen(signature: Signature, problem: Problem, reference: str) -> None:
                 shape.items += [Shape(kind) for kind in others if kind not in held]
 
 
+def _lack_of_answer(target: Target, examples: list[Trace]) -> set[bytes]:
+    """The results with which the reference shows that it was given an input with no answer."""
+    refused = set() if _expects_none(target, examples) else {b"null"}
+    if promises_an_answer(target.task.prompt) and not target.problem.contract:
+        refused |= NO_ANSWER
+    return refused - {trace.outcome for trace in examples}
+
+
 def _expects_none(target: Target, examples: list[Trace]) -> bool:
     """A None that nothing announces is the reference falling off its end, on an invalid input."""
     if target.declares_none is not None:
@@ -200,19 +254,6 @@ def own_rules(problem: Problem, signature: Signature) -> list[Rule]:
         raise InputError(f"{problem.task_id}: {error}") from error
 
 
-def _guessed_signs(problem: Problem, examples: int, rules: list[Rule]) -> list[str]:
-    """The items of one example are enough for a sign rule, which then hides every negative."""
-    may_be_stated = re.search(r"(?i)positive|negative|<=|≤|\brange\b", problem.task.prompt)
-    if examples != 1 or may_be_stated or problem.rules is not None:
-        return []
-    signs = [f"`{rule.text}`" for rule in rules if re.search(r"\]: >=? 0$", rule.text)]
-    warning = (
-        f"Inferred from one example: {', '.join(signs)}. If negative numbers are valid, add an "
-        "example with one, or give the rules with --rules."
-    )
-    return [warning] if signs else []
-
-
 def _matters(rule: Rule, signature: Signature, examples: list[Trace], oracle: Oracle) -> bool:
     """An order is no precondition if the reference gives the same results without it."""
     condition = rule.text.rpartition(": ")[2]
@@ -233,4 +274,6 @@ def _matters(rule: Rule, signature: Signature, examples: list[Trace], oracle: Or
 
 
 def _turned(value: object) -> object:
+    if isinstance(value, dict):
+        return dict(reversed(value.items()))
     return value[::-1] if isinstance(value, list | tuple) else value

@@ -17,6 +17,7 @@ from scg.execution.runner import Runner
 from scg.fuzzing.arguments import own_rules
 from scg.fuzzing.pool import NOT_DETERMINISTIC, OVERRUNS, TIMED, Job, Pool
 from scg.inputs.constants import harvest
+from scg.inputs.constraints import with_constraints
 from scg.inputs.inference import likely_rules
 from scg.inputs.mutation import Mutator
 from scg.inputs.rules import enforce
@@ -76,7 +77,9 @@ class _Fuzzer:
         self.rng = Rng(seed, problem.task_id)
         signature = self._signature()
         if problem.rules is None:
-            self.rules = likely_rules(signature, self.shown, problem.task.prompt)
+            inferred = likely_rules(signature, self.shown, problem.task.prompt)
+            stated, inferred = with_constraints(self.task, signature, self.shown, inferred)
+            self.rules = stated + inferred
         else:
             self.rules = own_rules(problem, signature)
         constants = harvest([f"_ = {constants_in(reference, language)!a}"], problem.task.prompt)
@@ -121,7 +124,7 @@ class _Fuzzer:
             tried=self.ran,
             rejections=self.rejections,
             shown=tuple(map(encode, self.shown)),
-            rules=tuple(rule.text for rule in self.rules),
+            rules={rule.text: rule.source for rule in self.rules},
             warnings=tuple(note for note, applies in notes.items() if applies),
         )
 

@@ -1,6 +1,7 @@
 """The reference as the judge of inputs: which are valid, and what each must give."""
 
 import copy
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 from functools import cached_property
@@ -15,19 +16,28 @@ from scg.execution.program import Program, pack_one
 from scg.execution.runner import Runner
 from scg.fuzzing.instrument import contract_source, instrument
 from scg.fuzzing.pool import DISPUTED, NOT_DETERMINISTIC, OVERRUNS, Pool
-from scg.fuzzing.tracing_harness import TOO_SLOW
+from scg.fuzzing.tracing_harness import TOO_LARGE, TOO_SLOW
 from scg.records import Given, Tests
 from scg.targets import Target, target_of
 from scg.targets.faults import require_packages, unusable
 from scg.targets.matching import comparable, same
-from scg.targets.second_run import ORDER_WARNING, SecondRun, notice_order
+from scg.targets.second_run import (
+    ORDER_WARNING,
+    SecondRun,
+    by_chance,
+    may_use_chance,
+    not_deterministic,
+    notice_order,
+)
 from scg.values.encoding import encode
 from scg.values.parts import Arguments
 
+NO_ANSWER = {*map(encode, (None, -1, [], (), [-1, -1], (-1, -1), math.inf))}
 _LEAST_STEPS, _MOST_STEPS = 5000, 400_000
 _LARGE_STEPS, _LARGE_SECONDS = 20_000, 0.1
 _SECONDS_A_STEP = 5e-6  # generous, so that steps run out before the clock does
 _LARGEST_RESULT = 4000  # bytes, unless the examples' results are larger
+_LARGEST_OF_ALL = 4 << 20
 _MOST_OTHERS = 2  # references that confirm the first; each costs a run of the whole pool
 _BACKSTOP_SECONDS = 0.5  # for work in C, which steps do not count
 
@@ -56,7 +66,7 @@ class Oracle:
         self.comparison, self.exceptions = given.comparison, exceptions
         self.instrumented = instrument(given.reference, problem.entry_point)
         self.step_limit, self.largest = _LEAST_STEPS, 1 << 20
-        self.allows_none = True
+        self.refused: set[bytes] = set()  # results that mean "no answer"
         self.tried = 0
         self.rejections: Counter[str] = Counter()
         self.last_exception = b""
@@ -81,9 +91,31 @@ class Oracle:
 
     def trace_until_costly(self, inputs: list[tuple[bytes, Arguments]]) -> list[Trace]:
         """Trace inputs of growing size, with more steps allowed. They count in no figure."""
-        trial = copy.copy(self)
-        trial.rejections, trial.step_limit = Counter(), max(self.step_limit, _LARGE_STEPS)
-        return trial.confirm(trial.trace(inputs, seconds=_LARGE_SECONDS, overruns=1))
+        apart = self._apart()
+        apart.step_limit = max(self.step_limit, _LARGE_STEPS)
+        return apart.confirm(apart.trace(inputs, seconds=_LARGE_SECONDS, overruns=1))
+
+    def trace_at_full_speed(
+        self, inputs: list[tuple[bytes, Arguments]]
+    ) -> tuple[list[Trace], float]:
+        """With no probes and no steps. Also gives the seconds, which an overrun makes infinite."""
+        apart = self._apart()
+        apart.instrumented = self.instrumented._replace(source=self.reference.source)
+        apart.step_limit, apart.largest = 1, _LARGEST_OF_ALL
+        traces = apart.trace(inputs, seconds=self.runner.time_limit, overruns=1)
+        if apart.overruns or apart.rejections[outcomes.message(TOO_LARGE)]:
+            return [], math.inf
+        return traces, apart.seconds
+
+    def undisputed(self, traces: list[Trace]) -> list[Trace]:
+        """As `confirm`, for costly inputs: a second run is made only if one has ever differed."""
+        is_in_doubt = self.rejections[NOT_DETERMINISTIC] or self.other_references
+        return self._apart().confirm(traces) if is_in_doubt else traces
+
+    def _apart(self) -> "Oracle":
+        apart = copy.copy(self)
+        apart.rejections, apart.overruns, apart.seconds = Counter(), 0, 0.0
+        return apart
 
     def trace(
         self,
@@ -128,7 +160,7 @@ class Oracle:
 
     def _accepts(self, outcome: bytes) -> bool:
         if outcomes.returned(outcome):
-            return comparable(outcome, self.comparison) and (self.allows_none or outcome != b"null")
+            return comparable(outcome, self.comparison) and outcome not in self.refused
         require_packages(outcome)
         return self.exceptions and outcomes.exception_name(outcome) not in (None, "RecursionError")
 
@@ -137,8 +169,9 @@ class Oracle:
             self.wasted_steps += self.step_limit
         if outcome.startswith(outcomes.OVERRAN):
             self.overruns += 1
-        if outcome == b"null":
-            self.rejections["makes the reference return None, as no example does"] += 1
+        if outcome in self.refused:
+            result = outcomes.describe(outcome)
+            self.rejections[f"makes the reference return {result}, as no example does"] += 1
         elif outcomes.returned(outcome):
             self.rejections["has a result that cannot be compared"] += 1
         elif outcome.startswith(outcomes.RAISED):
@@ -156,15 +189,32 @@ class Oracle:
             return []
         first = [trace.outcome for trace in traces]
         second = self._second_run([trace.packed for trace in traces])
-        if learn:
+        unsure = self._left_to_chance(traces, first != second, must_be_few=learn)
+        if learn and not unsure:
             self.comparison = notice_order(self.comparison, first, second)
-        agreed = [a == b or same(b, a, self.comparison) for a, b in zip(first, second, strict=True)]
-        traces = self.keep(traces, agreed, NOT_DETERMINISTIC)
         matcher = self.target.matcher(self.given.reference, self.comparison, self.runner)
+        agreed = matcher.passes(as_tests(traces), second)
+        if not self.target.problem.checker:
+            agreed = [ok and i not in unsure for i, ok in enumerate(agreed)]
+        traces = self.keep(traces, agreed, NOT_DETERMINISTIC)
         for other in self.other_references:
             got = self.runner.run(other, [trace.packed for trace in traces]).outcomes
             traces = self.keep(traces, matcher.passes(as_tests(traces), got), DISPUTED)
         return traces
+
+    def _left_to_chance(self, traces: list[Trace], varies: bool, must_be_few: bool) -> set[int]:
+        """If most inputs are, the rest are the trivial ones, and would pass wrong code."""
+        if not (varies or may_use_chance(self.reference)):
+            return set()
+        packed, first = [t.packed for t in traces], [t.outcome for t in traces]
+        others = by_chance(self.reference, packed, first, self.runner, self.runner.time_limit)
+        changed = [i for i in others if not same(others[i], first[i], self.comparison)]
+        if not changed:
+            return set()
+        if must_be_few and 2 * len(others) > len(traces) and not self.target.problem.checker:
+            i = min(changed, key=lambda i: len(traces[i].data))
+            raise not_deterministic(self.target.show(traces[i].data), first[i], others[i])
+        return set(others)
 
     def keep(self, traces: list[Trace], flags: list[bool], reason: str) -> list[Trace]:
         kept = [trace for trace, flag in zip(traces, flags, strict=True) if flag]

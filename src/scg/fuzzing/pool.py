@@ -9,7 +9,8 @@ import msgspec
 
 from scg.execution.runner import Runner
 from scg.fuzzing.distribution import Distribution, balance, blocks, by_path
-from scg.records import WEAK, Given, Health, Suite, Tests
+from scg.inputs.constraints import unread_promises
+from scg.records import WEAK, Given, Health, Problem, Suite, Tests
 from scg.targets import Target
 from scg.targets.matching import picked
 from scg.values.comparison import Comparison
@@ -17,12 +18,14 @@ from scg.values.comparison import Comparison
 # Causes for which an input is left out, and which the user hears of.
 NOT_DETERMINISTIC = "gives another result on a second run"
 DISPUTED = "makes the references disagree"
+TIED = "has a result that turns on the order of its items"
 
 OVERRUNS = (
     "Some inputs were left out for the reference's time or memory, "
     "so another machine may draw another suite."
 )
 TIMED = "A slow reference limited the inputs, so another machine may draw another suite."
+NO_LARGE = "No large input could be made, so slow code passes here."
 WEAK_SUITE = "Weak suite"
 _FEW = 10
 
@@ -33,6 +36,7 @@ class FuzzSettings(msgspec.Struct, frozen=True, kw_only=True):
     engine: Literal["builtin", "atheris"] = "builtin"
     # For comparing two programs: an exception is a behaviour, and no rule is inferred.
     differential: bool = False
+    slow_fails: bool = False
 
 
 class Job(NamedTuple):
@@ -57,10 +61,11 @@ class Pool(msgspec.Struct, frozen=True, kw_only=True):
     tried: int = 0
     rejections: Mapping[str, int] = {}  # inputs that were left out, by cause
     large: Tests = Tests()
+    large_seconds: float | None = None
     contract: str | None = None
     shown: tuple[bytes, ...] = ()
     step_limit: int = 0
-    rules: tuple[str, ...] = ()
+    rules: Mapping[str, str] = {}  # each with its source
     warnings: tuple[str, ...] = ()
     fuzzed: bool = True
 
@@ -90,6 +95,7 @@ def draw_suite(target: Target, pool: Pool, settings: FuzzSettings, prefix: str =
         evaluation=tuple(place[i] for i in evaluation),
         corners=tuple(range(distinct, len(held))),
         large=pool.large,
+        large_seconds=pool.large_seconds,
         contract=pool.contract,
         shown=pool.shown,
         step_limit=pool.step_limit,
@@ -99,11 +105,22 @@ def draw_suite(target: Target, pool: Pool, settings: FuzzSettings, prefix: str =
             distinct=distinct,
             rejected=sum(pool.rejections.values()) / max(1, pool.tried),
             constant_pass_rate=constant,
-            rules=pool.rules,
-            warnings=(*pool.warnings, *_warnings(pool, constant, distinct)),
+            rules=tuple(pool.rules),
+            rule_sources=dict(pool.rules),
+            warnings=(*pool.warnings, *_warnings(pool, settings, constant, distinct)),
             fuzzed=pool.fuzzed,
         ),
     )
+
+
+def unkept_promises(problem: Problem) -> list[str]:
+    if problem.contract or problem.generator or problem.rules is not None:
+        return []
+    return [
+        f"No rule keeps the promise {text!r}, so right code may fail on an input that breaks it. "
+        "Give a `contract` or a generator."
+        for text in unread_promises(problem.task.prompt)[:1]
+    ]
 
 
 def _coverage(pool: Pool, held: list[int]) -> float | None:
@@ -113,8 +130,8 @@ def _coverage(pool: Pool, held: list[int]) -> float | None:
     return len(pool.branches & covered) / len(pool.branches) if pool.branches else 1.0
 
 
-def _warnings(pool: Pool, constant: float, distinct: int) -> list[str]:
-    warnings = []
+def _warnings(pool: Pool, settings: FuzzSettings, constant: float, distinct: int) -> list[str]:
+    warnings = [NO_LARGE] if settings.slow_fails and not pool.large.inputs else []
     if pool.fuzzed and constant >= WEAK:
         warnings.append(f"{WEAK_SUITE}: one constant answer passes {constant:.0%} of the tests.")
     if pool.fuzzed and distinct < _FEW:
@@ -122,6 +139,7 @@ def _warnings(pool: Pool, constant: float, distinct: int) -> list[str]:
     for cause, words in (
         (NOT_DETERMINISTIC, "The reference is not deterministic"),
         (DISPUTED, "The references disagree"),
+        (TIED, "The prompt does not say how a tie is broken"),
     ):
         if count := pool.rejections.get(cause):
             warnings.append(f"{words} on {count} inputs, which are left out.")

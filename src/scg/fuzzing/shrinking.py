@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scg.execution import outcomes
 from scg.execution.program import Program
 from scg.execution.runner import Runner
-from scg.fuzzing.oracle import Oracle, as_tests, encoded
+from scg.fuzzing.oracle import NO_ANSWER, Oracle, as_tests, encoded
 from scg.inputs.rules import enforce, parse_rule
 from scg.inputs.shapes import Shape, Slot
 from scg.inputs.signature import read_signature
@@ -47,7 +47,7 @@ class Shrinker:
         raises = not all(map(outcomes.returned, expected))
         self._oracle = Oracle(target, given, runner, exceptions=raises)
         self._oracle.step_limit, self._oracle.comparison = suite.step_limit, suite.comparison
-        self._oracle.allows_none = b"null" in expected
+        self._oracle.refused = NO_ANSWER - set(expected)
 
     def shrink(self, program: Program, matcher: Matcher, failure: Failure) -> Failure:
         """The smallest that is found with the same status."""

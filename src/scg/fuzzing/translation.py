@@ -112,12 +112,13 @@ def translated_suite(target: Target, suite: Suite, settings: FuzzSettings) -> Su
             contract=suite.contract,
             shown=suite.shown,
             step_limit=suite.step_limit,
-            rules=health.rules,
+            rules=health.rule_sources,
             warnings=tuple(text for text in health.warnings if not text.startswith(WEAK_SUITE)),
         )
-        new = draw_suite(target, pool, settings, "translated ")
+        new = draw_suite(target, pool, replace(settings, slow_fails=False), "translated ")
         health = replace(
             new.health, branch_coverage=health.branch_coverage, rejected=health.rejected
         )
     health = replace(health, left_out=converted.unfit, warnings=(*health.warnings, *notes))
-    return replace(new, large=target.convert(suite.large, comparison).tests, health=health)
+    large = target.convert(suite.large, comparison).tests
+    return replace(new, large=large, large_seconds=suite.large_seconds, health=health)

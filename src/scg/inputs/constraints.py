@@ -1,8 +1,8 @@
-"""The constraints in a statement with starter code, as input rules.
+"""What a prompt promises of its arguments, as input rules.
 
-Such a problem has too few examples to infer rules from, and states them as comparisons,
-"1 <= k <= nums.length <= 10^5", or in words, "s consists of lowercase English letters". A rule that
-an example breaks is dropped, so a sentence that is misread costs only some variety.
+It says so in comparisons, "1 <= k <= nums.length <= 10^5", or in words, "s consists of lowercase
+English letters". A rule that the examples break is taken as misread and dropped, so that a
+misreading costs only some variety.
 """
 
 import json
@@ -13,7 +13,8 @@ from contextlib import suppress
 from itertools import combinations, product
 
 from scg.errors import InputError
-from scg.inputs.inference import promises_distinct
+from scg.inputs.inference import STATED, promises_distinct
+from scg.inputs.notation import plain_notation, with_powers
 from scg.inputs.rules import Rule, parse_rule
 from scg.inputs.shapes import Shape, places
 from scg.inputs.signature import Signature
@@ -24,7 +25,10 @@ from scg.values.parts import LINKED, VALUES, Arguments
 _POWER = r"\d{1,18}(?: *(?:\^|\*\*) *\d{1,2})?"
 _NUMBER = rf"-?(?:\d{{1,3}}(?:,\d{{3}})+|\d+e\d\d?|\d+\.\d+|(?:\d+ *\* *)?{_POWER}(?: *- *1\b)?)"
 
-_RANGE = re.compile(rf"range(?: of)? \[({_NUMBER}), *({_NUMBER}|\w+ *- *1)\]")
+_RANGE = re.compile(
+    rf"(?:range(?: of)? \[|(?:is|are|be|integers?|numbers?) (?:between|from) )({_NUMBER})"
+    rf"(?:, *| and | to )({_NUMBER}(?![\w^])|\w+ *- *1)"
+)
 _AT_MOST = re.compile(
     rf"(?:(?:not|n't) exceed|at most|(?:no|not) (?:larger|more) than) ({_NUMBER})"
 )
@@ -43,49 +47,120 @@ _SIGNS = {r"\b(dash|hyphen)": "-", r"\bunderscore": "_"}
 # These speak of one position, or define a term.
 _NOT_OF_ALL = re.compile(r"\[\d+\] *==|\b[Aa]n? \w+ is\b")
 _SIZE_NAME = re.compile(r"(?i:\b(?:length|size|number) of)[\w ]{1,60}? is ([A-Za-z_]\w*)")
-_ASKING = re.compile(r"(?i)\b(return|if|whether|find|determine|explanation|output|input:)")
+_ASKING = re.compile(
+    r"(?i)\b(return|if|whether|find|determine|explanation|output|input:|write|print|check|count)"
+)
+# After these a comparison picks a case of the answer, and bounds nothing.
+_CONDITIONAL = re.compile(
+    r"(?i)\b(if|when|unless|whether|such that|otherwise|pairs?)\b.*|>>>.*|\bassert .*"
+)
+_CLAUSE = re.compile(
+    r"[;:]|\.(?: |$)|[()]"
+    r"|, (?=-?\d[^,<>]*[<>])"
+    r"|(?i:,? ?\b(?:and|where|with|that|assume|assuming|satisfy|satisfies)\b)"
+)
+_COLUMNS = re.compile(r"(\w+)\[[a-z]\] ==? [\[(]((?:\w+(?:\[[a-z]\])?, ?)+\w+(?:\[[a-z]\])?)[\])]")
+_DIVISIBLE = re.compile(
+    r"(length of )?(?:the )?([\w.\[\]]+?)(\.length)? "
+    r"(?:(?:is|be) (?:always )?(?:(?:divisible by|a multiple of) (\w+)|(even)\b)|% (\w+) == 0)"
+)
+_GUARANTEE = re.compile(r"(?i)[^.\n]*\b(guaranteed|generated (such|so|in))\b[^.\n]*")
+_EXISTS = re.compile(
+    r"(?i)\b(guarantee|assum|generated|always)[^.\n]*\b(answer|solution|result)[^.\n]*\bexist"
+    r"|\b(answer|solution) (always |will always |is guaranteed to )exist"
+    r"|\b(always|exactly|at least) (be )?(an?|one) (valid )?(answer|solution)"
+)
 
-_TERM = rf"(?>{_NUMBER}(?![\w(])|[A-Za-z_]\w*(?:\[\w+\])*(?:\.\w+)?(?: *- *1\b)?)(?! *[-+*/(^])"
-_GROUP = rf"(?:min\({_TERM} *, *{_TERM}\)|{_TERM}(?: *, *{_TERM})*)"
-_ORDER = r"(<=|>=|==|<|>|=)"
+_NAME = r"[A-Za-z_]\w*(?:\[\w+\])*(?:\.\w+)?"
+_TERM = rf"(?>{_NUMBER}(?![\w(])|{_NAME}(?: *[-+] *\d\d?\b)?)(?! *[-+*/(^])"
+_GROUP = rf"(?:min\{{{_TERM},{_TERM}\}}|{_TERM}(?: *, *{_TERM})*)"
+_ORDER = r"(<=|>=|==|!=|<|>|=)"
 _CHAIN = re.compile(
     rf"[\s*•-]*?({_GROUP}(?: *{_ORDER} *{_GROUP})+)(?: *[.,;]?\s*$| +(for|where)\b)"
 )
 _HEADING = re.compile(r"(?im)^\W*(constraints?|notes?)\b")
-_TURNED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<", "==": "=="}
+_TURNED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<", "==": "==", "!=": "!="}
 # A served prompt may be anything, so the work and the inputs that it can cause are bounded.
+_LONGEST_PROMPT = 20_000
 _LONGEST_LINE, _MOST_CHAINS, _MOST_TERMS, _LONGEST_REQUIRED = 400, 60, 8, 200
 
-_Operand = int | float | tuple[str, bool, bool]  # a number, or (place, is its length, less one)
+_Operand = int | float | tuple[str, bool, int]  # a number, or (place, is its length, plus this)
 
 
 def with_constraints(
     task: Task, signature: Signature, shown: list[Arguments], inferred: list[Rule]
 ) -> tuple[list[Rule], list[Rule]]:
-    """The stated rules that every example keeps, and the inferred ones that they do not replace."""
-    if not task.owner:
-        return [], inferred
-    places = _Places(task, signature)
-    text = re.sub(r"[`$]", "", task.prompt.partition(f"class {task.owner}")[0]).replace("\xa0", " ")
-    text = text.replace("≤", "<=").replace("≥", ">=").replace("−", "-")  # noqa: RUF001
-    # Before the heading, a comparison is more often a part of the question.
-    heading = _HEADING.search(text)
-    lines = [line[:_LONGEST_LINE] for line in text[heading.start() if heading else 0 :].split("\n")]
-    stated = []
-    for written in _affordable(
-        _tightest([*_compared(lines, places), *_worded_rules(text, places)])
-    ):
-        with suppress(InputError):  # it names a place that the arguments do not have
-            stated.append(parse_rule(written, signature))
-    stated = [rule for rule in stated if all(map(rule.holds, shown))]
+    """The stated rules that the examples bear out, and the inferred ones that are not replaced."""
+    stated = _stated(task, signature, shown)
     settled = {_topic(rule.text) for rule in stated}
     return stated, [rule for rule in inferred if _topic(rule.text) not in settled]
+
+
+def may_state_bounds(prompt: str) -> bool:
+    """Far quicker than reading them."""
+    return (
+        re.search(r"<|≤|>=|≥|\\[lg]e|range \[|between|exceed|at (most|least)", prompt) is not None
+    )
+
+
+def broken_bounds(
+    task: Task, signature: Signature, shown: list[Arguments]
+) -> list[tuple[Rule, int]]:
+    """Each stated rule that an example breaks, with the first such example's position."""
+    found = ((rule, [*map(rule.holds, shown)]) for rule in _stated(task, signature, shown))
+    return [(rule, kept.index(False)) for rule, kept in found if not all(kept)]
+
+
+def promises_an_answer(prompt: str) -> bool:
+    return _EXISTS.search(prompt[:_LONGEST_PROMPT]) is not None
+
+
+def unread_promises(prompt: str) -> list[str]:
+    """The guarantees about the input for which there is no kind of rule."""
+    lines = (line[:_LONGEST_LINE] for line in prompt[:_LONGEST_PROMPT].split("\n"))
+    found = (match[0].strip() for line in lines for match in _GUARANTEE.finditer(line))
+    read = r"\bfits?\b|\btree\b|permutation|distinct|sorted|divisible"
+    return [text for text in found if not (re.search(read, text) or promises_an_answer(text))]
+
+
+def _stated(task: Task, signature: Signature, shown: list[Arguments]) -> list[Rule]:
+    text = task.prompt.partition(f"class {task.owner}")[0] if task.owner else task.prompt
+    text = plain_notation(text[:_LONGEST_PROMPT])
+    text = re.sub(r"\blen\((\w+(?:\[\w\])?)\)|\|(\w+)\|", r"\1\2.length", text)
+    text = re.sub(r"\b([A-Za-z]+)_\{?([ij])(?:, ?(j))?\b\}?", r"\1[\2][\3]", text).replace("[]", "")
+    text = re.sub(r"\bmin\(([^(),]+), *([^(),]+)\)", r"min{\1,\2}", text).replace('"""', "\n")
+    # Any other call or bracketed formula is unknown, and so is the chain that it stands in.
+    text = re.sub(r"(?<=\w)\([^()<>\n]*\)|\([^()<>\n]*\)(?= *[-+*/<>])", "?", text)
+    # Before the heading, a comparison is more often a part of the question.
+    start = heading.start() if (heading := _HEADING.search(text)) else 0
+    head, limits = text[:start], with_powers(text[start:]) if heading else text
+    lines = [_CONDITIONAL.sub("", line[:_LONGEST_LINE]) for line in limits.split("\n")]
+    lines += re.findall(r"\([^()\n]{1,200}[<>][^()\n]{1,200}\)", _CONDITIONAL.sub("", head))
+    lines = [re.sub(r"(?<!\w)(\d+), ", r"\1;", line) for line in lines]
+    clauses = [clause for line in lines for clause in _CLAUSE.split(line)]
+    places = _Places(task, signature, text)
+    written = [*_compared(clauses, places), *_worded_rules(head + limits, places)]
+    rules = []
+    for each in dict.fromkeys(written):
+        with suppress(InputError):  # it names a place that the arguments do not have
+            rules.append(parse_rule(each, signature, STATED))
+    credible = {rule.text: rule for rule in rules if _is_credible(rule, shown)}
+    return [credible[text] for text in _affordable(_tightest(list(credible)))]
+
+
+def _is_credible(rule: Rule, shown: list[Arguments]) -> bool:
+    """A formula is seldom misread, so there a few examples that break it are the ones at fault."""
+    broken = sum(not rule.holds(arguments) for arguments in shown)
+    is_bound = _topic(rule.text)[1][-1] in "<>" and "non-empty" not in rule.text
+    return broken <= len(shown) // (2 if is_bound else 10)
 
 
 def _topic(rule: str) -> tuple[str, str]:
     """Equal for rules that bound one thing on one side."""
     place, _, condition = rule.partition(": ")
-    condition = condition.replace("non-empty", "length > 0")
+    condition = re.sub(
+        r"^(tree|permutation) .*", r"\1", condition.replace("non-empty", "length > 0")
+    )
     bound = re.fullmatch(r"((?:length )?[<>])=? -?[\d.]+", condition)
     return place, bound[1] if bound else re.sub(r"^(alphabet) .*", r"\1", condition)
 
@@ -125,20 +200,27 @@ def _number(text: str) -> int | float:
 class _Places:
     """From the statement's names to the places of rules, which have the reference's names."""
 
-    def __init__(self, task: Task, signature: Signature) -> None:
+    def __init__(self, task: Task, signature: Signature, text: str) -> None:
         self.names = signature.names
         self.shapes: dict[str, Shape] = {}
         for name, slot in zip(signature.names, signature.slots, strict=True):
             self.shapes |= {label: shape for _, label, shape in places(slot, (), name)}
-        stated = [parameter.name for parameter in task.parameters or ()]
+        stated = [parameter.name for parameter in task.parameters or ()] or signature.names
         self.roots = {
             word: f"{name}.{VALUES}" if f"{name}.{VALUES}" in self.shapes else name
             for word, name in zip(stated, signature.names, strict=False)
         }
         self.linked = [label for label, shape in self.shapes.items() if shape.name in LINKED]
         self.collections = [r for r in self.roots.values() if self.kind(r) in (list, str)]
-        self.sizes: dict[str, list[str]] = {}  # a name such as `n`, and whose length it is
-        self._size_names = {"n", "N", *_SIZE_NAME.findall(re.sub(r"[`$]", "", task.prompt))}
+        self.sizes: dict[str, list[tuple[str, int]]] = {}  # `n` is these lengths, plus so much
+        self._size_names = {"n", "N", *_SIZE_NAME.findall(text)}
+        self._columns = {  # from "edges[i] = [u, v]"
+            name: f"{self.roots[rows]}[*][{at}]"
+            for rows, names in _COLUMNS.findall(text)
+            if rows in self.roots
+            for at, name in enumerate(re.split(", ?", names))
+            if name not in self.roots
+        }
 
     def kind(self, label: str) -> type | None:
         return self.shapes[label].kind if label in self.shapes else None
@@ -147,20 +229,28 @@ class _Places:
         """The places of "nums[i]", "k" or "Node.val"."""
         if re.fullmatch(r"(?i)node\.val(ue)?", name):
             return [f"{label}.{VALUES}[*]" for label in self.linked]
-        root, bracket, indices = name.partition("[")
+        if name in self._columns:
+            return [self._columns[name]]
+        root = name.partition("[")[0]
         # A statement may call its only collection by another name than the starter code does.
         only = self.collections[0] if is_collection and len(self.collections) == 1 else None
         if (label := self.roots.get(root, only)) is None:
             return []
-        for _ in range((bracket + indices).count("[")):
-            if self.kind(label) is list:
-                label += "[*]"
+        indices = re.findall(r"\[(\w+)\]", name)
+        if len(set(indices)) < len(indices):  # a diagonal
+            return []
+        for index in indices:
+            if self.kind(label) in (list, tuple):
+                is_column = index.isdigit() and self.kind(f"{label}[*]") is not list
+                label += f"[{index}]" if is_column else "[*]"
+            elif index.isdigit():
+                return []
         return [label]
 
-    def size_called(self, name: str) -> list[str]:
+    def size_called(self, name: str) -> list[tuple[str, int]]:
         """Where nothing says what `n` is, it is the length of the only collection."""
         is_size = name in self._size_names and len(self.collections) == 1
-        return self.sizes.get(name, self.collections if is_size else [])
+        return self.sizes.get(name, [(self.collections[0], 0)] if is_size else [])
 
     def named_in(self, sentence: str) -> list[str]:
         sentence = re.sub(r"\b[aA] (?!(and|or|is|are|will|only|has|con[st]\w+|of)\b)", "", sentence)
@@ -179,7 +269,10 @@ def _worded_rules(text: str, where: _Places) -> Iterator[str]:
     # The constraints come last, and the first rule on a topic is the one kept.
     for sentence in (each.strip()[:400] for each in reversed(sentences)):
         if not _ASKING.match(sentence):
-            yield from _bounds(sentence, where)
+            yield from _bounds(_CONDITIONAL.sub("", sentence), where)
+        sentence = re.sub(
+            r"(?i)\b(?:write|create) (an? )?(\w+ )?function (that|which) takes", "", sentence
+        )
         # "Given a sorted array, return ..." says what is given only before its verb.
         given = _ASKING.split(sentence)[0]
         yield from _alphabets(given, where)
@@ -245,6 +338,19 @@ def _properties(sentence: str, where: _Places) -> Iterator[str]:
         ]
         yield from (f"{label}: sorted" for label in dict.fromkeys(lists + rows))
         yield from (f"{label}: unique" for label in lists if says("strictly"))
+    if says(r"\btree\b"):
+        tables = [x for x in where.collections if where.kind(f"{x}[*]") in (list, tuple)]
+        yield from (f"{x}: tree from {n}" for x in tables if where.shapes[x].seen for n in (0, 1))
+    if says(r"\bpermutation\b"):
+        yield from (
+            f"{x}: permutation from {n}" for x in lists if where.shapes[x].seen for n in (1, 0)
+        )
+    for of, name, length, *factors in _DIVISIBLE.findall(sentence):
+        factor = "".join(factors).replace("even", "2")
+        sized = [(label, bool(of or length)) for label in where.find(name)]
+        for label, is_length in sized or [(label, True) for label, _ in where.size_called(name)]:
+            subject = "length " if is_length else ""
+            yield f"{label}: {subject}divisible by {where.roots.get(factor, factor)}"
     if says(r"binary search tree|\bBST\b"):
         for label in (x for x in where.linked if where.shapes[x].name == TREE):
             yield from (f"{label}.{VALUES}: sorted", f"{label}.{VALUES}: unique")
@@ -279,12 +385,12 @@ def _compared(lines: list[str], places: _Places) -> Iterator[str]:
         orders = ["==" if order == "=" else order for order in chain[1::2]]
         for i, j in combinations(range(len(orders) + 1), 2):
             between = set(orders[i:j]) - {"=="} or {"=="}
-            if len({order[0] for order in between}) > 1:
+            if len({order[0] for order in between}) > 1 or ("!=" in between and j > i + 1):
                 continue
             order = min(between, key=len)
             # `a <= min(b, c)` bounds a by both, and nothing follows for b or c from above.
             left, right = _operands(chain[2 * i], places), _operands(chain[2 * j], places)
-            if chain[2 * (i if order[0] == "<" else j)].startswith("min("):
+            if chain[2 * (i if order[0] == "<" else j)].startswith("min{"):
                 continue
             for a, b in product(left, right):
                 yield from _rule(a, order, b, places)
@@ -292,47 +398,66 @@ def _compared(lines: list[str], places: _Places) -> Iterator[str]:
 
 def _name_sizes(chain: list[str], places: _Places) -> None:
     """Learn from "m == grid.length" what "1 <= m <= 50" bounds."""
-    terms = chain[::2]
-    if set(chain[1::2]) <= {"=", "=="}:
+    runs = [[chain[0]]]  # of terms that are equal
+    for order, term in zip(chain[1::2], chain[2::2], strict=True):
+        if order not in ("=", "=="):
+            runs.append([])
+        runs[-1].append(term)
+    for terms in runs:
         operands = [m for term in terms if "." in term for m in _operands(term, places)]
-        sized = [m[0] for m in operands if isinstance(m, tuple) and m[1]]
-        for term in terms:
-            if term.isidentifier() and not places.find(term):
-                places.sizes[term] = list(dict.fromkeys(places.sizes.get(term, []) + sized))
+        sized = [m for m in operands if isinstance(m, tuple) and m[1]]
+        for name, offset in map(_split_offset, terms):
+            if sized and name.isidentifier() and not places.find(name):
+                new = [(label, more - offset) for label, _, more in sized]
+                places.sizes[name] = list(dict.fromkeys(places.sizes.get(name, []) + new))
+
+
+def _split_offset(term: str) -> tuple[str, int]:
+    found = re.fullmatch(r"(.+?)([-+]\d+)?", term.replace(" ", ""))
+    return (found[1], int(found[2] or 0)) if found else (term, 0)
 
 
 def _operands(group: str, places: _Places) -> list[_Operand]:
     found: list[_Operand] = []
-    for term in re.findall(_TERM, group.removeprefix("min(")):
+    for term in re.findall(_TERM, group.removeprefix("min{")):
         if re.fullmatch(_NUMBER, term):
             found.append(_number(term))
             continue
-        name, less, _ = (part.strip() for part in term.partition("-"))
+        name, offset = _split_offset(term)
         name, is_length = re.subn(r"\.(length|size)$", "", name)
         if labels := places.find(name, is_collection=bool(is_length) or "[" in name):
-            found += [(label, bool(is_length), bool(less)) for label in labels]
+            found += [(label, bool(is_length), offset) for label in labels]
         elif not is_length:
-            found += [(label, True, bool(less)) for label in places.size_called(name)]
+            found += [(label, True, more + offset) for label, more in places.size_called(name)]
     return found
 
 
 def _rule(a: _Operand, order: str, b: _Operand, places: _Places) -> Iterator[str]:
     """The rule is on the side to mend: an item before a parameter, a number before a size."""
 
-    def rank(side: _Operand) -> tuple[bool, bool, bool, bool]:
+    def rank(side: _Operand) -> tuple[bool, int, bool, bool]:
         if not isinstance(side, tuple):
-            return False, False, False, False
-        return True, side[0] not in places.names, not side[2], not side[1]
+            return False, 0, False, False
+        depth = 0 if side[0] in places.names else 1 if side[1] else 2
+        return True, depth, not side[2], not side[1]
 
     if rank(b) > rank(a):
         a, order, b = b, _TURNED[order], a
-    if not isinstance(a, tuple) or a[2]:
+    if not isinstance(a, tuple):
         return
     subject = f"{a[0]}: {'length ' if a[1] else ''}{order}"
     if not isinstance(b, tuple):
-        yield f"{subject} {b}"
-    elif a == b:
+        yield f"{subject} {b - a[2]}"
+        return
+    offset = b[2] - a[2]
+    plus = f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else ""
+    (row, _, column), (other_row, _, other) = a[0].rpartition("["), b[0].rpartition("[")
+    if a[:2] == b[:2]:
         if a[1] and order == "==" and a[0].endswith("[*]"):  # every row has the one length
-            yield f"{a[0][:-3]}: rectangular"
+            yield f"{row}: rectangular"
     elif b[0] in places.names:
-        yield f"{subject} {'length of ' if b[1] else ''}{b[0]}{' - 1' if b[2] else ''}"
+        yield f"{subject} {'length of ' if b[1] else ''}{b[0]}{plus}"
+    elif b[1] and other == "*]" and other_row in places.names:
+        yield f"{subject} length of {other_row}[0]{plus}"
+    elif row == other_row and not (offset or a[1] or b[1]):
+        yield f"{row}: [{column} {order} [{other}"

@@ -21,6 +21,7 @@ from scg.inputs.signature import Signature
 from scg.inputs.text import TOKEN
 from scg.values.parts import SEQUENCES, Arguments, spelling
 
+STATED = "the prompt"  # as a rule's source
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _WORDS = {"zero": 0, "one": 1, "two": 2, "three": 3}
 _NUMBER = rf"(?<![\w^.])(-?\d{{1,18}}|{'|'.join(_WORDS)})(?![\w^*]|\.\d)"
@@ -57,7 +58,10 @@ _COUNTED = re.compile(r"(?i)\b(number|count|sum|most|least|exactly)( of| \w)? (t
 def likely_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: str) -> list[Rule]:
     """The inferred rules that every example keeps."""
     texts = infer_rules(signature, examples, prompt)
-    rules = (parse_rule(text, signature) for text in texts)
+    words, seen = _Prompt(prompt), f"{len(examples)} example{'' if len(examples) == 1 else 's'}"
+    pairs = zip(signature.names, signature.slots, strict=True)
+    stated = {text for name, slot in pairs for text in _stated(name, slot, words)}
+    rules = (parse_rule(text, signature, STATED if text in stated else seen) for text in texts)
     return [rule for rule in rules if all(map(rule.holds, examples))]
 
 
@@ -72,7 +76,9 @@ def infer_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: s
                 numbers.setdefault(label, []).extend(shape.seen)
             elif shape.seen and not shape.closed:
                 rules += [f"{label}: {text}" for text in _conditions(shape, words)]
-        rules += [f"{k}: {text}" for k, seen in numbers.items() for text in _range(seen, words)]
+        # The items of one example say nothing of the sign, and a sign rule hides every negative.
+        if len(examples) > 1 or words.says(r"positive|non.?negative|natural number"):
+            rules += [f"{k}: {text}" for k, seen in numbers.items() for text in _range(seen, words)]
         rules += _stated(name, slot, words)
     rules += _relations(signature.names, examples, words.says)
     return list(dict.fromkeys(rules))
@@ -195,6 +201,8 @@ def _text(seen: list[str], prompt: _Prompt) -> Iterator[str]:
         yield f"pattern {json.dumps(pattern)}"
     elif len(words) >= max(10, len(seen) * 1.5) and _exhausted(Counter(words)):
         yield f"words {json.dumps(sorted(set(words)))}"
+    elif len(words) >= max(10, len(seen) * 1.5) and all(len(w) == 1 and w.islower() for w in words):
+        yield f"words {json.dumps([*string.ascii_lowercase])}"
     elif letters := _alphabet("".join(seen), prompt):
         yield f"alphabet {json.dumps(letters)}"
     bracketed = [text for text in seen if any(c in BRACKETS for c in text)]

@@ -4,6 +4,7 @@ A rule reads `PLACE: CONDITION`, such as `xs[*]: >= 0` or `n: length of xs`. Inf
 user's own both come through `parse_rule`, so every rule that is shown can be written back.
 """
 
+import ast
 import json
 import operator
 import re
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 from scg.errors import InputError
 from scg.inputs.shapes import places
 from scg.inputs.signature import Signature
+from scg.source.syntax import expression
 from scg.values.parts import SEQUENCES, Arguments, Path, listed, select, spelling, update
 from scg.values.rng import Rng
 
@@ -22,7 +24,16 @@ BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _NUMBERS, _TEXT, _ROWS = (int, float), (str,), (list, tuple)
 _SIZED = (str, dict, *SEQUENCES)
 _ORDERS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
-_ORDERS["=="] = operator.eq
+_ORDERS |= {"==": operator.eq, "!=": operator.ne}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"len": len, "sum": sum, "min": min, "max": max}
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: lambda a, b: (a + 0) * (b + 0),  # numbers only: a list times a number may be vast
+    ast.Div: lambda a, b: a // b if b else 0,
+    ast.Pow: lambda a, b: a ** min(max(b, 0), 64),
+}
+_LONGEST = 1_000_000  # that a collection is made, to keep a rule
 
 
 class _Condition(NamedTuple):
@@ -37,6 +48,7 @@ class Rule(NamedTuple):
     text: str
     path: Path
     condition: _Condition
+    source: str = "your rules"
 
     def holds(self, arguments: Arguments) -> bool:
         kinds, holds, _ = self.condition
@@ -44,7 +56,7 @@ class Rule(NamedTuple):
             for value in select(arguments, self.path):
                 if type(value) in kinds and not holds(value, arguments):
                     return False
-        except (TypeError, IndexError):
+        except (TypeError, IndexError, ValueError):
             return False
         return True
 
@@ -64,7 +76,7 @@ class Rule(NamedTuple):
 
 def enforce(rules: list[Rule], arguments: Arguments, rng: Rng) -> Arguments | None:
     """The input, mended to keep every rule; None if that fails."""
-    for _ in range(3):
+    for _ in range(4):
         broken = [rule for rule in rules if not rule.holds(arguments)]
         if not broken:
             return arguments
@@ -75,13 +87,15 @@ def enforce(rules: list[Rule], arguments: Arguments, rng: Rng) -> Arguments | No
     return None
 
 
-def parse_rule(text: str, signature: Signature) -> Rule:
+def parse_rule(text: str, signature: Signature, source: str = "your rules") -> Rule:
     known = {
         label: path
         for index, (name, slot) in enumerate(zip(signature.names, signature.slots, strict=True))
         for path, label, _ in places(slot, (index,), name)
     }
     known |= {name: (index,) for index, name in enumerate(signature.names)}
+    if (item := re.match(r"([^:]+)\[(\d+)\]:", text)) and item[1] in known:
+        known.setdefault(item[0][:-1], (*known[item[1]], int(item[2])))
     label = max((label for label in known if text.startswith(f"{label}:")), key=len, default=None)
     if label is None:
         raise InputError(
@@ -91,7 +105,7 @@ def parse_rule(text: str, signature: Signature) -> Rule:
         condition = _condition(text[len(label) + 1 :].strip(), signature.names)
     except (ValueError, TypeError, re.error) as error:
         raise InputError(f"The rule {text!r} cannot be read: {error}.") from error
-    return Rule(text, known[label], condition)
+    return Rule(text, known[label], condition, source)
 
 
 def _condition(text: str, names: list[str]) -> _Condition:
@@ -101,24 +115,52 @@ def _condition(text: str, names: list[str]) -> _Condition:
         return _WITH_ARGUMENT[match[1]](json.loads(match[2]))
     text = re.sub(r"^length of ", "== length of ", text)
     text = re.sub(r"^same length as ", "length == length of ", text)
-    if match := re.fullmatch(r"(length )?([<>=]=|[<>]) (length of )?(\w+|\S+)( - 1)?", text):
-        sized, order, of_length, bound, less = match.groups()
-        limit = _bound(bound, names, bool(of_length), bool(less))
+    if match := re.fullmatch(r"(tree|permutation) from (\d+)", text):
+        return (_tree if match[1] == "tree" else _permutation)(int(match[2]))
+    if match := re.fullmatch(r"\[(\d+)\] ([<>]=?|!=) \[(\d+)\]", text):
+        return _columns(int(match[1]), match[2], int(match[3]))
+    if match := re.fullmatch(r"(length )?([<>=!]=|[<>]|divisible by) (.+)", text):
+        sized, order, formula = match.groups()
+        limit = _bound(formula, names)
+        if order == "divisible by":
+            return _multiple(limit, of_length=bool(sized))
         return _length(order, limit) if sized else _number(order, limit)
     raise ValueError(
-        "a condition is a comparison such as '>= 0', 'length <= 9' or '< length of xs'; one of "
+        "a condition is a comparison such as '>= 0', 'length <= 9' or '< length of xs'; "
+        "'divisible by k', 'tree from 0', 'permutation from 1' or '[0] <= [1]'; one of "
         f"{', '.join(_FIXED)}; or one of {', '.join(_WITH_ARGUMENT)} followed by JSON"
     )
 
 
-def _bound(text: str, names: list[str], of_length: bool, less: bool) -> Callable[[Arguments], Any]:
-    if text in names:
-        index = names.index(text)
-        return lambda given: (len(given[index]) if of_length else given[index]) - less
-    if of_length or not re.fullmatch(r"-?\d+(\.\d+)?", text):
-        raise ValueError(f"{text} is neither a number nor one of {', '.join(names)}")
-    number = json.loads(text) - less
-    return lambda _: number
+def _bound(formula: str, names: list[str]) -> Callable[[Arguments], Any]:
+    """Arithmetic on the arguments. It is read as a tree, and never run as code."""
+
+    def read(node: ast.expr) -> Callable[[Arguments], Any]:
+        match node:
+            case ast.Constant(value=int(number) | float(number)):
+                return lambda _: number
+            case ast.Name(id=name) if name in names:
+                return operator.itemgetter(names.index(name))
+            case ast.Subscript(value=whole, slice=ast.Constant(value=int(at))):
+                return apply(operator.itemgetter(at), whole)
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return apply(operator.neg, operand)
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
+                return apply(_ARITHMETIC[type(sign)], left, right)
+            case ast.Call(func=ast.Name(id=name), args=operands) if name in _FUNCTIONS:
+                return apply(_FUNCTIONS[name], *operands)
+        raise ValueError(f"{ast.unparse(node)} is neither a number nor one of {', '.join(names)}")
+
+    def apply(function: Callable[..., Any], *nodes: ast.expr) -> Callable[[Arguments], Any]:
+        first, *others = map(read, nodes)
+        if not others:
+            return lambda given: function(first(given))
+        return lambda given: function(first(given), *(other(given) for other in others))
+
+    source = re.sub(r"length of ([\w\[\]]+)", r"len(\1)", formula).replace("^", "**")
+    if (tree := expression(source)) is None:
+        raise ValueError(f"{formula} is neither a number nor one of {', '.join(names)}")
+    return read(tree)
 
 
 def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
@@ -128,6 +170,8 @@ def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
         limit = bound(arguments)
         if order == "==":
             return type(value)(limit)
+        if order == "!=":
+            return value + rng.pick((-1, 1))
         strict = 0 if "=" in order else 1 if type(value) is int else 0.125
         if order[0] == ">":
             return type(value)(limit + strict + (limit - value if rng.chance(0.7) else 0))
@@ -145,7 +189,73 @@ def _length(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
     return _Condition(_SIZED, lambda value, given: compare(len(value), bound(given)), mend)
 
 
+def _multiple(factor: Callable[[Arguments], Any], *, of_length: bool) -> _Condition:
+    def holds(value: Any, given: Arguments) -> bool:
+        return bool(factor(given)) and (len(value) if of_length else value) % factor(given) == 0
+
+    def mend(value: Any, given: Arguments, rng: Rng) -> Any:
+        size, step = len(value) if of_length else value, factor(given) or 1
+        nearest = size - size % step or step
+        return _resized(value, nearest, rng) if of_length else nearest
+
+    return _Condition(_SIZED if of_length else (int,), holds, mend)
+
+
+def _columns(left: int, order: str, right: int) -> _Condition:
+    def mend(row: Any, _: Arguments, rng: Rng) -> Any:
+        items = list(row)
+        if items[left] == items[right]:
+            items[right] += rng.pick((-1, 1))
+        if order != "!=":
+            items[left], items[right] = sorted((items[left], items[right]), reverse=">" in order)
+        return type(row)(items)
+
+    return _Condition(_ROWS, lambda row, _: _ORDERS[order](row[left], row[right]), mend)
+
+
+def _permutation(first: int) -> _Condition:
+    def mend(items: Any, *_: object) -> Any:
+        ranks = {
+            at: first + n for n, at in enumerate(sorted(range(len(items)), key=items.__getitem__))
+        }
+        return type(items)(ranks[at] for at in range(len(items)))
+
+    return _Condition(_ROWS, lambda v, _: sorted(v) == [*range(first, first + len(v))], mend)
+
+
+def _tree(first: int) -> _Condition:
+    """The rows' first two items are the edges of a tree, whose nodes are numbered from `first`."""
+
+    def holds(rows: Any, _: Arguments) -> bool:
+        leader = {node: node for node in range(first, first + len(rows) + 1)}
+        for row in rows:
+            if row[0] not in leader or row[1] not in leader:
+                return False
+            a, b = row[0], row[1]
+            while leader[a] != a:
+                leader[a] = a = leader[leader[a]]
+            while leader[b] != b:
+                leader[b] = b = leader[leader[b]]
+            if a == b:
+                return False
+            leader[a] = b
+        return True
+
+    def mend(rows: Any, _: Arguments, rng: Rng) -> Any:
+        back = rng.pick((3, len(rows)))  # deep, or bushy
+        edges = (
+            (first + rng.between(max(0, i - back), i), first + i + 1) for i in range(len(rows))
+        )
+        return type(rows)(
+            type(row)([*edge, *row[2:]]) for edge, row in zip(edges, rows, strict=True)
+        )
+
+    return _Condition(_ROWS, holds, mend)
+
+
 def _resized(value: Any, size: int, rng: Rng) -> Any:
+    if size > _LONGEST:
+        raise ValueError("too long to make")
     items: list[Any] = [*value.items()] if type(value) is dict else listed(value)
     items = items[:size] + [rng.pick(items) for _ in range(size - len(items))]
     return "".join(items) if type(value) is str else type(value)(items)

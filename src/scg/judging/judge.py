@@ -21,6 +21,7 @@ _SPARE_BYTES = 32 << 20
 _DISSENT = 8
 _RARE_HANG = 10  # drawn tests that a program must finish for its time-outs to count as rare
 _LARGE_SECONDS = 0.2
+_LARGEST_SHRUNK = 20_000
 _READABLE = 12  # bytes of an encoded input, such as f([3, 1, 2], 5)
 _MOST_OVERRUNS, _LEAST_BATCH = 2, 8  # of a verdict that is made a few tests at a time
 
@@ -78,7 +79,7 @@ class Judge:
     def partial_verdict(
         self, code: str | None, first_needed: Callable[[Verdict], tuple[str, int] | None]
     ) -> Verdict:
-        """Run a few tests at a time, from the "given" or "drawn" one that `first_needed` names.
+        """Run a few tests at a time, from the one that `first_needed` names.
 
         Each group has its own time-outs to spend. A test that is needed after them has failed.
         """
@@ -89,12 +90,16 @@ class Judge:
         overruns = dict.fromkeys(groups, _MOST_OVERRUNS)
         passed: dict[int, bool] = {}
         failed: dict[int, bytes] = {}
+        verdict = Verdict(status="partial", large=self._large_flag(UNRUN), complete=False)
         while True:
             given, drawn = (bytes(passed.get(i, UNRUN) for i in group) for group in groups.values())
-            verdict = Verdict(status="partial", given=given, drawn=drawn, complete=False)
+            verdict = replace(verdict, given=given, drawn=drawn)
             if (needed := first_needed(verdict)) is None:
                 return self._blamed(verdict, failed)[0] if failed else verdict
             group, start = needed
+            if group == "large":
+                verdict = self._on_large_inputs(program, verdict)
+                continue
             asked = groups[group][start : start + max(_LEAST_BATCH, len(passed) // 4)]
             new = [i for i in dict.fromkeys(asked) if i not in passed]
             got = self._run(program, new, overruns[group])
@@ -123,7 +128,7 @@ class Judge:
         passed = self._matcher.passes(self._tests, got)
         accepted = self._defer_to_asserts(passed, got)
         if all(passed):
-            return self._on_large_inputs(program)
+            return self._on_large_inputs(program, self._uniform("pass", None))
         verdict = Verdict(
             status="wrong_answer",
             given=bytes(passed[:split]),
@@ -132,6 +137,9 @@ class Judge:
             cut_short=outcomes.NOT_RUN in got,
             other_answer=bool(accepted) and all(passed[:split]),
         )
+        if self._large_flag(UNRUN):
+            # Code that fails a few tests may still be labelled right.
+            verdict = replace(verdict, large=self._on_large_inputs(program, verdict).large)
         failed = {i: got[i] for i, ok in enumerate(passed) if not ok}
         return self._shrunk(program, *self._blamed(verdict, failed))
 
@@ -146,21 +154,35 @@ class Judge:
             for i, outcome in zip(unrun, self._run(program, unrun, _MOST_OVERRUNS), strict=True):
                 got[i] = outcome
 
-    def _on_large_inputs(self, program: Program) -> Verdict:
-        """Slow code is right code, so only what the program finishes can count against it."""
-        verdict = self._uniform("pass", None)
+    def _on_large_inputs(self, program: Program, verdict: Verdict) -> Verdict:
+        """Unless slow code is wrong, only what the program finishes can count against it."""
         if not (self._suite and (large := self._suite.large).inputs):
             return verdict
-        packed = pack(large.inputs)
-        got = self._runner.run(program, packed, seconds=_LARGE_SECONDS, overruns=1).outcomes
-        failed = [i for i, ok in enumerate(self._matcher.passes(large, got)) if not ok]
-        wrong = [i for i in failed if _finished(got[i])]
-        if not wrong:
-            return replace(verdict, slow=bool(failed))
-        i = min(wrong, key=lambda i: len(large.inputs[i]))
-        failure = Failure(large.inputs[i], large.expected[i], got[i])
+        limit = self._suite.large_seconds
+        got = self._runner.run(program, self._large, seconds=limit or _LARGE_SECONDS, overruns=1)
+        failed = {
+            i: got.outcomes[i]
+            for i, ok in enumerate(self._matcher.passes(large, got.outcomes))
+            if not ok and got.outcomes[i] != outcomes.NOT_RUN
+        }
+        wrong = [i for i in failed if _finished(failed[i])]
+        verdict = replace(
+            verdict, large=self._large_flag(not failed), slow=bool(failed) and not wrong
+        )
+        if not (wrong or (failed and limit)):
+            return verdict
+        i = min(wrong or failed, key=lambda i: len(large.inputs[i]))
+        failure = Failure(large.inputs[i], large.expected[i], failed[i])
         verdict = self._showing(replace(verdict, corners=verdict.corners + b"\0"), failure)
-        return self._shrunk(program, verdict, failure)
+        return self._shrunk(program, verdict, failure) if wrong else verdict
+
+    @cached_property
+    def _large(self) -> list[bytes]:
+        return pack(self._suite.large.inputs if self._suite else ())
+
+    def _large_flag(self, flag: int) -> bytes:
+        counts = self._suite and self._suite.large.inputs and self._suite.large_seconds
+        return bytes([flag]) if counts else b""
 
     def _blamed(self, verdict: Verdict, failed: dict[int, bytes]) -> tuple[Verdict, Failure]:
         """Give a verdict the status of its first failure, and the smallest input that has it."""
@@ -175,7 +197,7 @@ class Judge:
 
     def _shrunk(self, program: Program, verdict: Verdict, failure: Failure) -> Verdict:
         is_worth_it = verdict.status in self._target.shrunk and len(failure.input) > self._readable
-        if not (is_worth_it and self._shrinker):
+        if not (is_worth_it and len(failure.input) < _LARGEST_SHRUNK and self._shrinker):
             return verdict
         return self._showing(verdict, self._shrinker.shrink(program, self._matcher, failure))
 
@@ -201,6 +223,7 @@ class Judge:
             given=flag * len(self._own),
             drawn=flag * len(self._drawn),
             corners=flag * len(self._corners),
+            large=self._large_flag(status == "pass"),
             reason=reason,
         )
 

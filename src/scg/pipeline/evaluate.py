@@ -88,6 +88,8 @@ def judge_samples(
     """The last two options are those of `judge_all`."""
     if suite not in ("fuzzed", "given"):
         raise InputError(f"There is no suite {suite!r}. Use fuzzed or given.")
+    if suite == "given" and bench.settings.slow_fails:
+        raise InputError("--slow fail needs fuzzed inputs, and --suite given has none. Drop one.")
     sampled = by_task(samples.candidates)
     wanted = [at for at, problem in enumerate(problems.problems) if problem.task_id in sampled]
     prepared = prepare(bench, Lazy(problems.problems.__getitem__, wanted), fuzzed=suite == "fuzzed")

@@ -115,6 +115,7 @@ def experiment(
         min_pass_rate=labeller.min_pass_rate,
         label_error=labeller.target.label_error,
         passes_given=labeller.passes_given,
+        slow=options.get("slow", "pass"),
         tests=settings.tests,
         seed=settings.seed,
         splits=splits,

@@ -34,11 +34,11 @@ def target_for(
 
 
 class _Needed(Exception):
-    """A label has reached a test that was not run: ("given" or "drawn", its position)."""
+    """A label has reached a test that was not run: ("given", "drawn" or "large", its position)."""
 
 
 def _flags(verdict: Verdict, group: str, positions: range) -> Iterator[bool]:
-    flags = verdict.given if group == "given" else verdict.drawn
+    flags = getattr(verdict, group)
     for position in positions:
         if flags[position] == UNRUN:
             raise _Needed(group, position)
@@ -122,7 +122,7 @@ class Labeller(NamedTuple):
             label = stats.entails(
                 passes, min_pass_rate=rate, label_error=error, max_tests=len(block)
             )
-        return label.entailed
+        return label.entailed and all(_flags(verdict, "large", range(len(verdict.large))))
 
 
 def labeller_for(

@@ -235,6 +235,7 @@ def conclude(
             passes_given=labeller.passes_given,
             tests=sum(labeller.sizes),
             seed=labels.seed,
+            slow="fail" if served.slow_fails else UNSET,
         ),
         strategy=served.strategy,
         counted_as_wrong=tuple(scored.counted_as_wrong),

@@ -79,6 +79,7 @@ class Served(NamedTuple):
     choice: Strategy | UnsetType
     judgement: Judgement  # with each task's samples in the file's order
     at_random: bool
+    slow_fails: bool
 
     @property
     def numbers(self) -> Mapping[str, int]:
@@ -147,7 +148,13 @@ def serve(
     made = answers.made_with
     names = ([made] if made in settings.SEARCHES else []) + ([choice.name] if choice else [])
     strategy = "+".join(names) or None
-    return Served(answers, choice, judgement._replace(strategy=strategy, served=numbers), at_random)
+    return Served(
+        answers,
+        choice,
+        judgement._replace(strategy=strategy, served=numbers),
+        at_random,
+        bench.settings.slow_fails,
+    )
 
 
 def score_served(

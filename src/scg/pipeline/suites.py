@@ -189,12 +189,13 @@ def _stored(
 def _given(problem: Problem, runner: Runner, source: Original) -> tuple[Note, Given | None]:
     if isinstance(source, str):
         return Note(skipped=source), None
+    target = target_of(problem)
     try:
-        given = target_of(problem).own_tests(runner, source[0] if source else None)
+        given = target.own_tests(runner, source[0] if source else None)
     except (Unusable, RecursionError) as error:
         return _skip(error), None
-    has_tests = given.tests.inputs or target_of(problem).has_test_program
-    return Note(warnings=given.warnings, has_tests=bool(has_tests)), given
+    has_tests = bool(given.tests.inputs or target.has_test_program)
+    return Note(warnings=(*given.warnings, *target.doubts(given)), has_tests=has_tests), given
 
 
 def _suite(

@@ -32,6 +32,7 @@ class CommonOptions(TypedDict, total=False):
     tests: int
     seed: int
     engine: str
+    slow: str
     rules: FilePath | None
     generators: FilePath | None
     language: str | None
@@ -76,8 +77,13 @@ def fuzz_settings(options: CommonOptions) -> FuzzSettings:
         raise InputError(f"There is no engine {engine!r}. Use builtin or atheris.")
     if (seed := options.get("seed", default.seed)) < 0:
         raise InputError(f"--seed is {seed}. Give 0 or more.")
+    if (slow := options.get("slow", "pass")) not in ("pass", "fail"):
+        raise InputError(f"--slow is {slow!r}. Use pass or fail.")
     return FuzzSettings(
-        tests=tests, seed=seed, engine="atheris" if engine == "atheris" else "builtin"
+        tests=tests,
+        seed=seed,
+        engine="atheris" if engine == "atheris" else "builtin",
+        slow_fails=slow == "fail",
     )
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from scg.reporting.folder import Folder, Summary
-from scg.reporting.stored import Baseline
-from scg.stats import Certificate
+from scg.reporting.stored import Baseline, Experiment
+from scg.stats import Certificate, Correctness
 from scg.stats.certificate import UNPROVED, assumptions, risk_target
 from scg.wording import count, percent, stated
 
@@ -92,6 +92,7 @@ def legend(summary: Summary) -> str | None:
     if right.min_pass_rate is None:
         return "Labels: right = passes all of its problem's own tests; wrong = does not."
     own = ", and passes its problem's own tests" if right.passes_given else ""
+    own += ", and the large inputs in time" if right.slow == "fail" else ""
     return (
         f"Labels: right = shown to reach a pass rate of {stated(right.min_pass_rate)} on the "
         f"labelling tests{own}; wrong = not shown. One failed test makes the verdict a failure, "
@@ -100,11 +101,12 @@ def legend(summary: Summary) -> str | None:
     )
 
 
-def right_code(min_pass_rate: float | None, passes_given: bool, kind: str = "fuzzed") -> str:
-    tests = ["its problem's own tests"] if passes_given else []
-    if min_pass_rate is not None:
-        tests.append(f"{stated(min_pass_rate)} of the {kind} tests")
-    return f"Right code passes {' and '.join(tests)}."
+def right_code(right: Correctness | Experiment, kind: str = "fuzzed") -> str:
+    tests = ["its problem's own tests"] if right.passes_given else []
+    if right.min_pass_rate is not None:
+        tests.append(f"{stated(right.min_pass_rate)} of the {kind} tests")
+    quick = ", and the large inputs in time" if right.slow == "fail" else ""
+    return f"Right code passes {' and '.join(tests)}{quick}."
 
 
 def conditions(folder: Folder) -> Iterator[str]:
@@ -125,7 +127,7 @@ def conditions(folder: Folder) -> Iterator[str]:
         if summary.right is None:
             yield "The scores and labels are the table's own."
         else:
-            right = right_code(summary.right.min_pass_rate, summary.right.passes_given)
+            right = right_code(summary.right)
             yield f"{right} It can still fail on rare inputs."
     if summary.statuses is None:
         return

@@ -151,6 +151,7 @@ class Experiment(msgspec.Struct, frozen=True, kw_only=True):
     min_pass_rate: float | None
     label_error: float
     passes_given: bool
+    slow: str = "pass"
     tests: int
     seed: int
     splits: int

@@ -61,7 +61,7 @@ def setting(experiment: Experiment) -> list[str]:
     served = "the first sample" if first.strategy == FIRST else f"the choice of {first.strategy}"
     return [
         f"The score is {first.score}, and {served} is served.",
-        right_code(experiment.min_pass_rate, experiment.passes_given),
+        right_code(experiment),
         f"Confidence is {experiment.confidence:g}, and label error {experiment.label_error:g}.",
         *experiment.notes,
     ]

@@ -31,6 +31,8 @@ class Correctness(msgspec.Struct, frozen=True, kw_only=True):
     passes_given: bool
     tests: int
     seed: int
+    # "fail": it also had to finish the large inputs. Unset is not written, so gates keep their ids.
+    slow: str | msgspec.UnsetType = msgspec.UNSET
 
 
 def entails(

@@ -15,14 +15,24 @@ from scg.targets.target import Target
 _OTHERS = 2
 # How a statement allows several answers, where they are returned and where they are printed.
 ANY_RESULT = re.compile(
-    r"(?i)\b(?:return|output|print) any\b(?! order)[^.\n]{0,40}"
+    r"(?i)\b(?:return|output|print)(?:s|ing)? (?:any|either one|either of|an arbitrary)\b"
+    r"(?! order|\()[^.\n]{0,40}"
+    r"|\b(?:any|either) (?:\w+ ){1,3}(?:may|can) be returned|\bdoes(?: not|n't) matter which"
     r"|\bis also (?:an? )?(?:valid|accept\w+|correct)\b[^.\n]{0,20}"
-    r"|\bany (?:one )?of (?:them|the \w+) (?:is|will be) (?:fine|accept\w+)"
+    r"|\bany (?:one )?of (?:them|the \w+) (?:is|will|would)(?: be)? (?:fine|do\b|accept\w+)"
 )
 ANY_OUTPUT = re.compile(
     r"(?i)(print|output|choose|выведите) (out )?(any|любо|an arbitrary)"
     r"|(print|output)[^.]*(any of them|in (any|arbitrary) order)"
     r"|(multiple|several|many|more than one) (\w+ ){0,2}(answer|solution)[^.]*\bany\b"
+)
+
+ANY_ORDER = re.compile(
+    r"(?i)\bin (?:any|arbitrary|no particular) order|\border does(?: not|n't) matter"
+)
+OUT_OF_RANGE = (
+    "The given test {} is outside the stated range `{}`. Right code may fail it: "
+    "correct the test or the statement."
 )
 
 

@@ -5,15 +5,18 @@ from collections.abc import Hashable, Sequence
 
 from msgspec.structs import replace
 
+from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
 from scg.execution.runner import Runner
+from scg.inputs.constraints import broken_bounds, may_state_bounds
+from scg.inputs.signature import read_signature
 from scg.records import Example, Given, Status, Tests
 from scg.source.asserts import BUILTINS
 from scg.source.functions import main_function
 from scg.source.names import used
 from scg.source.syntax import expression
-from scg.targets.ambiguity import ANY_RESULT, require_like_references
+from scg.targets.ambiguity import ANY_ORDER, ANY_RESULT, OUT_OF_RANGE, require_like_references
 from scg.targets.asserts import asserts_program
 from scg.targets.recording import record_given, recorded_calls
 from scg.targets.target import Case, Target
@@ -89,6 +92,27 @@ class Function(Target):
         if comparison.mode == "truthy":
             return comparison.same(decode(outcome), True)
         return {b"true": b"1", b"false": b"0"}.get(outcome, outcome.removesuffix(b".0"))
+
+    def doubts(self, given: Given) -> list[str]:
+        found, ordered = [], not (self.problem.checker or given.comparison.any_order)
+        unordered = ANY_ORDER.search(self.task.prompt) if ordered else None
+        if said := self.several_answers or (unordered and unordered[0]):
+            found.append(
+                f"The prompt says {said.strip()!r}, and only the reference's answer passes. "
+                "If others are right, give it a `checker`."
+            )
+        if not may_state_bounds(self.task.prompt):
+            return found
+        inputs = given.seeds or given.tests.inputs
+        shown, entry = [decode(data) for data in inputs], self.problem.entry_point
+        try:
+            unnamed = self.task.parameters is None and self.typed_source(given.reference, entry)
+            signature = read_signature(unnamed or self.stub(entry), entry, shown)
+        except Unusable:
+            return found
+        for rule, at in broken_bounds(self.task, signature, shown):
+            found.append(OUT_OF_RANGE.format(self.show(inputs[at])[:100], rule.text))
+        return found
 
     def require_one_answer(self, given: Given, runner: Runner) -> None:
         # Tests that came through JSON are a contest's. Elsewhere a reference that fails is wrong.

@@ -6,14 +6,21 @@ import msgspec
 
 from scg.errors import Unusable
 from scg.execution import outcomes
-from scg.execution.program import pack, requests
+from scg.execution.program import Program, pack, requests
 from scg.execution.runner import Runner
 from scg.records import Given, Tests
 from scg.source.functions import definition, parse
 from scg.targets.asserts import Asserts, asserts_program
 from scg.targets.faults import unusable
 from scg.targets.matching import comparable, same
-from scg.targets.second_run import ORDER_WARNING, SecondRun, notice_order
+from scg.targets.second_run import (
+    ORDER_WARNING,
+    SecondRun,
+    by_chance,
+    may_use_chance,
+    not_deterministic,
+    notice_order,
+)
 from scg.targets.target import Target
 from scg.values.comparison import Comparison
 from scg.values.encoding import Undecodable, decode
@@ -41,6 +48,7 @@ class _Recording:
         self.reference, self.runner = reference, runner
         self.seconds = runner.time_limit * _REFERENCE_SLACK
         self.warnings: list[str] = []
+        self.varies = False  # a second run gave other results
 
     def given(self) -> Given:
         problem = self.problem
@@ -57,6 +65,11 @@ class _Recording:
                 raise unusable(
                     f"the test {self.target.show(data)} cannot be made outside it", again
                 )
+        unsure = self._left_to_chance(program, every, expected, origins)
+        if unsure is not None and comparison.any_order:
+            comparison = msgspec.structs.replace(comparison, any_order=problem.comparison.any_order)
+        elif comparison.any_order != problem.comparison.any_order:
+            self.warnings.append(ORDER_WARNING)
         opaque = {
             i: e
             for i, e in enumerate(expected)
@@ -66,9 +79,10 @@ class _Recording:
         keep = [
             i
             for i, e in enumerate(expected)
-            if i < len(recorded) or (outcomes.returned(e) and i not in opaque)
+            if i < len(recorded)
+            or (outcomes.returned(e) and i not in opaque and i not in (unsure or ()))
         ]
-        if lost := len(every) - len(keep):
+        if lost := len(every) - len(keep) - len(unsure or ()):
             self.warnings.append(
                 f"The reference fails on {lost} given inputs, or gives a result that cannot be "
                 "compared. They are left out."
@@ -139,10 +153,36 @@ class _Recording:
             self.warnings.append("The reference returns None, so the arguments are compared too.")
             return msgspec.structs.replace(comparison, mode="arguments")
         second = SecondRun(program, self.runner)(packed, self.seconds)
-        noticed = notice_order(comparison, first, second)
-        if noticed != comparison:
-            self.warnings.append(ORDER_WARNING)
-        return noticed
+        self.varies = first != second
+        return notice_order(comparison, first, second)
+
+    def _left_to_chance(
+        self,
+        program: Program,
+        inputs: list[bytes],
+        expected: list[bytes],
+        origins: list[tuple[int, int]],
+    ) -> set[int] | None:
+        """The tests that only chance would decide. None if the reference is deterministic."""
+        if not (self.varies or may_use_chance(program)):
+            return None
+        others = by_chance(program, pack(inputs), expected, self.runner, self.seconds)
+        changed = [i for i in others if not same(others[i], expected[i], self.problem.comparison)]
+        if not changed:
+            return None
+        if self.problem.checker:
+            return set()
+        asserted = {i: outcome for i, outcome in others.items() if i < len(origins)}
+        asserts = Asserts(self.target, self.reference, origins, self.runner, self.seconds)
+        unsure = others.keys() - asserts.accepted(asserted)
+        if unsure & asserted.keys() or 2 * len(unsure) > len(inputs):
+            i = changed[0]
+            raise not_deterministic(self.target.show(inputs[i]), expected[i], others[i])
+        self.warnings.append(
+            f"The reference is not deterministic on {len(others)} given tests. "
+            "Those that no assert can judge are left out."
+        )
+        return unsure
 
     def _returns_nothing(self) -> bool:
         function = definition(parse(self.reference), self.problem.entry_point)

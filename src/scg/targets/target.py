@@ -153,6 +153,10 @@ class Target(ABC):
         said = None if self.problem.checker else self.allows_several.search(self.task.prompt)
         return said[0] if said else None
 
+    def doubts(self, given: Given) -> list[str]:
+        """Warnings of where the prompt and the problem's own tests are at odds."""
+        return []
+
     def require_one_answer(self, given: Given, runner: Runner) -> None:  # noqa: B027
         """Raises `Unusable` if tests from one reference are known to fail right code."""
 

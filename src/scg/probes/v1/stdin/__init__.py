@@ -3,5 +3,5 @@
 `search` finds the layouts that explain the examples. `grammar` learns what holds of each field of a
 layout (`numbers`, `words`, `tables`, with bounds from `statement`), and `writer` makes new texts.
 
-Suites and new gates use this as it is. To improve it, first copy it to `scg.inputs`.
+What it makes must not change. Suites build on it in `scg.fuzzing.stdin`.
 """

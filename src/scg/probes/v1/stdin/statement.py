@@ -101,7 +101,7 @@ class Statement:
     def bounds(self, seen: Sequence[Seen]) -> tuple[float, dict[int, Stated]]:
         """Line the names up with the fields, both in order, so that the examples keep them.
 
-        Returns how well they line up, and the bounds by field.
+        Returns how well they line up, and the bounds by field. Keeps those, and the names.
         """
         best: list[list[tuple[float, tuple[tuple[str, int], ...]]]] = [
             [(0.0, ())] * (len(seen) + 1) for _ in range(len(self._names) + 1)
@@ -119,6 +119,7 @@ class Statement:
             return tuple(renamed(term, keys) for term in terms if fields_of(term) <= keys.keys())
 
         stated = {key: Stated(*map(placed, self._bounds[name])) for name, key in keys.items()}
+        self.names, self.stated = {key: name for name, key in keys.items()}, stated
         return best[-1][-1][0], stated
 
     def _merit(self, name: str, seen: Seen) -> float:

@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.fuzzing.generators import generated_inputs
+from scg.fuzzing.large import LargeInputs
 from scg.fuzzing.oracle import Oracle, Trace, as_tests, encoded
-from scg.fuzzing.pool import DISPUTED, NOT_DETERMINISTIC, TIMED, Job, Pool
+from scg.fuzzing.pool import DISPUTED, NOT_DETERMINISTIC, TIMED, Job, Pool, unkept_promises
+from scg.fuzzing.stdin.rules import RuledWriter, writers
 from scg.inputs.constants import harvest
 from scg.probes.v1.stdin.layout import Record
-from scg.probes.v1.stdin.writer import Writer, writers
 from scg.records import Problem, Tests
+from scg.targets.ambiguity import OUT_OF_RANGE
 from scg.targets.matching import picked
 from scg.targets.script import DIFFERS, Script
 from scg.values.encoding import decode
@@ -31,6 +33,7 @@ _CHEAP, _DEAREST = 5000, 600_000  # steps on the first example
 _LEAST_STEPS = 30_000
 _QUICK_SECONDS = 0.06  # on the first example, with loading
 _LEAST_CHECKED = 30
+_MOST_DISPUTED = 0.15
 _NUMBER = re.compile(r"[-+]?[0-9.]+(e[-+]?[0-9]+)?")
 
 _UNLIKE_GIVEN = "gives an output unlike those of the given tests"
@@ -54,11 +57,18 @@ def explore(job: Job) -> Pool:
             else "no reference passes its tests"
         )
         return _given_only(problem, why if problem.references else "it has no reference solution")
+    writer = None
     if problem.generator:
         traces = references.trace([text for _, (text,) in generated_inputs(job, settings.tests)])
     else:
-        traces = _write(problem, references, settings.tests, Rng(settings.seed, problem.task_id))
-    traces = references.confirm(traces)
+        writer, traces = _write(
+            problem, references, settings.tests, Rng(settings.seed, problem.task_id)
+        )
+    made, traces = len(traces), references.confirm(traces)
+    oracle, unkept = references.sound[0].oracle, unkept_promises(problem)
+    # Where so many inputs are seen to break the promise, the references agree on others by luck.
+    if unkept and oracle.rejections[DISPUTED] > _MOST_DISPUTED * made:
+        return _given_only(problem, "the references disagree without a promise that no rule keeps")
     if (new := len({trace.data for trace in traces} - set(references.cases.inputs))) < _LEAST_NEW:
         return _given_only(problem, f"only {new} new valid inputs could be made")
     smallest = sorted(range(len(traces)), key=lambda i: len(traces[i].data))
@@ -68,9 +78,20 @@ def explore(job: Job) -> Pool:
         _MAY_BE_SEVERAL: references.may_be_several,
         TIMED: any(reference.timed for reference in references.sound),
     }
-    return references.sound[0].oracle.pool(
+    large = LargeInputs(oracle, references.undisputed)
+    if settings.slow_fails and (make := writer and writer.large()):
+        large.reach_limits(make)
+    broken = writer.out_of_range() if writer else []
+    return oracle.pool(
         traces,
-        [note for note, applies in notes.items() if applies],
+        [note for note, applies in notes.items() if applies]
+        + unkept
+        + [
+            OUT_OF_RANGE.format(f"with the fields {call!r:.80}", rule.text) for rule, call in broken
+        ],
+        rules=writer.rules if writer else {},
+        large=as_tests(large.traces),
+        large_seconds=large.seconds if settings.slow_fails else None,
         corners=[*smallest[: _CORNERS // 4], *sorted(by_path.values(), key=smallest.index)],
         most_corners=_CORNERS,
     )
@@ -87,13 +108,14 @@ def _given_only(problem: Problem, why: str) -> Pool:
     return Pool(tests=tests, comparison=problem.comparison, warnings=(note,), fuzzed=False)
 
 
-def _write(problem: Problem, references: "_References", size: int, rng: Rng) -> list[Trace]:
+def _write(
+    problem: Problem, references: "_References", size: int, rng: Rng
+) -> tuple[RuledWriter | None, list[Trace]]:
     """Write inputs in rounds. Those with a rare path or output are the next round's parents."""
     texts = [decode(data)[0] for data in references.cases.inputs]
-    shown = [example.call for example in problem.task.examples]
-    options = writers(texts, shown, problem.task.prompt, rng)
+    options = writers(problem, texts, rng)
     if not options:
-        return []
+        return None, []
     first = references.sound[0]
     numbers = harvest([first.source], problem.task.prompt).coded
     for option in options:
@@ -107,19 +129,19 @@ def _write(problem: Problem, references: "_References", size: int, rng: Rng) -> 
         new = writer.write(count, [records[t.arguments[0]] for t in rare[: len(rare) // 4 + 1]])
         records |= new
         traces += references.trace(list(new))
-    return traces
+    return writer, traces
 
 
 class _Layout(NamedTuple):
     """A writer, and what became of its first inputs."""
 
-    writer: Writer
+    writer: RuledWriter
     records: dict[str, Record]
     traces: list[Trace]
     rejections: Counter[str]
 
 
-def _best_layout(options: Sequence[Writer], references: "_References") -> _Layout:
+def _best_layout(options: Sequence[RuledWriter], references: "_References") -> _Layout:
     """The first layout whose inputs the reference reads to the end, or else the one nearest that.
 
     A reference that gives the same output without an input's last line has not read it.
@@ -263,6 +285,22 @@ class _References:
             elif self._few_words and token not in self._words and token not in prompt:
                 return False
         return self._silent or bool(printed.strip())
+
+    def undisputed(self, traces: list[Trace]) -> list[Trace]:
+        """Those that the next reference answers alike, or is too slow for."""
+        first, *others = self.sound
+        runner, comparison = self._job.runner, self._target.problem.comparison
+        traces = [trace for trace in traces if self._is_usual(decode(trace.outcome))]
+        if not (traces and others):
+            return traces
+        got = runner.run(
+            self._target.trusted(others[0].source), [t.packed for t in traces]
+        ).outcomes
+        passed = self._target.matcher(first.source, comparison, runner).passes(
+            as_tests(traces), got
+        )
+        kept = zip(traces, got, passed, strict=True)
+        return [trace for trace, answer, ok in kept if ok or answer.startswith(outcomes.OVERRAN)]
 
     def confirm(self, traces: list[Trace]) -> list[Trace]:
         """Keep the inputs on which the others agree; with no others, a second run must."""

@@ -1,0 +1,56 @@
+"""For `--slow fail`: valid inputs at real sizes, on which the reference is still quick."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from scg.fuzzing.oracle import Oracle, Trace, encoded
+from scg.inputs.growth import MOST_ITEMS, PATTERNS, Growth, Pattern
+from scg.values.parts import Arguments
+
+_SLOWER = 10  # times the reference's time, which right code may take
+# (length, number) for arguments with no stated limit. Far ones need something to vouch for them.
+_NEAR = ((0, 40), (40, 40), (0, 1000), (1000, 1000))
+_FAR = ((0, 10**5), (10**4, 10**5), (0, 10**6), (0, 10**9))
+
+
+class LargeInputs:
+    """Collects them. The clock decides which are kept, since work in C counts at these sizes."""
+
+    def __init__(self, oracle: Oracle, confirm: Callable[[list[Trace]], list[Trace]]) -> None:
+        self._oracle, self._confirm, self._slowest = oracle, confirm, 0.0
+        self.traces: list[Trace] = []
+
+    @property
+    def seconds(self) -> float:
+        """A candidate's limit on each. Whole seconds, so that noise seldom moves it."""
+        return max(self._oracle.runner.time_limit, math.floor(_SLOWER * self._slowest))
+
+    def try_input(self, arguments: Arguments | None) -> bool:
+        """False if it is too much for the reference."""
+        cases = encoded([] if arguments is None else [arguments])
+        if not cases or any(trace.data == cases[0][0] for trace in self.traces):
+            return True
+        traces, seconds = self._oracle.trace_at_full_speed(cases)
+        if traces := self._confirm(traces):
+            self.traces += traces
+            self._slowest = max(self._slowest, seconds)
+        return seconds < math.inf
+
+    def reach_limits(self, make: Callable[[Pattern, int], Arguments | None]) -> None:
+        """One input in each pattern, with fewer items once the reference has found it too slow."""
+        sizes = [MOST_ITEMS, MOST_ITEMS // 10, MOST_ITEMS // 200]
+        for pattern in PATTERNS:
+            while sizes and not self.try_input(make(pattern, sizes[0])):
+                del sizes[0]
+
+    def grow(self, growth: Growth, like: Arguments, *, vouched: bool) -> None:
+        if growth.has_limits:
+            self.reach_limits(lambda pattern, items: growth.grown(like, pattern, items, (0, 0)))
+            return
+        too_much: list[tuple[int, int]] = []
+        steps: Iterable[tuple[int, int]] = _NEAR + _FAR if vouched else _NEAR
+        for length, number in steps:
+            if any(length >= a and number >= b for a, b in too_much):
+                continue
+            if not self.try_input(growth.grown(like, "wide", MOST_ITEMS, (length, number))):
+                too_much.append((length, number))

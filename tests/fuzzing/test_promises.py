@@ -1,0 +1,139 @@
+"""What a prompt promises is kept, and no verdict rests on chance."""
+
+import pytest
+
+import scg
+from scg.inputs.constraints import with_constraints
+from scg.inputs.signature import read_signature
+from scg.prompts.tasks import parse_task
+
+EDGES = [(3, [[0, 1], [1, 2]])]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "text", "shown", "rules"),
+    [
+        (
+            "a: list[int]",
+            "The second largest of n numbers (2 <= n <= 100, 1 <= a_i <= 50).",
+            [],
+            {"a: length >= 2", "a: length <= 100", "a[*]: >= 1", "a[*]: <= 50"},
+        ),
+        (
+            "s: str, k: int",
+            r"Cut it, where $1 \le k \leq |s| \le 2 \cdot 10^{5}$.",
+            [],
+            {
+                "k: >= 1",
+                "k: <= length of s",
+                "k: <= 200000",
+                "s: length >= 1",
+                "s: length <= 200000",
+            },
+        ),
+        ("xs: list[int]", "Assume len(xs) >= 2.", [], {"xs: length >= 2"}),
+        ("n: int", "n is between 3 and 10⁴.", [], {"n: >= 3", "n: <= 10000"}),
+        ("n: int", "Return 0 if 3 <= n <= 9.", [], set()),
+        ("n: int", "Constraints:\n-109 <= n <= 105", [], {"n: >= -1000000000", "n: <= 100000"}),
+        ("n: int", "Constraints:\n-10^2 <= n <= 105", [], {"n: >= -100", "n: <= 105"}),
+        ("n: int, k: int", "n is divisible by k.", [], {"n: divisible by k"}),
+        ("p: list[int]", "p is a permutation.", [([2, 1, 3],)], {"p: permutation from 1"}),
+        ("n: int, edges: list", "The edges form a tree.", EDGES, {"edges: tree from 0"}),
+        (
+            "n: int, q: list",
+            "q[i] = [l_i, r_i].\nConstraints:\nl_i <= r_i < n",
+            EDGES,
+            {"q[*]: [0] <= [1]", "q[*][0]: < n", "q[*][1]: < n"},
+        ),
+    ],
+)
+def test_promises_become_rules(parameters, text, shown, rules):
+    source = f'def f({parameters}):\n    """{text}\n    """\n'
+    signature = read_signature(source.partition("\n")[0] + " pass", "f", shown)
+    stated, _ = with_constraints(parse_task(source), signature, shown, [])
+    assert {rule.text for rule in stated if "unique" not in rule.text} == rules
+
+
+def test_trees_are_made_and_each_rule_names_its_source(fuzzed):
+    made = fuzzed(
+        "def f(n, edges): return sum(n - 1 in edge for edge in edges)",
+        "f(3, [[0, 1], [1, 2]])",
+        "f(4, [[0, 3], [1, 3], [2, 1]])",
+        prompt="The edges form a tree.\nConstraints:\n2 <= n <= 30\nedges.length == n - 1",
+    )
+    assert len(made.inputs) > 100
+    for n, edges in made.inputs:
+        reached = {0}
+        for _ in range(n):
+            reached |= {node for edge in edges if reached & {*edge[:2]} for node in edge[:2]}
+        assert (reached, len(edges)) == (set(range(n)), n - 1)
+    sources = made.suite.health.rule_sources
+    assert sources["edges: tree from 0"] == "the prompt"
+    assert sources["edges[*][*]: >= 0"] == "2 examples"
+
+
+def test_one_example_gives_no_sign_rule(fuzzed):
+    made = fuzzed("def f(xs): return max(xs)", "assert f([1, 2, 4]) == 4")
+    assert made.verdict("def f(xs): return max([0, *xs])").status == "wrong_answer"
+
+
+def test_an_input_with_no_answer_is_not_a_test_where_one_is_promised(fuzzed):
+    made = fuzzed(
+        "def f(xs): return next((i for i, x in enumerate(xs) if x % 2), -1)",
+        "f([2, 3])",
+        prompt="Give the place of the first odd number. It is guaranteed that an answer exists.",
+    )
+    assert made.verdict("def f(xs): return [x % 2 for x in xs].index(1)").status == "pass"
+
+
+@pytest.fixture
+def judged(write_jsonl):
+    """The summary, and the status of the reference's own code."""
+
+    def judge(reference, test, suite="fuzzed", **keys):
+        row = {"prompt": "Write f.", "entry_point": "f", "canonical_solution": reference}
+        other = row | {"task_id": "other", "canonical_solution": "f = abs", "test": "f(-3)"}
+        rows = [row | {"task_id": "t", "test": test} | keys, other]
+        samples = [{"task_id": r["task_id"], "solution": r["canonical_solution"]} for r in rows]
+        files = write_jsonl("p.jsonl", rows), write_jsonl("s.jsonl", samples)
+        found = scg.evaluate(files[0], samples=files[1], suite=suite, tests=60, workers=1)
+        return " ".join(found.summary.warnings.get("t", [])), found.results[0]
+
+    return judge
+
+
+SHUFFLE = "import random\ndef f(xs): return random.sample(xs, len(xs))"
+
+
+@pytest.mark.parametrize(
+    ("reference", "test", "suite"),
+    [
+        ("import random\ndef f(n): return random.randint(0, n)", "assert f(3) <= 3", "fuzzed"),
+        (SHUFFLE, "assert len(f([1, 2, 3])) == 3", "fuzzed"),
+        (SHUFFLE, "f([1, 2, 3])", "given"),
+        ("import os\ndef f(n): return n + os.urandom(1)[0] % 2", "f(3)", "given"),
+    ],
+)
+def test_a_reference_that_rests_on_chance_gives_no_verdict(judged, reference, test, suite):
+    _, result = judged(reference, test, suite)
+    assert result.status == "skipped"
+    assert "not deterministic" in result.reason
+
+
+def test_chance_is_no_bar_where_it_decides_nothing(judged):
+    checker = "def checker(arguments, output, expected): return sorted(output) == sorted(expected)"
+    warnings, result = judged(SHUFFLE, "f([1, 2, 3])", checker=checker)
+    assert (result.status, result.total) == ("pass", 60)
+    assert "from a set" not in warnings
+    pivot = "import random\ndef f(xs): return sorted(random.sample(xs, len(xs)))"
+    assert judged(pivot, "f([3, 1, 2])")[1].status == "pass"
+
+
+def test_several_answers_and_tests_out_of_range_are_warned_of(judged):
+    prompt = (
+        "Give the index of the largest of xs (1 <= len(xs) <= 3). On a tie, return any of them."
+    )
+    reference, tests = "def f(xs): return xs.index(max(xs))", "f([1, 2])\nf([4])\nf([1, 2, 3, 4])"
+    warnings, _ = judged(reference, tests, "given", prompt=prompt)
+    assert "'return any of them'" in warnings
+    assert "f([1, 2, 3, 4]) is outside the stated range `xs: length <= 3`" in warnings
