@@ -63,7 +63,9 @@ Export = Annotated[
 ]
 
 
-@o.with_shared_flags(but=("slow", "rules", "generators", "reference", "ray", "instruction", "from_tests"))
+@o.with_shared_flags(
+    but=("slow", "rules", "generators", "reference", "ray", "instruction", "from_tests")
+)
 def check(
     reference: Annotated[Path | None, Argument(help="The file or folder as it was.")] = None,
     candidate: Annotated[Path | None, Argument(help="As it is now, or a translation.")] = None,

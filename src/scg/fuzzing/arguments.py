@@ -120,7 +120,7 @@ def _without_ties(traces: list[Trace], examples: list[Trace], oracle: Oracle) ->
         got = oracle.runner.run(oracle.reference, pack(map(encode, turned))).outcomes
         return [not same(a, t.outcome, oracle.comparison) for a, t in zip(got, some, strict=True)]
 
-    for at, value in enumerate(min((trace.arguments for trace in examples), key=len)):
+    for at, (value, *_) in enumerate(zip(*(trace.arguments for trace in examples), strict=False)):
         picks = isinstance(value, list | tuple) and all(_is_picked(t, at) for t in examples)
         if (picks or isinstance(value, dict)) and not any(tied(examples, at)):
             flags = tied(traces, at)

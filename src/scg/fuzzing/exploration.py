@@ -18,7 +18,8 @@ from scg.values.encoding import decode, encode
 from scg.values.parts import Arguments, leaves
 from scg.values.rng import Rng
 
-_ROUNDS = 8
+_ROUNDS, _MOST_ROUNDS = 16, 32
+_IDLE_ROUNDS, _ENOUGH = 2, 0.3  # with this share of the pool, the search ends when it finds nothing
 _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer inputs
 _LEAST_BATCH = 30
 _MOST_OVERRUNS = 4
@@ -46,6 +47,10 @@ class Corpus:
                 *(("relation", n) for n in relations),
             ]
         return self._parsed[key]
+
+    @property
+    def feature_count(self) -> int:
+        return sum(isinstance(feature, tuple) for feature in self.witnesses)
 
     def is_new(self, trace: Trace) -> bool:
         return any(feature not in self.witnesses for feature in self.features(trace))
@@ -93,6 +98,7 @@ class Explorer:
         self.rules, self.preferred = rules, rules + preferred
         self.pool = Corpus()
         self._tried: set[bytes] = set()
+        self._repeats = 0  # proposals in this round that had been tried
         self._closest: dict[int, tuple[Any, Trace, Any, Any]] = {}
 
     def explore(self, examples: list[Trace], size: int) -> Corpus:
@@ -102,16 +108,20 @@ class Explorer:
         roots = [with_exact_floats(trace.arguments) for trace in examples]
         budget = size * _STEPS_AN_INPUT
         batch = max(_LEAST_BATCH, min(budget // self.oracle.step_limit, 100))
-        for number in range(3 * _ROUNDS):
+        idle = 0  # rounds since the reference last did something new
+        for number in range(_MOST_ROUNDS):
+            known, tried, self._repeats = self.pool.feature_count, len(self._tried), 0
             self._admit(self._run(self._proposer(roots), batch))
+            is_drained = self._repeats > 7 * (len(self._tried) - tried)
             self._chase()
             if number == 0:
                 self._try_constants()
             pool = self.pool.traces
+            idle = idle + 1 if self.pool.feature_count == known else 0
             cost = sum(trace.steps for trace in pool) + self.oracle.wasted_steps
-            full = number >= _ROUNDS - 1 and (len(pool) >= 0.7 * size or len(self._tried) < size)
+            settled = idle >= _IDLE_ROUNDS and (is_drained or len(pool) >= _ENOUGH * size)
             spent = number >= 2 and cost > budget
-            if full or spent or self.oracle.overruns >= _MOST_OVERRUNS:
+            if settled or spent or len(pool) >= size or self.oracle.overruns >= _MOST_OVERRUNS:
                 break
             affordable = budget // _ROUNDS * len(self._tried) // max(cost, 1)
             batch = max(_LEAST_BATCH, min(size // _ROUNDS, affordable))
@@ -179,7 +189,11 @@ class Explorer:
         for _ in range(2 * count):
             rules = self.preferred if self.rng.chance(0.5) else self.rules
             arguments = enforce(rules, propose(), self.rng)
-            if arguments is not None and (data := encode(arguments)) not in self._tried:
+            if arguments is None:
+                continue
+            if (data := encode(arguments)) in self._tried:
+                self._repeats += 1
+            else:
                 self._tried.add(data)
                 batch.append((data, arguments))
                 if len(batch) == count:

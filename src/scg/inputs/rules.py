@@ -175,6 +175,8 @@ def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
         strict = 0 if "=" in order else 1 if type(value) is int else 0.125
         if order[0] == ">":
             return type(value)(limit + strict + (limit - value if rng.chance(0.7) else 0))
+        if limit <= 0:  # no share of it is under it
+            return type(value)(limit - strict - (value - limit if rng.chance(0.7) else 0))
         return type(value)((limit - strict) * (1.0 if rng.chance(0.3) else rng.random()))
 
     return _Condition(_NUMBERS, lambda value, given: compare(value, bound(given)), mend)

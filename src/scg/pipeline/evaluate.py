@@ -7,12 +7,13 @@ from typing import Unpack
 import msgspec
 
 from scg.datasets.problems import ProblemSet
-from scg.datasets.samples import SampleSet, read_samples
+from scg.datasets.samples import SampleSet
 from scg.errors import InputError
 from scg.pipeline.fuzz import nothing_usable
 from scg.pipeline.labelling import Labeller
 from scg.pipeline.loading import load_problems
 from scg.pipeline.output import make_folder, together
+from scg.pipeline.reading import remembered_samples
 from scg.pipeline.report import details_of, write_report
 from scg.pipeline.results import (
     Judgement,
@@ -50,8 +51,8 @@ def evaluate(
     Without `keep_results`, `results` is left empty, which saves the memory of a large run.
     """
     every = load_problems(problems, options, samples)
-    answers = read_samples(Path(samples), every)
-    others = None if baseline is None else read_samples(Path(baseline), every)
+    answers = remembered_samples(samples, every)
+    others = None if baseline is None else remembered_samples(baseline, every)
     if out is not None:
         make_folder(Path(out))
     with open_workbench(options) as bench:

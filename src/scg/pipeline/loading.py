@@ -16,6 +16,7 @@ from scg.datasets.python_files import python_problems
 from scg.datasets.samples import language_of_samples
 from scg.errors import InputError
 from scg.execution import languages
+from scg.pipeline.reading import remembered_problems
 from scg.pipeline.workbench import FilePath, Options, open_workbench
 from scg.records import Problem
 from scg.repository import snapshots
@@ -42,7 +43,8 @@ def load_problems(
     """
     wording = options.get("instruction", "descriptive")
     reader = partial(_python_problems, options=options, are_calls=are_calls)
-    problems = read_problems(locate(path, options.get("progress")), wording, reader)
+    file = locate(path, options.get("progress"))
+    problems = remembered_problems(file, wording, partial(read_problems, file, wording, reader))
     if named := options.get("language"):
         language: str | None = language_named(named)
     else:

@@ -13,7 +13,7 @@ from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
 from scg.datasets.problems import ProblemSet
-from scg.datasets.samples import SampleSet, read_samples
+from scg.datasets.samples import SampleSet
 from scg.errors import InputError
 from scg.execution.languages import fingerprint
 from scg.gate.file import difference, read_setup, replies_needed
@@ -21,6 +21,7 @@ from scg.gate.measuring import measure, observation
 from scg.pipeline import assumptions, review
 from scg.pipeline.evaluate import judge_samples
 from scg.pipeline.labelling import Labeller
+from scg.pipeline.reading import remembered_samples
 from scg.pipeline.results import Judgement
 from scg.pipeline.verdicts import Judged, by_task
 from scg.pipeline.workbench import FilePath, Workbench
@@ -119,7 +120,7 @@ def require_score(score: str | UserScore, suite: str) -> None:
 def read_answers(
     source: FilePath, problems: ProblemSet, path: FilePath, declared: FilePath | None = None
 ) -> Answers:
-    samples = read_samples(Path(path), problems, as_served=True)
+    samples = remembered_samples(path, problems, as_served=True)
     setup = _one_setup(path, samples.candidates, declared)
     sampled = by_task(samples.candidates)
     tasks = ShelfMap((p.task_id, p.task) for p in problems.problems if p.task_id in sampled)

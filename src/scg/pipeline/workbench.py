@@ -22,7 +22,7 @@ _LEAST_TESTS, _MOST_TESTS = 3, 100_000
 _DECIDING = (
     *("values", "execution", "inputs", "targets", "judging", "fuzzing", "scores"),
     "source",
-    *("strategies", "cases", "differential", "repository"),
+    *("strategies", "probes", "cases", "differential", "repository"),
 )
 
 
@@ -100,7 +100,7 @@ def open_workbench(options: CommonOptions, checked: FilePath | None = None) -> I
         memory_limit=options.get("memory_limit", 1024),
         python=options.get("python"),
     )
-    environment = key(_source_digest(), runner.interpreter.fingerprint(checked), runner)
+    environment = key(source_digest(*_DECIDING), runner.interpreter.fingerprint(checked), runner)
     progress = options.get("progress") or (lambda *_: None)
     workers = Workers(options.get("workers"), options.get("ray"), partial(admission, runner))
     try:
@@ -111,9 +111,9 @@ def open_workbench(options: CommonOptions, checked: FilePath | None = None) -> I
 
 
 @cache
-def _source_digest() -> str:
+def source_digest(*folders: str) -> str:
     """So that a result is never taken from the cache of a version that would decide otherwise."""
     package = Path(__file__).parent.parent
-    paths = (path for folder in _DECIDING for path in (package / folder).rglob("*"))
+    paths = (path for folder in folders for path in (package / folder).rglob("*"))
     files = sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
     return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

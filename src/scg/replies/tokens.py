@@ -1,5 +1,6 @@
 """Log-probabilities: checking them, and keeping those of the code's tokens."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
@@ -23,6 +24,10 @@ def utf8(text: str) -> bytes:
 
 
 def checked(logprobs: Sequence[float]) -> tuple[float, ...]:
+    # Nearly always there is nothing to refuse or clamp, which is far quicker to see in bulk.
+    is_plain = {*map(type, logprobs)} == {float} and math.isfinite(sum(logprobs))
+    if is_plain and min(logprobs) >= LOGPROB_FLOOR and max(logprobs) <= 0:
+        return tuple(logprobs)
     for index, value in enumerate(logprobs):
         if isinstance(value, bool) or not isinstance(value, int | float) or not value <= _ROUNDING:
             raise InputError(

@@ -152,6 +152,8 @@ class _Recording:
         if set(first) <= {b"null"}:
             self.warnings.append("The reference returns None, so the arguments are compared too.")
             return msgspec.structs.replace(comparison, mode="arguments")
+        if not any(outcome.startswith((b"[", b"{")) for outcome in first):  # nothing has an order
+            return comparison
         second = SecondRun(program, self.runner)(packed, self.seconds)
         self.varies = first != second
         return notice_order(comparison, first, second)

@@ -234,7 +234,8 @@ class RuledWriter(Writer):
         for key, place in fields.places.items():
             form = grammar.forms.get(key)
             if isinstance(form, Vocabulary):
-                free = Word(Number(1, 12, is_count=True), *2 * ["".join(form.words)])
+                letters = "".join(form.words)
+                free = Word(Number(1, 12, is_count=True), letters, letters)
                 yield (
                     f"{place}: one of {json.dumps(form.words)}",
                     partial(grammar.forms.update, {key: free}),
