@@ -109,7 +109,7 @@ class Bench:
 
 def pip(*arguments):
     command = [sys.executable, "-m", "pip", *arguments, "--quiet", "--no-deps"]
-    subprocess.run(command, check=True)
+    subprocess.run([*command, "--quiet"], check=True)
 
 
 def python(command, *, cwd=None, seconds=1800, start=(sys.executable,), **variables):

@@ -46,6 +46,7 @@ class Domain:
             for at, each in enumerate(self.options)
         ]
         self.scalars: Scalars | None = None
+        self.wide = 0.25  # the chance of a number of any size
 
     def observe(self, value: Any, *, is_valid: bool) -> None:
         """Learn from an example. If the code accepted it, its type is no longer a guess."""
@@ -75,7 +76,6 @@ def _weight(hint: Hint) -> float:
 class Arguments:
     def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary, rng: Rng) -> None:
         self.catalogue, self.vocabulary, self.rng = catalogue, vocabulary, rng
-        self.wide = 0.25  # the chance of a number of any size
         self._domains: dict[str, dict[Any, Domain]] = {}
         self._peers: list[Any] = []
         self._leaves: list[Any] = []
@@ -201,7 +201,7 @@ class Arguments:
             seen = [leaf for value in domain.seen for _, leaf in scalars(value)]
             domain.scalars = Scalars(seen, self.vocabulary, self.rng)
         # Among floats of very different sizes, two right sums differ by more than the tolerance.
-        maker, wide = domain.scalars, self.wide / (1 + 6 * nesting)
+        maker, wide = domain.scalars, domain.wide / (1 + 6 * nesting)
         if word == "int":
             return maker.integer(old, self._leaves, wide)
         if word == "float":

@@ -8,16 +8,19 @@ from scg.cases import calls, guessing, seeds
 from scg.cases.arguments import Arguments
 from scg.cases.calls import Case
 from scg.cases.catalogue import Catalogue
+from scg.cases.inside.running import OUT_OF_STEPS, TOO_LARGE
 from scg.cases.live import MISUSED, NOT_CALLED, RETURNED, Caller, LiveCode, Run
 from scg.cases.members import Member
-from scg.cases.parts import parts, replaced
+from scg.cases.parts import parts, replaced, scalars
 from scg.cases.sequences import Sequences
 from scg.cases.steering import steered
+from scg.execution.outcomes import OVERRAN
 from scg.values.encoding import encode
 from scg.values.objects import Object
 from scg.values.rng import Rng
 
 _MOST_EXAMPLES, _FIRST_CASES, _MOST_ORDINARY = 400, 120, 150
+_LARGE = 100
 _LARGEST = 6000  # bytes
 
 
@@ -155,6 +158,8 @@ class Explorer:
         """
         first, rng = runs[0], self.rng
         is_new = any(run.features for run in runs)
+        if first.outcome in (OUT_OF_STEPS, TOO_LARGE) or first.outcome.startswith(OVERRAN):
+            self._blame(first.case, 0.5 if first.outcome.startswith(OVERRAN) else 0.9)
         if not (is_new or (first.operands and first.finished)):
             return False
         self.sequences.learn(first)
@@ -164,6 +169,11 @@ class Explorer:
         )
         worth = (3.0 if aims else 1.0) * (2.0 if returned else 1.0) / (1 + first.steps / 2000)
         entry = _Entry(first.case, [pair for run in runs for pair in run.operands], worth)
+        steps = zip(first.case, first.notes, strict=False)
+        if not any(
+            self.sequences.is_target(step) and how != NOT_CALLED for step, (how, _) in steps
+        ):
+            entry.worth /= 10  # its receiver could not be made
         if is_new and guessing.is_misused(first):
             self._stuck.append(first.case)
             entry.worth /= 4
@@ -177,6 +187,16 @@ class Explorer:
             )
             self._ordinary[at : at + 1] = [entry]
         return is_new
+
+    def _blame(self, case: Case, factor: float) -> None:
+        """A large number for some parameter makes the code slow, so that one gets fewer."""
+        large = [
+            domain
+            for _, domain, value in self.sequences.given(case)
+            if any(type(leaf) in (int, float) and abs(leaf) > _LARGE for _, leaf in scalars(value))
+        ]
+        for domain in large:
+            domain.wide *= factor ** (1 / len(large) ** 3)
 
     def has_returned(self, run: Run) -> bool:
         """Whether a call of the target returned."""

@@ -10,7 +10,7 @@ from scg.cases.members import Class, Member
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, requests
-from scg.execution.runner import Runner
+from scg.execution.runner import Results, Runner
 from scg.execution.tracing import UNLIMITED, Mark
 from scg.records import Snapshot
 from scg.repository import layout
@@ -58,7 +58,7 @@ class LiveCode:
 
     def send(
         self, harness: str, inputs: Sequence[tuple[Any, ...]], seconds: float, **options: Any
-    ) -> list[bytes]:
+    ) -> Results:
         program = Program("", "", snapshot=self.snapshot).warm(
             _INSIDE + "running",
             folder=self.snapshot.folder,
@@ -74,7 +74,7 @@ class LiveCode:
         )
         if not results.loaded:
             raise Unusable(f"importing it {outcomes.describe(results.outcomes[0])}")
-        return results.outcomes
+        return results
 
     def ask(self, *question: Any) -> Any:
         """See `inside.inspection`."""
@@ -117,7 +117,8 @@ def _top_names(snapshot: Snapshot) -> set[str]:
 
 @lru_cache(4096)
 def _answer(code: LiveCode, harness: str, question: tuple[Any, ...]) -> Any:
-    (line,) = code.send(harness, [question], _QUESTION_SECONDS if harness != "examples" else 1.0)
+    seconds = _QUESTION_SECONDS if harness != "examples" else 1.0
+    (line,) = code.send(harness, [question], seconds).outcomes
     if not outcomes.returned(line):
         raise Unusable(f"inspecting it {outcomes.describe(line)}")
     return decode(line)
@@ -163,6 +164,7 @@ class Caller:
 
     def __init__(self, code: LiveCode, targets: Sequence[str], seed: int, **options: Any) -> None:
         self.code, self.known = code, set[int]()
+        self.seconds = 0.0  # of CPU, so far
         self._seed = seed
         self._options: dict[str, Any] = {"contract": None, "messages": False, **options}
         self._options["targets"] = list(targets)
@@ -188,7 +190,7 @@ class Caller:
             return []
         self._seed += 2
         known = list(self.known) if learn else None
-        lines = self.code.send(
+        results = self.code.send(
             "running",
             [(encode(case),) for case in cases],
             seconds * self.code.runner.time_limit,
@@ -199,7 +201,8 @@ class Caller:
             branches=branches,
             hangs=hangs,
         )
-        runs = list(map(_read, cases, lines))
+        self.seconds += results.seconds
+        runs = list(map(_read, cases, results.outcomes))
         if learn:
             self.known.update(feature for run in runs for feature in run.features)
         return runs

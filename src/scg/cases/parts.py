@@ -36,7 +36,7 @@ def replaced(value: Any, path: Path, new: Any) -> Any:
     if type(value) is Object:
         return Object(value.kind, replaced(value.state, path, new))
     if path[0] is _KEY:
-        return {new if key == path[1] else key: item for key, item in value.items()}
+        return {replaced(k, path[2:], new) if k == path[1] else k: v for k, v in value.items()}
     copy = dict(value) if type(value) is dict else list(value)
     copy[path[0]] = replaced(value[path[0]], path[1:], new)
     return type(value)(copy)

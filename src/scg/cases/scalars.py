@@ -18,6 +18,7 @@ _FORMATS = [
 _UNUSUAL = [
     *" \t\n\r\0\x7f\xa0\u2028\u200b\u200d\ufeff\\\"'%{}<>&|^~=`",
     *"éÉßİıñøΩяאب中٣²½\u0301\U0001f600",
+    *"\ufb01\u2122\uff21\U0001d41a",  # these have plainer forms, by Unicode's NFKC
     *("\r\n", "  ", "..", "--", "__", "//", "00", "%20", "&amp;"),
 ]
 _NOT_FINITE = (math.nan, math.inf, -math.inf)
@@ -98,6 +99,8 @@ class Scalars:
 
     def text(self, old: str | None, peers: list[Any]) -> str:
         rng, patterns = self._rng, self._vocabulary.patterns
+        if old and rng.chance(0.08):
+            return _respelt(old, rng)
         roll = rng.random()
         if roll < (0.55 if old is not None or self._is_known else 0.35):
             return self._texts.text(old, peers)
@@ -136,6 +139,20 @@ class Scalars:
             case 6:
                 return str(rng.pick(TOKEN.findall(rng.pick(self._donors)) or [""]))
         return rng.pick(vocabulary.constants.strings or self._texts.tokens)
+
+
+def _respelt(text: str, rng: Rng) -> str:
+    """In a way that code which normalises its input might take for the same."""
+    tokens: list[str] = TOKEN.findall(text) or [text]
+    at = rng.below(len(tokens))
+    token = tokens[at]
+    if token.isdigit():
+        ways = ["0" + token, token + ".0", "+" + token, ""]
+    elif token.isalnum():
+        ways = [token.upper(), token.lower(), token.title(), token.swapcase(), token + " "]
+    else:
+        ways = [*"-_. ", token * 2, f" {token} ", ""]
+    return "".join([*tokens[:at], rng.pick(ways), *tokens[at + 1 :]])
 
 
 def as_text(value: str | bytes) -> str:

@@ -15,8 +15,8 @@ from scg import stats
 from scg.cases import seeds
 from scg.cases.catalogue import callee_for
 from scg.differential.findings import Finding
-from scg.differential.interface import breakage
-from scg.differential.plan import CONSTRUCTORS, LEAST, Plan, Target
+from scg.differential.interface import breakage, interface_test
+from scg.differential.plan import CONSTRUCTORS, LEAST, USUAL_DRAWS, Plan, Target
 from scg.differential.search import Job, Result, search
 from scg.differential.versions import Place
 from scg.records import Health
@@ -58,32 +58,26 @@ class Comparison:
         self._ways: dict[str, list[dict[str, int]]] = {}
         self._results: dict[str, Result] = {}
         self._cached: set[str] = set()
-        self._broken: list[Finding] = []
+        self._broken: dict[object, tuple[Target, Finding]] = {}
 
     def keep_unbroken(self, targets: Iterable[Target]) -> list[Target]:
         """The others differ whatever a search would find."""
-        kept, told = [], set()
+        kept = []
         for target in targets:
-            new = target.new
-            is_own = new is None or bool(
-                self._versions[1].definition(self._versions[1].own_name(new.definition))
-            )
-            is_own = is_own and not self._is_import(target)
-            if not (reason := breakage(target.old, new, is_own=is_own)):
+            if not (reason := breakage(target.old, target.new, is_own=self._is_own(target))):
                 kept.append(target)
-            elif (cause := (target.old.definition, reason, new or target.name)) not in told and (
-                new is None or (target.old.definition, reason) not in told
-            ):
-                told |= {cause, (target.old.definition, reason)}
-                finding = self._finding(target, same=False, reason=reason, breaks=True)
-                self._broken.append(finding)
+            else:
+                # Under each of its names it breaks in the same way, but each may go by itself.
+                cause = (target.old.definition, reason) if target.new else target.name
+                test = interface_test(target.old, target.new)
+                finding = self._finding(target, same=False, reason=reason, breaks=True, test=test)
+                self._broken.setdefault(cause, (target, finding))
         return kept
 
-    def _is_import(self, target: Target) -> bool:
-        found = target.new and self._versions[1].definition(
-            self._versions[1].own_name(target.new.definition)
-        )
-        return bool(found and not (found.functions or found.classes))
+    def _is_own(self, target: Target) -> bool:
+        new = self._versions[1]
+        found = target.new and new.definition(new.own_name(target.new.definition))
+        return bool(found and (found.functions or found.classes))
 
     def run(
         self,
@@ -134,8 +128,8 @@ class Comparison:
         return Job(
             name=target.name,
             versions=(self._versions[0].code, self._versions[1].code),
-            cases=target.cases,
-            draws=settings.draws if target.cases > LEAST else min(settings.draws, LEAST),
+            cases=target.cases * settings.draws // USUAL_DRAWS,
+            draws=settings.draws if target.cases > LEAST else settings.draws // 2,
             seed=settings.seed,
             changed=tuple(dict.fromkeys(self._as_old(name) for _, name in changed))[:12],
             wanted=tuple(map(frozenset, wanted)),
@@ -242,9 +236,7 @@ class Comparison:
     def _unrun(self) -> Iterator[tuple[int, str]]:
         """The changed definitions that no search has met, and no difference accounts for."""
         met: set[str] = set()
-        broken = [
-            t for t in self._plan.offered if any(f.function == self._title(t) for f in self._broken)
-        ]
+        broken = [target for target, _ in self._broken.values()]
         for target in (*self._targets.values(), *broken):
             if not target.is_guess:
                 met |= self._sure_changes(target)
@@ -266,7 +258,7 @@ class Comparison:
 
     def findings(self, *, is_whole: bool) -> list[Finding]:
         """With `is_whole`, a changed function that no target was seen to call is one too."""
-        found = list(self._broken)
+        found = [finding for _, finding in self._broken.values()]
         for name, result in self._results.items():
             target = self._targets[name]
             pairs = zip(self._versions, self._way(target), result.entered, strict=True)

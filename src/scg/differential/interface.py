@@ -23,6 +23,23 @@ def breakage(old: Member, new: Member | None, *, is_own: bool = True) -> str | N
     return fault and f"its parameters changed from ({_text(old)}) to ({_text(new)}): {fault}"
 
 
+def interface_test(old: Member, new: Member | None) -> tuple[str, ...]:
+    """Statements that hold of the old version alone."""
+    module, _, qualname = old.name.partition(":")
+    outer, _, last = f"{module}.{qualname}".rpartition(".")
+    if new is None:
+        return f"import {module}", f"assert hasattr({outer}, {last!r})"
+    if old.parameters is None or old.kind not in _CALLED:
+        return ()
+    names = [(p.name, p.kind, not p.optional or p.kind.startswith("VAR")) for p in old.parameters]
+    skipped = "[1:]" if old.kind == "method" else ""
+    return (
+        f"import inspect, {module}",
+        f"found = list(inspect.signature({outer}.{last}).parameters.values()){skipped}",
+        f"assert [(p.name, p.kind.name, p.default is p.empty) for p in found] == {names}",
+    )
+
+
 def _broken_call(
     old: tuple[Parameter, ...], new: tuple[Parameter, ...], is_own: bool
 ) -> str | None:

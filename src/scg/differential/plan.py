@@ -9,7 +9,8 @@ from scg.differential.versions import Version, is_public_module
 from scg.repository.definitions import MODULE
 from scg.repository.reach import GUESS
 
-# How many cases a target gets, before the draws.
+# How many cases a target gets before the draws. More draws, by --tests, buy more of these too.
+USUAL_DRAWS = 600
 THOROUGH, LIGHT, LEAST = 5000, 1000, 300
 _ALL_THOROUGH, _ALL_LIGHT = 40_000, 30_000  # shared out, where there are many targets
 _NEAREST = 2  # targets of each change that are searched thoroughly

@@ -12,7 +12,7 @@ from scg.cases.calls import Case
 from scg.cases.catalogue import Catalogue
 from scg.cases.differences import Rules, View
 from scg.cases.exploration import Explorer
-from scg.cases.inside.running import BREAKS_CONTRACT, OUT_OF_STEPS
+from scg.cases.inside.running import BREAKS_CONTRACT
 from scg.cases.live import RETURNED, Caller, LiveCode, Run
 from scg.differential.confirmation import Confirmer
 from scg.differential.pairs import Pair, Pairs
@@ -21,8 +21,10 @@ from scg.errors import Unusable
 from scg.execution import outcomes
 
 _FIRST_BATCH, _BATCH = 100, 400
-_CASES_A_SECOND = 400  # a target that is slower than this gets fewer cases
-_LEAST_SECONDS = 4.0
+_CASES_A_SECOND = 1500  # of CPU. A target that is slower than this gets fewer cases
+_LEAST_SECONDS = 0.5
+_SLOWEST_DRAWS, _LEAST_DRAWS = 150, 60  # a second, and in all
+_MOST_ROUNDS = 8  # of draws, each in place of those that were left out
 _PATIENCE = 3  # times the usual effort, while changed lines have not run
 
 
@@ -76,7 +78,6 @@ def search(job: Job) -> Result:
 class _Search:
     def __init__(self, job: Job) -> None:
         self._job, (old, new) = job, job.versions
-        self._ends = time.time() + max(_LEAST_SECONDS, job.cases / _CASES_A_SECOND)
         catalogue = Catalogue(job.versions)
         if (target := catalogue.member(job.name)) is None:
             raise Unusable("it cannot be inspected")
@@ -99,7 +100,7 @@ class _Search:
         job, explorer = self._job, self._explorer
         self._try(explorer.start(self._pairs.old))
         tried = last_news = widened = 0
-        while not self._found and not self._is_late() and time.time() < self._ends:
+        while not self._found and not self._is_late() and not self._is_spent():
             if job.survey and tried >= job.survey and not self._has_entered():
                 return self._result([])
             is_stuck = any(
@@ -113,13 +114,19 @@ class _Search:
             if is_stuck and tried > (1 + 4 * widened) * _BATCH and widened < 2:
                 cases, widened = [*explorer.widen(self._pairs.old), *cases], widened + 1
             # Where few cases are new, the target has few inputs, and the search ends sooner.
-            tried += size if len(cases) > size / 10 else job.cases // 4
+            tried += size if len(cases) > size / 10 else 1 + job.cases // 4
             if self._try(cases):
                 last_news = tried
         return self._result(self._draw())
 
     def _is_late(self) -> bool:
         return self._job.deadline is not None and time.time() > self._job.deadline
+
+    def _is_spent(self) -> bool:
+        return self._seconds() > _LEAST_SECONDS + self._job.cases / _CASES_A_SECOND
+
+    def _seconds(self) -> float:
+        return self._pairs.old.seconds + self._pairs.new.seconds
 
     def _has_entered(self) -> bool:
         return any(w & e for w, e in zip(self._job.wanted, self._entered, strict=True))
@@ -131,8 +138,6 @@ class _Search:
         for pair in pairs:
             runs = [pair.old, pair.new] if pair.new else [pair.old]
             is_new |= self._explorer.learn(runs, self._job.wanted)
-        if sum(pair.old.outcome == OUT_OF_STEPS for pair in pairs) > len(pairs) / 20:
-            self._explorer.arguments.wide /= 2  # large numbers make its loops long
         self._count(pairs)
         return is_new
 
@@ -165,24 +170,18 @@ class _Search:
 
     def _draw(self) -> list[Pair]:
         """Independent draws from the distribution that the search ended in, for the bound."""
+        if self._found and self._found.is_hang:
+            return []
+        # The bound needs their number to be fixed before any is seen.
+        speed = self._counts.total() / max(self._seconds(), 1e-3)
+        seconds = self._job.draws / (_CASES_A_SECOND if self._found else _SLOWEST_DRAWS)
+        count = min(self._job.draws, max(_LEAST_DRAWS, int(speed * seconds)))
         drawn: list[Pair] = []
-        is_hang = self._found is not None and self._found.is_hang
-        for _ in range(0 if is_hang else 4):
-            if len(drawn) == self._job.draws or self._is_late():
-                break
-            pairs = self._pairs.run(self._explorer.draw(self._job.draws - len(drawn)))
-            self._count(
-                list(
-                    {
-                        pair.old.outcome + repr(pair.old.case).encode(): pair
-                        for pair in pairs
-                        if pair.differs
-                    }.values()
-                )
-            )
-            drawn += (pair for pair in pairs if pair.is_compared)
-            if time.time() > self._ends:
-                break
+        for _ in range(_MOST_ROUNDS):
+            if len(drawn) < count and not self._is_late():
+                pairs = self._pairs.run(self._explorer.draw(count - len(drawn)))
+                self._count([pair for pair in pairs if pair.differs])
+                drawn += (pair for pair in pairs if pair.is_compared)
         return drawn
 
     def _result(self, drawn: list[Pair]) -> Result:

@@ -30,7 +30,11 @@ def versions(
         modules = {module}
         for side, own in zip(sides, (module, aliases.get(module, module)), strict=True):
             # A function may import what it needs only when it is called.
-            modules.update(name.partition(":")[0] for name in side.reach(f"{own}:") if ":" in name)
+            modules.update(
+                name.partition(":")[0]
+                for name, distance in side.reach(f"{own}:").items()
+                if ":" in name and distance < 2 * GUESS
+            )
     modules = {name for name in modules if name == module or not layout.is_auxiliary(name)}
     modules -= {*aliases.values()} - {*aliases}
     renamed = [aliases.get(name, name) for name in modules]

@@ -8,6 +8,7 @@ import ast
 import builtins
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from scg.repository.definitions import BLOCKS, Definition, dotted
 from scg.source.syntax import Function
@@ -25,7 +26,16 @@ class Statement(NamedTuple):
     line: int | None  # None: it only marks a block, or is a signature, and so never runs
 
 
+_KNOWN: WeakKeyDictionary[Definition, list[Statement]] = WeakKeyDictionary()
+
+
 def statements(definition: Definition) -> list[Statement]:
+    if definition not in _KNOWN:
+        _KNOWN[definition] = _statements(definition)
+    return _KNOWN[definition]
+
+
+def _statements(definition: Definition) -> list[Statement]:
     found = []
     # A base class, such as pydantic's, may act on the annotations of the fields.
     typed = bool(definition.bases)

@@ -11,10 +11,12 @@ def lower_bound(passed: int, total: int, error: float) -> float:
 
     `total` must be fixed before the trials are seen. To stop early, use `entails`.
     """
+    _check(passed, total, error)
+    if passed in (0, total):  # these need no SciPy, which is slow to import
+        return float(error ** (1 / total)) if passed else 0.0
     from scipy.special import betaincinv
 
-    _check(passed, total, error)
-    return float(betaincinv(passed, total - passed + 1, error)) if passed else 0.0
+    return float(betaincinv(passed, total - passed + 1, error))
 
 
 def upper_bound(events: int, total: int, error: float) -> float:

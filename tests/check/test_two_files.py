@@ -1,19 +1,8 @@
 import json
-import textwrap
 
 import pytest
 
 import scg
-
-
-@pytest.fixture
-def files(tmp_path):
-    def write(old, new):
-        for name, source in (("old.py", old), ("new.py", new)):
-            (tmp_path / name).write_text(textwrap.dedent(source))
-        return tmp_path / "old.py", tmp_path / "new.py"
-
-    return write
 
 
 @pytest.mark.parametrize(
