@@ -25,10 +25,10 @@ STACK = """
     ("target", "before", "after", "calls"),
     [
         ("Stack.pop", ".pop()", ".pop(0)", 2),
-        ("Stack.push", "[-self.limit :]", "[: self.limit]", 3),
+        ("Stack.push", "[-self.limit :]", "[: self.limit]", 4),
         ("Stack.is_full", ">= self", "> self", 2),
         ("Stack.of", "list(items)", "sorted(items)", 2),
-        ("Stack.__eq__", "self._items == other._items", "len(self._items) == len(other._items)", 2),
+        ("Stack.__eq__", "self._items == other._items", "len(self._items) == len(other._items)", 4),
     ],
 )
 def test_the_shortest_sequence_can_be_pasted(edited, tmp_path, target, before, after, calls):
@@ -39,7 +39,10 @@ def test_the_shortest_sequence_can_be_pasted(edited, tmp_path, target, before, a
     for name, shown in ("old.py", example.expected), ("new.py", example.got):
         scope = {}
         exec("\n".join([(tmp_path / name).read_text(), *statements]), scope)
-        assert repr(eval(last, scope)) == shown
+        try:
+            assert repr(eval(last, scope)) == shown
+        except IndexError as error:
+            assert shown == f"raised IndexError: {error}"
 
 
 def test_renaming_a_private_attribute_is_no_difference(edited):
@@ -64,6 +67,7 @@ def test_a_difference_is_told_of_the_method_that_has_it(edited):
         ("def f(s): return s.startswith('refs/heads/') and s[11:]", "11", "12"),
         ("def f(unit): return {'kilo': 3, 'mega': 6}[unit]", "6", "9"),
         ("def f(d):\n    ':type d: datetime.date'\n    return str(d)", "str(d)", "repr(d)"),
+        ("def f(thing): return str(thing)", "str(", "repr("),
         ("def f(n: int):\n    def add(m): return n + m\n    return add", "n + m", "n - m"),
         ("async def f(n: int):\n    for i in range(n): yield i", "yield i", "yield i % 4"),
     ],

@@ -61,13 +61,14 @@ def test_a_long_chain_of_elifs(edited, count):
     ("old", "new"),
     [
         ("def f(n): return '%d items' % n", "def f(n): return f'{int(n)} items'"),
+        ("def f(x): return x * 2", "def f(x): return x * 3 - x"),
         ("def f(xs): return len(xs) == 0", "def f(xs): return not len(xs)"),
         ("def f(xs: list[int]): return iter(xs[1:])", "def f(xs: list[int]): yield from xs[1:]"),
         ("def f(xs: list[float]): return sum(xs)", "def f(xs: list[float]): return sum(xs[::-1])"),
         ("def f(n: int): return n", "def f(n: int, more=0): return n + more"),
         (
             "def f(n: int): return n, -n",
-            "import collections\n_P = collections.namedtuple('P', 'a b')\ndef f(n): return _P(n, -n)",
+            "import collections as c\n_P = c.namedtuple('P', 'a b')\ndef f(n): return _P(n, -n)",
         ),
         (
             "def f(n: int):\n    if n < 0: raise ValueError('no')\n    return n",

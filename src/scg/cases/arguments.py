@@ -45,6 +45,7 @@ class Domain:
             else 0.0
             for at, each in enumerate(self.options)
         ]
+        self.spare: Option | None = None  # a type that the code takes, if perhaps only by luck
         self.scalars: Scalars | None = None
         self.wide = 0.25  # the chance of a number of any size
 

@@ -157,12 +157,12 @@ class Explorer:
         Cases that pass the `wanted` marks of each version are built on most.
         """
         first, rng = runs[0], self.rng
+        self.sequences.learn(first)
         is_new = any(run.features for run in runs)
         if first.outcome in (OUT_OF_STEPS, TOO_LARGE) or first.outcome.startswith(OVERRAN):
             self._blame(first.case, 0.5 if first.outcome.startswith(OVERRAN) else 0.9)
         if not (is_new or (first.operands and first.finished)):
             return False
-        self.sequences.learn(first)
         returned = self.has_returned(first)
         aims = any(
             not set(marks).isdisjoint(r.marks) for r, marks in zip(runs, wanted, strict=False)
@@ -205,6 +205,10 @@ class Explorer:
 
     def is_well_typed(self, case: Case) -> bool:
         return all(domain.option_for(value) for _, domain, value in self.sequences.given(case))
+
+    def has_spare_type(self, case: Case) -> bool:
+        given = self.sequences.given(case)
+        return any(d.spare and d.option_for(value) is d.spare for _, d, value in given)
 
     def valid_calls(self, run: Run, *, is_lenient: bool = False) -> int:
         """How many of the first calls show what the code is meant to do, by its first version.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from scg.cases.arguments import Domain
 from scg.cases.calls import Case
-from scg.cases.hints import NONE, Option
+from scg.cases.hints import NONE, STR, Option
 from scg.cases.live import MISUSED, NOT_CALLED, RETURNED, Caller, Run
 from scg.cases.members import ANY
 from scg.cases.parts import Path, replaced
@@ -130,6 +130,9 @@ def _choose(domain: Domain, scores: list[_Score]) -> None:
             is_kept = is_usable and (is_first(option, score) or not score.branches <= covered)
             weight = (0.1 + score.returned**0.5) * ((len(score.branches) + 1) / most) ** 2
             domain.weights[at] = weight if is_kept else 0.0
+            if not is_kept and option.family == ANY and option.hint == STR and score.returned == 1:
+                domain.weights[at], domain.spare = weight / 4, option
+                continue
         if domain.weights[at]:
             covered |= score.branches
             filled |= set() if option.hint == NONE else {repr(option.family)}

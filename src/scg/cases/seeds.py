@@ -28,7 +28,16 @@ _INFINITY = re.compile(r"(?i)\b(nan|inf|isnan|isinf|isfinite|is_nan|is_finite)\b
 
 
 def examples(code: LiveCode, target: Member) -> Examples:
-    """The calls made by the doctests and the manual's examples that speak of the target."""
+    """The calls that the examples for the target make."""
+    found: Examples = {}
+    for text in example_texts(code, target):
+        for name, cases in code.examples(target.definition.partition(":")[0], text).items():
+            found.setdefault(name, []).extend(cases)
+    return found
+
+
+def example_texts(code: LiveCode, target: Member) -> list[str]:
+    """The docstrings and the pages of the manual that have examples, and speak of the target."""
     module, _, qualname = target.definition.partition(":")
     names = {*qualname.split("."), *target.name.partition(":")[2].split(".")}
     mention = re.compile(rf"\b({'|'.join(map(re.escape, names))})\b")
@@ -41,11 +50,8 @@ def examples(code: LiveCode, target: Member) -> Examples:
 
     # Its neighbours' examples may call it, and else they still show what its inputs look like.
     chosen = [entry for entry in sorted(texts, key=distance) if not all(distance(entry))]
-    found: Examples = {}
-    for _, text in (chosen or [entry for entry in texts if entry[0]])[:_MOST_TEXTS]:
-        for name, cases in code.examples(module, text[:_LONGEST_TEXT]).items():
-            found.setdefault(name, []).extend(cases)
-    return found
+    chosen = chosen or [entry for entry in texts if entry[0]]
+    return [text[:_LONGEST_TEXT] for _, text in chosen[:_MOST_TEXTS]]
 
 
 @lru_cache(64)

@@ -186,7 +186,8 @@ class Comparison:
                 hashlib.sha256(b"".join(d.name.encode() + d.digest for d in needed)).hexdigest()
             )
         chosen = (job.name, job.cases, job.draws, job.seed, job.survey, job.contract, job.messages)
-        return *chosen, sorted(job.avoided), code, self._data, repr(job.recorded)
+        texts = [seeds.example_texts(version, target.old) for version in job.versions]
+        return *chosen, sorted(job.avoided), code, self._data, texts, repr(job.recorded)
 
     @cached_property
     def _data(self) -> list[str]:

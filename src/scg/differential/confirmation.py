@@ -103,7 +103,8 @@ class Confirmer:
         small = shrunk(
             pair.old.case, self._explorer, lambda cases: self._first_like(pair, cases, has_history)
         )
-        for case in [small] if small is pair.old.case else [small, pair.old.case]:
+        # Code that is only slow finishes the least case on which it seemed to hang.
+        for case in [small] if pair.is_hang or small is pair.old.case else [small, pair.old.case]:
             found = self._confirmed(case)
             if found is not None:
                 return found if self._is_the_target_s(found) else None

@@ -100,6 +100,8 @@ class Pairs:
         for position, (how, _) in enumerate(new.notes[:valid]):
             if how == MISUSED and old.notes[position][0] != RETURNED:
                 valid = min(valid, self._explorer.valid_calls(new))
+            elif how != old.notes[position][0] and self._explorer.has_spare_type(old.case):
+                valid = min(valid, position)
         return valid
 
     def _is_ours(self, failure: str, *, is_old: bool) -> bool:

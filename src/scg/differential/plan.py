@@ -75,7 +75,7 @@ class Plan:
         """Each under one of its names: where it is defined if that is public, else the shortest."""
         classes = {t.name: t.old.definition for t in self.offered if t.old.kind == "class"}
         found: dict[object, Target] = {}
-        for target in sorted(self.offered, key=lambda t: (t.name != t.old.definition, len(t.name))):
+        for target in sorted(self.offered, key=_remoteness):
             old, new = target.old, target.new
             if new and not (old.kind == "constant" and old.owner in classes):
                 found.setdefault(
@@ -175,3 +175,8 @@ class Plan:
     @cached_property
     def _classes(self) -> dict[str, str]:
         return {t.name: t.old.definition for t in self.offered if t.old.kind == "class"}
+
+
+def _remoteness(target: Target) -> tuple[bool, bool, int]:
+    name, definition = target.name, target.old.definition
+    return name != definition, name.partition(":")[0] != definition.partition(":")[0], len(name)

@@ -82,3 +82,7 @@ def _plainer(value: Any) -> Iterator[Any]:
         yield Object(kind, "lambda x: x")
     else:
         yield from simpler(value, [])
+    if type(value) is int and 9 < abs(value) < 10**20:  # what matters may be one of its digits
+        digits = str(value)
+        for at in range(value < 0, len(digits)):
+            yield from (int(digits[:at] + new + digits[at + 1 :]) for new in ("", "0", "1"))

@@ -160,7 +160,7 @@ class Observer:
         if isinstance(value, BaseException):
             getters["{0}.args"] = lambda error: error.args
         if base := next((base for base in _BUILT_IN if isinstance(value, base)), None):
-            getters[f"{base.__name__}({{0}})"] = describe
+            getters[f"{base.__name__}({{0}})"] = tuple if base is tuple else describe
         elif self._consume and isinstance(value, Mapping):
             getters["dict({0})"] = lambda m: {k: m[k] for k in list(islice(m, MOST_ITEMS))}
         elif self._consume and isinstance(value, Iterable) and not isinstance(value, Iterator):

@@ -153,7 +153,8 @@ def build(loader: Any, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], b
         new, operands = [*TRACER.hits] if options["branches"] else [], []
         if learns:
             # The first case that returns after a branch is worth keeping, though another raised.
-            new = [*{2 * feature + run.returned for feature in TRACER.features()} - known]
+            features = (0, *TRACER.features())  # 0 stands for code that has no branch
+            new = [*{2 * feature + run.returned for feature in features} - known]
             known.update(new)
             operands = TRACER.operands() if new or next(turns) % _ONE_IN == 0 else []
         marks = [[*run.entered], [*run.marks]]

@@ -232,5 +232,6 @@ def documented(docstring: str, name: str, scope: dict[str, Any]) -> Hint:
             return ("one of", *sorted(ast.literal_eval(text), key=repr))
     text = re.sub(r"(\w+) of (\w+?)s?\b", r"\1[\2]", text)
     words = _Scope(_WORDS | {k: v for k, v in scope.items() if k not in _WORDS})
+    text = text.replace("datetime.", "")
     parts = re.split(r",? or |/|, (?![^\[]*\])", text) if text else []
     return union([hint for part in parts if (hint := _of_text(part.strip(), words, 0)) != ANY])
