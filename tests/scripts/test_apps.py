@@ -187,7 +187,7 @@ def test_a_gate_for_scripts(largest, write_jsonl, tmp_path):
     answered = gate.decide(rows[0]["question"], [RIGHT, RIGHT])
     assert (answered.code, answered.score) == (RIGHT, made.results[0].score)
     assert gate.decide(rows[9]["question"], [FIRST, RIGHT]).score == made.results[18].score
-    assert gate.decide(rows[0]["question"], ["print(-1)", RIGHT]).code is None
+    assert gate.decide(rows[0]["question"], [FIRST, RIGHT]).score < answered.score
 
 
 def test_a_gate_cannot_mix_scripts_with_functions_in_prose(largest, write_jsonl):
