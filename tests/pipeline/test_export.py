@@ -148,3 +148,56 @@ def test_real_evalplus_evaluates_the_file(exported, tmp_path, dataset):
 def test_a_bad_request_is_refused_before_any_work(options, reason):
     with pytest.raises(scg.InputError, match=reason):
         scg.fuzz("no such file", **options)
+
+
+STACK = (
+    "class Stack:\n    def __init__(self):\n        self.items = []\n\n"
+    '    def push(self, x: int):\n        """Add x."""\n{}\n\n'
+    '    def top(self) -> int:\n        """The last one added."""\n{}\n'
+)
+PUSH = "        self.items.append(x)"
+METHOD = "class Solution:\n    def most(self, xs: List[int]) -> int:\n"
+KINDS = {
+    "script": (
+        {
+            "problem_id": 1,
+            "question": "Print a + b.\n\nInput\nTwo integers a and b (1 ≤ a, b ≤ 50).",
+            "solutions": [SUM := "print(sum(map(int, input().split())))"],
+            "input_output": {"inputs": ["1 2\n", "30 4\n"], "outputs": ["3\n", "34\n"]},
+        },
+        SUM,
+        "print(max(3, *map(int, input().split())))",
+    ),
+    "method": (
+        {
+            "task_id": "most",
+            "prompt": METHOD,
+            "canonical_solution": "        return max(xs)\n",
+            "test": "assert Solution().most([1, 4, 2]) == 4",
+        },
+        METHOD + "        return nlargest(1, xs)[0]\n",
+        METHOD + "        return max(xs[:3])\n",
+    ),
+    "class": (
+        {
+            "task_id": "stack",
+            "prompt": STACK.format("", ""),
+            "canonical_solution": STACK.format(PUSH, "        return self.items[-1]"),
+        },
+        STACK.format("        self.items += [x]", "        return self.items[::-1][0]"),
+        STACK.format(PUSH, "        return self.items[0]"),
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_pytest_takes_every_kind_of_python_program(kind, write_jsonl, tmp_path):
+    row, right, wrong = KINDS[kind]
+    options = {"out": tmp_path, "export": "pytest", "tests": 20, "workers": 1}
+    assert scg.fuzz(write_jsonl("p.jsonl", [row]), **options).summary.export.problems == 1
+    for code, result in ((right, "1 passed"), (wrong, "1 failed")):
+        (tmp_path / "mine.py").write_text(code)
+        output = run_pytest(tmp_path, "--solution=mine.py").stdout
+        assert result in output, output
+    assert "expected" in output

@@ -9,8 +9,9 @@ from scg.values.parts import Arguments
 
 _SLOWER = 10  # times the reference's time, which right code may take
 # (length, number) for arguments with no stated limit. Far ones need something to vouch for them.
-_NEAR = ((0, 40), (40, 40), (0, 1000), (1000, 1000))
-_FAR = ((0, 10**5), (10**4, 10**5), (0, 10**6), (0, 10**9))
+# All are prime, which is the worst case for code that looks for a divisor or a period.
+_NEAR = ((0, 41), (41, 41), (0, 1009), (1009, 1009))
+_FAR = ((0, 100_003), (10_007, 100_003), (0, 1_000_003), (0, 10**9 + 7))
 
 
 class LargeInputs:

@@ -62,7 +62,7 @@ class Growth:
     def _number(self, name: str, old: int, items: int) -> int:
         high = self._highs.get((name, False))
         if high is None:
-            return self._unstated[1] + self._rng.below(3) if self._unstated[1] else old
+            return self._unstated[1] or old
         low = self._lows.get((name, False), min(0, high))
         high = max(low, high if items == MOST_ITEMS else min(high, items))
         if self._pattern == "few":  # a window or a count is costliest well inside its range

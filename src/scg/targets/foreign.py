@@ -46,7 +46,6 @@ class Converted(NamedTuple):
 
 
 class Foreign(Function):
-    exportable = False
     input_source = "black box"
     shrunk: tuple[Status, ...] = ()  # each round would cost a start of the candidate
 
@@ -59,6 +58,9 @@ class Foreign(Function):
         if found := locate(code, self.task.language, program.entry or None):
             return program._replace(entry=found.name, owner=found.owner)
         return program._replace(owner=self.task.owner)
+
+    def export_form(self) -> None:
+        return None
 
     def typed_source(self, code: str, entry: str) -> str:
         found = locate(code, self.task.language, entry)

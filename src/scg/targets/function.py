@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -30,7 +31,6 @@ _NO_REFERENCE = "It has no reference, so it is judged on its own tests, which no
 
 
 class Function(Target):
-    exportable = True
     input_source = "arguments"
     shrunk: tuple[Status, ...] = ("wrong_answer", "error")
     allows_several = ANY_RESULT
@@ -121,6 +121,9 @@ class Function(Target):
 
     def generator_request(self) -> str:
         return f"It must return the tuple of the arguments of `{self.problem.entry_point}`."
+
+    def export_form(self) -> dict[str, Any] | None:
+        return {"kind": "function"}
 
     def cases(self, examples: Sequence[Example], entry: str, runner: Runner) -> list[Case]:
         if not examples:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
+from typing import Any
 
 from scg.cases import calls, from_tests, live
 from scg.cases.calls import Case
@@ -41,7 +42,6 @@ def _case(data: bytes) -> Case:
 
 
 class Live(Function):
-    exportable = False
     input_source = "calls"
     shrunk: tuple[Status, ...] = ()
 
@@ -112,6 +112,10 @@ class Live(Function):
 
     def matcher(self, reference: str, comparison: Comparison, runner: Runner) -> Matcher:
         return _Matcher(comparison, None, runner)
+
+    def export_form(self) -> dict[str, Any]:
+        roots = self.snapshot.roots if self.problem.module else None
+        return {"kind": "calls", "module": self.module, "roots": roots}
 
     def show(self, data: bytes) -> str:
         return "; ".join(Code(_case(data)).lines)

@@ -1,6 +1,7 @@
 """A Python method that is called on a new instance of its class each time, as LeetCode's are."""
 
 import re
+from typing import Any
 
 from scg.execution.program import Program
 from scg.execution.runner import Runner
@@ -15,8 +16,6 @@ _NODES = (
 
 
 class Method(Function):
-    exportable = False
-
     def program(self, code: str, entry: str | None = None, *, watch: bool = False) -> Program:
         program = super().program(code, entry, watch=watch)
         return program._replace(owner=self.task.owner, in_place=self.task.returns == "None")
@@ -30,6 +29,10 @@ class Method(Function):
     def declares_none(self) -> bool | None:
         returns = self.task.returns
         return bool(re.search("Node|None|Optional", returns)) if returns else None
+
+    def export_form(self) -> dict[str, Any]:
+        program = self.program("")
+        return {"kind": "method", "owner": program.owner, "in_place": program.in_place}
 
     def generator_request(self) -> str:
         has_nodes = any("Node" in (p.annotation or "") for p in self.task.parameters or ())

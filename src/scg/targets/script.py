@@ -101,6 +101,9 @@ class Script(Target):
     def generator_request(self) -> str:
         return "It must return the whole text of standard input, as one string."
 
+    def export_form(self) -> dict[str, Any]:
+        return {"kind": "script"}
+
     def cases(self, examples: Sequence[Example], entry: str, runner: Runner) -> list[Case]:
         return [
             (encode((e.call,)), encode(e.expected) if e.expected else outcomes.NOT_RUN)

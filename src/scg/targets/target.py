@@ -23,7 +23,6 @@ class Target(ABC):
 
     takes_text = False  # its one argument is the text of standard input
     process_per_test = False  # so it is run on no more tests than are needed
-    exportable = False  # its tests can be written as plain calls of a Python function
     shares_tests = False  # an original's tests serve it as they are
     input_source: str  # a key of `scg.fuzzing.suite.SOURCES`
     shrunk: tuple[Status, ...] = ()  # the failures for which a smaller input is looked for
@@ -176,6 +175,10 @@ class Target(ABC):
     @abstractmethod
     def generator_request(self) -> str:
         """Tells a model what its generator must return."""
+
+    def export_form(self) -> dict[str, Any] | None:
+        """How an exported test calls it: a `kind`, and what that needs. None if none can."""
+        return None
 
     # Tests that the prompt shows, or that a model writes
 

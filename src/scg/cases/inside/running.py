@@ -88,7 +88,7 @@ def warm_up(options: dict[str, Any]) -> None:
     if options.get("traced", True):
         FINDER.compiler = compiler
     vars(builtins)[BACKWARDS] = backwards
-    _tame_time_and_chance()
+    tame_time_and_chance()
     for module in options["modules"]:
         TRACER.start(_STEPS_AN_IMPORT)  # a script without a guard may never end
         try:
@@ -100,7 +100,7 @@ def warm_up(options: dict[str, Any]) -> None:
     is_warm = True
 
 
-def _tame_time_and_chance() -> None:
+def tame_time_and_chance() -> None:
     """Waiting costs steps and no time, and each job can seed the generators made at import."""
     real_sleep, real_seed = asyncio.sleep, random.Random.seed
 

@@ -15,7 +15,18 @@ from scg.targets import target_of
 
 __all__ = ["Export", "exporter"]
 
-_WRITERS = {"evalplus": write_evalplus, "pytest": write_pytest}
+_WRITERS = {
+    "evalplus": (
+        write_evalplus,
+        ("function",),
+        "only Python functions can be exported to EvalPlus",
+    ),
+    "pytest": (
+        write_pytest,
+        ("function", "method", "script", "calls"),
+        "a function in another language cannot be exported",
+    ),
+}
 
 
 class Exporter(NamedTuple):
@@ -25,16 +36,16 @@ class Exporter(NamedTuple):
     def __call__(
         self, bench: Workbench, prepared: Preparation, staged: Path | None = None
     ) -> Export:
-        """Write into `staged`, whose files will be moved to `out`.
-
-        Both forms call a Python function, so other kinds of problem are left out.
-        """
-        others = [n for n, one in prepared.ready.items() if not target_of(one.problem).exportable]
-        left_out = dict.fromkeys(others, "all of its tests: only Python functions can be exported")
-        functions = {name: one for name, one in prepared.ready.items() if name not in left_out}
-        written = _WRITERS[self.kind](
-            self.out, staged or self.out, bench, prepared._replace(ready=functions)
-        )
+        """Write into `staged`, whose files will be moved to `out`."""
+        write, kinds, limit = _WRITERS[self.kind]
+        left_out = {}
+        for task, one in prepared.ready.items():
+            if one.no_suite:
+                left_out[task] = f"all of its tests: it has no suite, as {one.no_suite}"
+            elif (target_of(one.problem).export_form() or {}).get("kind") not in kinds:
+                left_out[task] = f"all of its tests: {limit}"
+        ready = {task: one for task, one in prepared.ready.items() if task not in left_out}
+        written = write(self.out, staged or self.out, bench, prepared._replace(ready=ready))
         return replace(written, left_out=left_out | written.left_out)
 
 
