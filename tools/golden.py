@@ -4,6 +4,7 @@
     /path/to/release/bin/python -m tools.golden files tests/golden/stored
 
 Never run it with the working tree's own scg: the tests would then compare the code with itself.
+The exception is `version-2 tests/golden/version-2.json`, until a release has that version.
 """
 
 import json
@@ -59,7 +60,21 @@ def scores(target: Path) -> None:
     target.write_text(json.dumps(golden, indent=1) + "\n")
 
 
+def version_2(target: Path) -> None:
+    runner, prompts = open_runner(), cases.written_prompts().items()
+    python = [name for name, case in cases.DECISIONS.items() if "language" not in case]
+    with tempfile.TemporaryDirectory() as folder:
+        golden = {
+            "probes": {
+                n: cases.probe_digest(p, runner, 2) for n, p in prompts if p.kind == "python"
+            },
+            "decisions": {name: cases.decide(name, "auto", Path(folder), 2) for name in python},
+        }
+    target.write_text(json.dumps(golden, indent=1) + "\n")
+
+
 if __name__ == "__main__":
-    if Path(scg.__file__).is_relative_to(Path(__file__).resolve().parents[1] / "src"):
+    is_own = Path(scg.__file__).is_relative_to(Path(__file__).resolve().parents[1] / "src")
+    if is_own and sys.argv[1] != "version-2":
         sys.exit("This is the working tree's scg. Use the Python of an installed release.")
-    {"scores": scores, "files": files}[sys.argv[1]](Path(sys.argv[2]))
+    {"scores": scores, "files": files, "version-2": version_2}[sys.argv[1]](Path(sys.argv[2]))

@@ -177,14 +177,18 @@ def _shown(decision):
     return {"id": decision.certificate_id, "score": decision.score, "code": decision.code}
 
 
-def decide(name, gate, folder):
+def decide(name, gate, folder, version=1):
     case = DECISIONS[name]
     rows = [
         {"response": text, "logprobs": [-0.1 * at, -0.25], "verbal": 0.9 / at, "score": 0.7 / at}
         for at, text in enumerate(case["replies"], 1)
     ]
     rows[0] |= {key: case.get(key) for key in ("asserts", "proposed")}
-    loaded = _gate(folder, _fields(gate, case), score=shortest if gate == "function" else None)
+    fields = _fields(gate, case)
+    if version == 2:
+        fields |= {"extraction": 3, "kinds": [case.get("kind", "function")]}
+        fields["score"]["version"] = version
+    loaded = _gate(folder, fields, score=shortest if gate == "function" else None)
     return _shown(loaded.decide(case["prompt"], rows))
 
 

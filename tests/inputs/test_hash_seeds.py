@@ -13,7 +13,6 @@ groups = [frozenset(word) for word in ("cat", "dog", "bird", "fish", "emu")]
 for example in ((set(groups),), ({(group, 1) for group in groups},)):
     for version in (v1, v2):
         print(*version.calls(Task(prompt="Write f."), "def f(xs): pass", "f", [encode(example)]))
-print(v2.fingerprint())
 """
 
 

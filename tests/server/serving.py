@@ -37,6 +37,8 @@ def code(k):
 
 def model(call):
     k, how = re.search(r"Add (\d+) \((\w+)\)", call.prompt).groups()
+    if how == "split":
+        return chat([f"def f(n):\n    return {body}" for body in ("-1", "1 // n", "1 // n")])
     reply = {
         "wrong": "def f(n):\n    return -1",
         "hang": "def f(n):\n    while True: pass",

@@ -68,6 +68,7 @@ def test_an_answer_is_the_librarys_decision(served, gate, upstream):
         "certificate_id": expected.certificate_id,
         "alarms": [],
         "reason": expected.reason,
+        "disagreement": None,
     }
     assert upstream.calls[0].body == upstream.calls[1].body
     assert reply.usage.total_tokens == 10 + 3 * 7
@@ -83,6 +84,14 @@ def test_an_abstention_is_an_ordinary_reply(served, how):
     assert reply.scg["reason"] in choice.message.refusal
     assert reply.scg["answered"] is False
     assert "def f" not in reply.to_json()
+
+
+def test_an_abstention_asks_where_the_replies_differ_and_logs_none_of_it(served, gate):
+    reply = served.ask(prompt(3, "split"))
+    question = "For `f(0)`, should it raise, or return -1?"
+    assert reply.scg["disagreement"]["question"] == question
+    assert question in reply.choices[0].message.refusal
+    assert "f(0)" not in str(logged(gate, "SELECT * FROM decisions WHERE id = ?", reply.id))
 
 
 @pytest.mark.parametrize("how", ["right", "wrong"])

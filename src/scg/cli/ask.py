@@ -47,6 +47,7 @@ def ask(
     """Get code that the gate accepts, or "I don't know"."""
     from scg.files.reading import read_records
     from scg.files.text import read_source, read_standard_input
+    from scg.gate.decision import advice
     from scg.gate.live import Gate
 
     loaded = Gate.load(gate, base_url=base_url, sandbox=sandbox, python=python)
@@ -71,4 +72,6 @@ def ask(
         else:
             emit(decision.code)  # to a file or a pipe, exactly the code that was scored
         warn(decision.reason)
+        if decision.disagreement:
+            warn(advice(decision.disagreement))
     raise Exit(1 if decision.code is None else 0)

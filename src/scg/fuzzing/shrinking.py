@@ -54,8 +54,10 @@ class Shrinker:
         best, status, rng = decode(failure.input), outcomes.status(failure.got), Rng(0)
         for _ in range(_ROUNDS):
             variants = (enforce(self._rules, v, rng) for v in islice(self._variants(best), 1000))
-            limit = _size(best)
-            smaller = sorted((v for v in variants if v is not None and _size(v) < limit), key=_size)
+            limit = size_of(best)
+            smaller = sorted(
+                (v for v in variants if v is not None and size_of(v) < limit), key=size_of
+            )
             traces = self._oracle.trace(encoded(smaller)[:_BATCH])
             if not traces:
                 break
@@ -88,7 +90,7 @@ class Shrinker:
         return any(s.fields is not None or s.closed for slot in self._signature.slots for s in slot)
 
 
-def _size(arguments: Arguments) -> tuple[int, float, bytes]:
+def size_of(arguments: Arguments) -> tuple[int, float, bytes]:
     data = encode(arguments)
     numbers = [min(abs(leaf), 1e300) for leaf in leaves(arguments) if type(leaf) in (int, float)]
     return len(data), sum(number for number in numbers if number == number), data

@@ -4,6 +4,7 @@ import msgspec
 
 from scg.gate.file import GateFile
 from scg.records import FLAWS, Candidate
+from scg.scores.disagreement import Disagreement
 from scg.stats.certificate import UNPROVED
 
 
@@ -16,6 +17,14 @@ class Decision(msgspec.Struct, frozen=True, kw_only=True):
     risk_bound: float | None
     reason: str
     certificate_id: str
+    disagreement: Disagreement | None = None  # for an abstention, if the replies differ on an input
+
+
+def advice(disagreement: Disagreement) -> str:
+    return (
+        f"The replies disagree. {disagreement.question} Say so in the prompt, and check the new "
+        "answer yourself: a prompt that was reworded after an abstention is outside the bound."
+    )
 
 
 def decision(

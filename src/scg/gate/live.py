@@ -21,7 +21,7 @@ from scg.gate.file import GateFile, difference, read_gate
 from scg.gate.measuring import measure, observation
 from scg.prompts.edits import edit_prompt
 from scg.records import Candidate, ModelSetup, Task
-from scg.scores import recipe
+from scg.scores import disagreement, recipe
 from scg.scores.behaviour import Behaviour
 from scg.scores.recipe import Recipe, UserScore
 from scg.stats import Certificate
@@ -169,7 +169,12 @@ class Gate:
             if n in score.parts and n != "codet"
         ]
         shown = f" ({', '.join(parts)})" if parts else ""
-        return decision(self._file, candidates[0], value, shown, measured.examples)
+        made = decision(self._file, candidates[0], value, shown, measured.examples)
+        if made.code is not None or not self.runs_code:
+            return made
+        codes, proposed = [one.code for one in candidates], candidates[0].proposed
+        found = disagreement.find(task, codes, proposed, self._runner())
+        return msgspec.structs.replace(made, disagreement=found)
 
     def _task(self, prompt: str, before: str | None) -> Task:
         if not prompt.strip():

@@ -10,7 +10,6 @@ from scg import models
 from scg.errors import InputError
 from scg.execution.sandbox.interpreter import inspect
 from scg.gate.file import GateFile, difference
-from scg.probes import v2
 from scg.prompts.edits import edit_task
 from scg.prompts.tasks import task_of_version
 from scg.records import ModelSetup, Task
@@ -55,11 +54,6 @@ def recipe_of(file: GateFile, function: UserScore | None) -> Recipe:
             f"This gate uses version {score.version} of the scores and {file.extraction} "
             f"of code extraction; this scg has {VERSION} and {EXTRACTION_VERSION}. "
             "Upgrade scg, or calibrate again."
-        )
-    if score.version == VERSION and "agreement" in score.parts and score.probes != v2.fingerprint():
-        raise InputError(
-            "This scg compares samples on other inputs than the one that calibrated this gate, so "
-            "the threshold does not hold here. Use that scg, or calibrate again on your samples."
         )
     names = () if score.name == "function" else (score.name, *score.parts)
     if unknown := [name for name in names if name not in recipe.NAMES]:

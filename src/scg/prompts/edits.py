@@ -20,3 +20,7 @@ def edit_task(prompt: str) -> Task | None:
     """None unless the prompt is laid out as `edit_prompt` lays it out."""
     found = _PROMPT.match(prompt)
     return Task(prompt=prompt, before=found["before"]) if found else None
+
+
+def instruction_of(task: Task) -> str:
+    return _PROMPT.sub("", task.prompt, count=1)

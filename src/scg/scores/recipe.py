@@ -8,10 +8,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
-from msgspec import UNSET, UnsetType
 
 from scg.errors import InputError
-from scg.probes import v2
 from scg.records import Candidate, Task
 from scg.scores.behaviour import VERSION, Behaviour
 
@@ -47,7 +45,6 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True):
     proposals: bool = False  # `agreement` may use calls that the model proposed
     function: str | None = None  # the name of the user's own
     version: int = 1
-    probes: str | UnsetType = UNSET  # the fingerprint of the inputs, unless they are frozen
 
     @property
     def runs_code(self) -> bool:
@@ -107,7 +104,7 @@ def choose(
     lacking["given"] = [c for c in served if not c.score]
     lacking["verbal"] = [] if any(c.verbal for c in served) else served
     lacking["agreement"] = [] if usual > 1 else served
-    shown = any(example.expected for task, _ in groups for example in task.examples)
+    shown = any(_has_examples(task) for task, _ in groups)
     lacking["examples"] = [] if shown else served
     lacking["codet"] = [] if any(c.asserts for c in served) else served
     usable = [name for name in NAMES[1:] if not lacking[name]]
@@ -136,8 +133,14 @@ def choose(
         samples=usual if compares or "codet" in parts else 1,
         proposals=compares and any(c.proposed for c in served),
         version=VERSION,
-        probes=v2.fingerprint() if compares else UNSET,
     )
+
+
+def _has_examples(task: Task) -> bool:
+    """An edit always has some: it must change the code, and break nothing."""
+    if task.kind == "function":
+        return any(example.expected for example in task.examples)
+    return task.kind == "edit" or ">>>" in task.prompt
 
 
 def function_name(function: UserScore) -> str:

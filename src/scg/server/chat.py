@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from scg.gate.decision import advice
 from scg.gate.monitor import Recorded
 from scg.models import Usage
 from scg.prompts.edits import edit_prompt
@@ -145,6 +146,7 @@ def _head(kind: str, recorded: Recorded, model: str) -> dict[str, object]:
             "certificate_id": decision.certificate_id,
             "alarms": recorded.alarms,
             "reason": _reason(recorded),
+            "disagreement": decision.disagreement,
         },
     }
 
@@ -163,6 +165,8 @@ def _message(recorded: Recorded) -> dict[str, object]:
     if decision.code is not None:
         return {"role": "assistant", "content": decision.code, "refusal": None}
     refusal = f"{ABSTENTION} {decision.reason}"
+    if decision.disagreement:
+        refusal += f" {advice(decision.disagreement)}"
     return {"role": "assistant", "content": ABSTENTION, "refusal": refusal}
 
 
