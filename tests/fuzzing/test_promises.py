@@ -137,3 +137,10 @@ def test_several_answers_and_tests_out_of_range_are_warned_of(judged):
     warnings, _ = judged(reference, tests, "given", prompt=prompt)
     assert "'return any of them'" in warnings
     assert "f([1, 2, 3, 4]) is outside the stated range `xs: length <= 3`" in warnings
+
+
+def test_a_tie_that_the_prompt_does_not_break_is_no_test(fuzzed):
+    calls = "f(['a', 'bcd', 'ef'])", "f(['wxyz', 'g'])"
+    reference, other = (f"def f(ws): return max({ws}, key=len)" for ws in ("ws", "ws[::-1]"))
+    assert fuzzed(reference, *calls, prompt="The longest.").verdict(other).status == "pass"
+    assert fuzzed(reference, *calls, prompt="The first longest.").verdict(other).status != "pass"

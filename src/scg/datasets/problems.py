@@ -19,6 +19,7 @@ from scg.errors import InputError, Unusable
 from scg.files import limits
 from scg.files.folders import data_files
 from scg.files.reading import FilePath, Row, read_records
+from scg.prompts.tasks import parse_task
 from scg.records import Problem
 from scg.source.languages.names import language_of_task
 from scg.store.shelf import Shelf
@@ -113,6 +114,21 @@ def _format_of(row: Row, instruction: str) -> tuple[str, _Reader]:
     if is_mbpp and (key := task_key(task_id)).isdigit():
         task_id = f"Mbpp/{key}"
     return task_id, problem_rows.from_mbpp if is_mbpp else problem_rows.from_native
+
+
+def asks_for_scripts(source: FilePath, problems: ProblemSet) -> bool:
+    """A live gate has only a prompt to go by, and must read each as calibration did."""
+    if not any(problem.task.script for problem in problems.problems):
+        return False
+    for problem in problems.problems:
+        task = problem.task
+        if not task.script and parse_task(task.prompt, task.language, scripts=True).script:
+            raise InputError(
+                f"{source} has whole programs, and {problem.task_id} asks for a function without "
+                "starter code. A gate could not tell such prompts apart. Calibrate each kind on "
+                "its own, or end each function's prompt with its `def` line."
+            )
+    return True
 
 
 def _from_rows(

@@ -52,8 +52,9 @@ def describe(outcome: bytes, before: bytes | None = None) -> str:
     if value is Undecodable:
         return "<an unreadable value>"
     if before is not None and isinstance(value, tuple) and len(value) == 2:
-        changed = not outcome.endswith(b",%b]}" % before)
-        return show(value[0]) + f", leaving the arguments as {show(value[1])}" * changed
+        if outcome.endswith(b",%b]}" % before):
+            return show(value[0])
+        return f"{show(value[0])}, leaving the arguments as {show(value[1])}"
     return show(value)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from scg.execution.sandbox.lines import Job
-from scg.records import Module, Problem, Snapshot, Task
+from scg.records import Module, Snapshot
 from scg.values.encoding import decode
 
 _INNER_IMPORT = re.compile(r"\n[ \t]+(?:import|from) ([\w.]+)")
@@ -35,17 +35,10 @@ class Program(NamedTuple):
     module: str = ""
     warm_up: tuple[str, dict[str, Any]] | None = None
 
-    @classmethod
-    def of(cls, problem: Problem, source: str, *, watch_arguments: bool = False) -> "Program":
-        program = cls.for_task(problem.task, source, problem.entry_point)
-        return program._replace(
-            modules=problem.modules, package=problem.package, watch_arguments=watch_arguments
-        )
-
-    @classmethod
-    def for_task(cls, task: Task, source: str, entry: str) -> "Program":
-        program = cls(source, entry, language=task.language, owner=task.owner, script=task.script)
-        return program._replace(in_place=bool(task.owner) and task.returns == "None")
+    @property
+    def mode(self) -> str:
+        """As the harnesses in other languages are told it."""
+        return "script" if self.script else "watch" if self.watch_arguments else "call"
 
     @property
     def forks(self) -> bool:

@@ -27,7 +27,7 @@ from scg.targets import Target, target_of
 from scg.targets.faults import unusable
 from scg.targets.matching import same
 from scg.values.encoding import decode, encode
-from scg.values.parts import Arguments, leaves, update
+from scg.values.parts import Arguments, leaves, spelling, update
 from scg.values.rng import Rng
 
 _LEAST_POOL = 2400
@@ -109,20 +109,24 @@ def explore(job: Job) -> Pool:
 def _without_ties(traces: list[Trace], examples: list[Trace], oracle: Oracle) -> list[Trace]:
     """Leave out the inputs on which the reference picks among equals by their order.
 
-    That is so if it picks other items from a reversed list, or answers otherwise for a reversed
-    dict, though it does for no example and for few inputs, and the prompt speaks of no order.
+    That is so if it picks other items once a list is rearranged, though it does so for no example
+    and for few inputs, and the prompt speaks of no order.
     """
     if len(examples) < 2 or _ORDER_MATTERS.search(oracle.target.task.prompt):
         return traces
 
     def tied(some: list[Trace], at: int) -> list[bool]:
-        turned = [update(trace.arguments, (at,), _turned) for trace in some]
-        got = oracle.runner.run(oracle.reference, pack(map(encode, turned))).outcomes
-        return [not same(a, t.outcome, oracle.comparison) for a, t in zip(got, some, strict=True)]
+        flags = [False] * len(some)
+        for change in (_turned, _sorted, lambda items: _turned(_sorted(items))):
+            inputs = (encode(update(trace.arguments, (at,), change)) for trace in some)
+            got = oracle.runner.run(oracle.reference, pack(inputs)).outcomes
+            for i, trace in enumerate(some):
+                flags[i] |= not same(got[i], trace.outcome, oracle.comparison)
+        return flags
 
     for at, (value, *_) in enumerate(zip(*(trace.arguments for trace in examples), strict=False)):
         picks = isinstance(value, list | tuple) and all(_is_picked(t, at) for t in examples)
-        if (picks or isinstance(value, dict)) and not any(tied(examples, at)):
+        if picks and not any(tied(examples, at)):
             flags = tied(traces, at)
             if sum(flags) <= _MOST_TIED * len(traces):
                 traces = oracle.keep(traces, [not flag for flag in flags], TIED)
@@ -273,7 +277,9 @@ def _matters(rule: Rule, signature: Signature, examples: list[Trace], oracle: Or
     return any(results.get(encoded([new])[0][0]) != old.outcome for new, old in pairs)
 
 
+def _sorted(value: object) -> object:
+    return type(value)(sorted(value, key=spelling)) if isinstance(value, list | tuple) else value
+
+
 def _turned(value: object) -> object:
-    if isinstance(value, dict):
-        return dict(reversed(value.items()))
     return value[::-1] if isinstance(value, list | tuple) else value

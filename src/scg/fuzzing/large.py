@@ -7,10 +7,11 @@ from scg.fuzzing.oracle import Oracle, Trace, encoded
 from scg.inputs.growth import MOST_ITEMS, PATTERNS, Growth, Pattern
 from scg.values.parts import Arguments
 
+_LARGEST_BYTES = 8 << 20
 _SLOWER = 10  # times the reference's time, which right code may take
 # (length, number) for arguments with no stated limit. Far ones need something to vouch for them.
 # All are prime, which is the worst case for code that looks for a divisor or a period.
-_NEAR = ((0, 41), (41, 41), (0, 1009), (1009, 1009))
+_NEAR = ((0, 41), (41, 41), (0, 1009), (211, 1009))
 _FAR = ((0, 100_003), (10_007, 100_003), (0, 1_000_003), (0, 10**9 + 7))
 
 
@@ -31,6 +32,8 @@ class LargeInputs:
         cases = encoded([] if arguments is None else [arguments])
         if not cases or any(trace.data == cases[0][0] for trace in self.traces):
             return True
+        if len(cases[0][0]) > _LARGEST_BYTES:
+            return False
         traces, seconds = self._oracle.trace_at_full_speed(cases)
         if traces := self._confirm(traces):
             self.traces += traces

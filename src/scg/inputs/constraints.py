@@ -124,8 +124,7 @@ def unread_promises(prompt: str) -> list[str]:
 
 
 def _stated(task: Task, signature: Signature, shown: list[Arguments]) -> list[Rule]:
-    text = task.prompt.partition(f"class {task.owner}")[0] if task.owner else task.prompt
-    text = plain_notation(text[:_LONGEST_PROMPT])
+    text = plain_notation(task.prompt[:_LONGEST_PROMPT])
     text = re.sub(r"\blen\((\w+(?:\[\w\])?)\)|\|(\w+)\|", r"\1\2.length", text)
     text = re.sub(r"\b([A-Za-z]+)_\{?([ij])(?:, ?(j))?\b\}?", r"\1[\2][\3]", text).replace("[]", "")
     text = re.sub(r"\bmin\(([^(),]+), *([^(),]+)\)", r"min{\1,\2}", text).replace('"""', "\n")

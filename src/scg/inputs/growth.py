@@ -31,6 +31,7 @@ class Growth:
                 self._lows[place] = bound + (order == ">")
             if order[0] != ">":
                 self._highs[place] = bound - (order == "<")
+        self._pattern: Pattern = "wide"
         self._conditions = [rule.text.partition(": ")[::2] for rule in rules]
 
     @property
@@ -47,6 +48,17 @@ class Growth:
         """
         self._pattern, self._unstated = pattern, unstated
         made = []
+        # Mending makes each collection as long as what it is tied to, so those must stay in bounds.
+        ties = [
+            (place, text)
+            for place, text in self._conditions
+            if re.match(r"length [=>]= \D|same l", text)
+        ]
+        self._sizes = {name for _, text in ties for name in re.findall(r"\w+", text)}
+        is_grid = any("[" in place for place, _ in ties) or any(
+            text == "square" for _, text in self._conditions
+        )
+        self._longest = math.isqrt(items) if is_grid else items
         for name, slot, old in zip(
             self._signature.names, self._signature.slots, like, strict=False
         ):
@@ -61,8 +73,10 @@ class Growth:
 
     def _number(self, name: str, old: int, items: int) -> int:
         high = self._highs.get((name, False))
+        longest = self._longest if name in self._sizes else math.inf
         if high is None:
-            return self._unstated[1] or old
+            return int(min(self._unstated[1] or old, longest))
+        high = int(min(high, longest))
         low = self._lows.get((name, False), min(0, high))
         high = max(low, high if items == MOST_ITEMS else min(high, items))
         if self._pattern == "few":  # a window or a count is costliest well inside its range
@@ -110,7 +124,7 @@ class Growth:
         seen = max(map(len, shape.seen), default=3)
         is_tied = self._has(label, "length [<=]|same length")
         usual = items if is_tied else seen if "[" in label else max(seen, self._unstated[0])
-        return max(1, min(self._highs.get((label, True), usual), items))
+        return max(1, min(self._highs.get((label, True), usual), items, self._longest))
 
     def _integers(self, shape: Shape, label: str, count: int) -> list[int]:
         rng, every = self._rng, (re.sub(r"\[\d+\]$", "[*]", label), False)

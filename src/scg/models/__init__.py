@@ -10,10 +10,10 @@ from scg.models.protocol import (
     Unavailable,
     Usage,
 )
-from scg.models.questions import needs_proposals
 from scg.models.sampling import Dialogue, Sampled, sample
 from scg.models.specs import default_setup, open_model
 from scg.models.templates import template_for
+from scg.prompts.tasks import needs_proposals
 
 __all__ = [
     "BadPrompt",

@@ -33,17 +33,6 @@ def stated_probability(answer: str) -> float | None:
     return float(number) / whole if whole and float(number) <= whole else None
 
 
-def needs_proposals(task: Task) -> bool:
-    """Whether the prompt shows nothing from which calls could be made. A script takes none."""
-    if task.examples or task.parameters == () or task.script:
-        return False
-    if task.is_class or task.before is not None:  # one call a line could not test these
-        return False
-    if task.language != "python" and not task.entry_point:  # only a `def` is found in a reply
-        return False
-    return not any(parameter.annotation for parameter in task.parameters or ())
-
-
 def function_names(task: Task, reply: str) -> tuple[str, ...]:
     """The entry point, or for a prompt that names none, the reply's functions with parameters."""
     if task.entry_point:

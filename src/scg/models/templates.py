@@ -36,7 +36,7 @@ def template_for(tasks: Iterable[Task]) -> str:
     name = _NAMES.get(language, language.capitalize())
     scripts, methods = {script for _, script, _ in kinds}, {method for _, _, method in kinds}
     if True in scripts:
-        main = ", in a class Main," * (language == "java")
+        main = ", in a class Main," if language == "java" else ""
         program = f"a whole {name} program{main} that reads standard input and prints the answer"
         if False not in scripts:
             return f"{{prompt}}\n\nWrite {program}. {_ONLY_CODE}"

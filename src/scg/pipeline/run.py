@@ -9,7 +9,7 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from scg import stats
-from scg.datasets.problems import ProblemSet
+from scg.datasets.problems import asks_for_scripts
 from scg.errors import EnvironmentFault, InputError
 from scg.gate.familiarity import profile
 from scg.gate.file import GateFile, Scope
@@ -32,7 +32,6 @@ from scg.pipeline.served import (
     serve,
 )
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
-from scg.prompts.tasks import parse_task
 from scg.replies.extraction import EXTRACTION_VERSION
 from scg.reporting.stored import Details, Doubt, Result
 from scg.scores.recipe import UserScore
@@ -132,7 +131,7 @@ def run(
     if strategy is not None:
         require_known(strategy)
     every = load_problems(problems, options, samples)
-    scripts = _asks_for_scripts(problems, every)
+    scripts = asks_for_scripts(problems, every)
     generation = None
     if samples is None and model is not None:
         asked = Sampling(**sampling or {})
@@ -194,21 +193,6 @@ def run(
             write_report(staged, details)
     kept = tuple(results) if keep_results else ()
     return Run(summary=summary, results=kept, generation=generation)
-
-
-def _asks_for_scripts(source: FilePath, problems: ProblemSet) -> bool:
-    """A live gate has only a prompt to go by, and must read each as calibration did."""
-    if not any(problem.task.script for problem in problems.problems):
-        return False
-    for problem in problems.problems:
-        task = problem.task
-        if not task.script and parse_task(task.prompt, task.language, scripts=True).script:
-            raise InputError(
-                f"{source} has whole programs, and {problem.task_id} asks for a function without "
-                "starter code. A gate could not tell such prompts apart. Calibrate each kind on "
-                "its own, or end each function's prompt with its `def` line."
-            )
-    return True
 
 
 def conclude(

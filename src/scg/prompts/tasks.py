@@ -39,3 +39,14 @@ def task_of_version(version: int, prompt: str, language: str, *, scripts: bool) 
         return parse_task(prompt, language, scripts=scripts)
     PROMPT.check(len(prompt), "the prompt")
     return function_task(prompt) if version == 1 else _function_or_script(prompt, language, scripts)
+
+
+def needs_proposals(task: Task) -> bool:
+    """Whether the prompt shows nothing from which calls could be made. A script takes none."""
+    if task.examples or task.parameters == () or task.script:
+        return False
+    if task.is_class or task.before is not None:  # one call a line could not test these
+        return False
+    if task.language != "python" and not task.entry_point:  # only a `def` is found in a reply
+        return False
+    return not any(parameter.annotation for parameter in task.parameters or ())

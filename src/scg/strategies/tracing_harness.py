@@ -31,7 +31,7 @@ class _Brief(reprlib.Repr):
     def repr_dict(self, x: dict[Any, Any], level: int) -> str:
         items = islice(x.items(), self.maxdict if level > 0 else 0)
         shown = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
-        return "{" + ", ".join(shown + ["..."] * (len(shown) < len(x))) + "}"
+        return "{" + ", ".join([*shown, "..."] if len(shown) < len(x) else shown) + "}"
 
     def repr_instance(self, x: Any, level: int) -> str:
         kind = type(x)

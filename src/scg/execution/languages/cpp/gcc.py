@@ -94,7 +94,7 @@ class Gcc:
             (folder / "bits").mkdir()
             (folder / "bits/stdc++.h").touch()  # found before the real one
 
-        name = Path(recipe.header).stem + "-checked" * recipe.checked
+        name = Path(recipe.header).stem + ("-checked" if recipe.checked else "")
         folder = make_once(kit / name, precompile)
         return [*flags, f"-I{folder}", f"-I{kit}", "-include", recipe.header]
 
@@ -104,7 +104,11 @@ class Gcc:
         # With `main` wrapped, a function's file may have its own, which is never called.
         start = [] if recipe.script else ["-Wl,--wrap=main"]
         link = ["-fno-use-linker-plugin", "-no-pie", "-pthread", "-s", *start, "-o", "solution"]
-        objects = ["-Wl,solution.o", str(kit / "harness.o"), *["-lcrypto"] * recipe.crypto]
+        objects = [
+            "-Wl,solution.o",
+            str(kit / "harness.o"),
+            *(["-lcrypto"] if recipe.crypto else []),
+        ]
         return [
             [f"{GIVEN}/solution.cpp" if word == os.devnull else word for word in translate],
             ["solution.s" if word == os.devnull else word for word in assemble],

@@ -95,8 +95,9 @@ class Java:
         )
 
     def command(self, program: Program, kit: Path, megabytes: int, seed: int) -> Command:
-        mode = "script" if program.script else "watch" if program.watch_arguments else "call"
-        return self._java(kit, megabytes, mode, f"{GIVEN}/classes", program.owner, program.entry)
+        return self._java(
+            kit, megabytes, program.mode, f"{GIVEN}/classes", program.owner, program.entry
+        )
 
     def _java(self, kit: Path, megabytes: int, *arguments: str) -> Command:
         java = [str(self._home / "bin/java"), *_QUICK, f"-Xmx{megabytes}m"]

@@ -39,8 +39,7 @@ class JavaScript:
 
     def command(self, program: Program, kit: Path, megabytes: int, seed: int) -> Command:
         flags = [f"--max-old-space-size={megabytes}", "--stack-size=7000", "--v8-pool-size=1"]
-        mode = "script" if program.script else "watch" if program.watch_arguments else "call"
-        what = [f"{GIVEN}/solution.js", mode, program.owner, program.entry]
+        what = [f"{GIVEN}/solution.js", program.mode, program.owner, program.entry]
         variables = {"NODE_PATH": ":".join(_MODULES), "OPENSSL_CONF": os.devnull}
         arguments = [
             self._node,
