@@ -40,6 +40,14 @@ def test_bounds_in_the_story_are_kept_and_listed(fuzz, tmp_path):
     assert "a[*]: <= 100" in json.loads((tmp_path / "out" / "rules.json").read_text())["APPS/1"]
 
 
+def test_the_listed_rules_can_be_given_back_and_an_empty_list_changes_nothing(fuzz):
+    learned, health = fuzz(SECOND)
+    inputs, again = fuzz(SECOND, health.rules)
+    assert again.rules == health.rules
+    assert all(n >= 2 and 1 <= min(a) <= max(a) <= 100 for n, *a in inputs)
+    assert fuzz(SECOND, [])[0] == learned
+
+
 def test_rules_can_be_taken_away_and_added(fuzz):
     inputs, _ = fuzz(SECOND, ["n: >= 1", "a[*]: >= -5", "a: unique", "n: divisible by 2"])
     assert len(inputs) > 50

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Iterable
 
 from scg.fuzzing.oracle import Oracle, Trace, encoded
-from scg.inputs.growth import MOST_ITEMS, PATTERNS, Growth, Pattern
+from scg.inputs.growth import PATTERNS, Growth, Pattern
 from scg.values.parts import Arguments
 
+_SHARES = (1, 0.2, 0.02)  # of the stated limits
 _LARGEST_BYTES = 8 << 20
 _SLOWER = 10  # times the reference's time, which right code may take
 # (length, number) for arguments with no stated limit. Far ones need something to vouch for them.
@@ -40,21 +41,25 @@ class LargeInputs:
             self._slowest = max(self._slowest, seconds)
         return seconds < math.inf
 
-    def reach_limits(self, make: Callable[[Pattern, int], Arguments | None]) -> None:
-        """One input in each pattern, with fewer items once the reference has found it too slow."""
-        sizes = [MOST_ITEMS, MOST_ITEMS // 10, MOST_ITEMS // 200]
+    def reach_limits(self, make: Callable[[Pattern, float], Arguments | None]) -> None:
+        """One input in each pattern: the largest that the reference takes."""
+        shares = [*_SHARES]
         for pattern in PATTERNS:
-            while sizes and not self.try_input(make(pattern, sizes[0])):
-                del sizes[0]
+            count = len(self.traces)
+            for share in shares[:]:
+                if not self.try_input(make(pattern, share)):
+                    shares.remove(share)
+                if len(self.traces) > count:
+                    break
 
     def grow(self, growth: Growth, like: Arguments, *, vouched: bool) -> None:
         if growth.has_limits:
-            self.reach_limits(lambda pattern, items: growth.grown(like, pattern, items, (0, 0)))
+            self.reach_limits(lambda pattern, share: growth.grown(like, pattern, share, (0, 0)))
             return
         too_much: list[tuple[int, int]] = []
         steps: Iterable[tuple[int, int]] = _NEAR + _FAR if vouched else _NEAR
         for length, number in steps:
             if any(length >= a and number >= b for a, b in too_much):
                 continue
-            if not self.try_input(growth.grown(like, "wide", MOST_ITEMS, (length, number))):
+            if not self.try_input(growth.grown(like, "wide", 1, (length, number))):
                 too_much.append((length, number))

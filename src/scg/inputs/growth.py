@@ -15,7 +15,8 @@ from scg.values.rng import Rng
 # How the items are spread: over their whole range, over two values, all at the top, or in order.
 Pattern = Literal["wide", "few", "top", "ascending"]
 PATTERNS: tuple[Pattern, ...] = get_args(Pattern)
-MOST_ITEMS = 200_000  # in one argument
+_MOST_ITEMS = 200_000  # in one argument
+_SMALL = 100  # a limit that is never scaled down
 
 _BOUND = re.compile(r"(.+): (length )?(<=?|>=?|==) (-?\d+)")
 
@@ -39,14 +40,15 @@ class Growth:
         return any(self._lows.get(place) != high for place, high in self._highs.items())
 
     def grown(
-        self, like: Arguments, pattern: Pattern, items: int, unstated: tuple[int, int]
+        self, like: Arguments, pattern: Pattern, share: float, unstated: tuple[int, int]
     ) -> Arguments | None:
-        """With at most `items` in each argument. None if the rules could not be kept.
+        """With this share of the largest sizes. None if the rules could not be kept.
 
         `unstated` is the length, and the number, for an argument that has no limit; at 0 it stays
         as in `like`.
         """
-        self._pattern, self._unstated = pattern, unstated
+        self._pattern, self._share, self._unstated = pattern, share, unstated
+        items = int(_MOST_ITEMS * share)
         made = []
         # Mending makes each collection as long as what it is tied to, so those must stay in bounds.
         ties = [
@@ -78,7 +80,7 @@ class Growth:
             return int(min(self._unstated[1] or old, longest))
         high = int(min(high, longest))
         low = self._lows.get((name, False), min(0, high))
-        high = max(low, high if items == MOST_ITEMS else min(high, items))
+        high = max(low, high if self._share == 1 else min(self._scaled(high), items))
         if self._pattern == "few":  # a window or a count is costliest well inside its range
             high = max(low, min(high, items) // 4)
         return high if self._pattern == "top" else self._rng.between((low + high) // 2, high)
@@ -88,7 +90,10 @@ class Growth:
         shape, rng = slot[0] if slot else Shape(int), self._rng
         if shape.kind is int and not shape.closed:
             return self._integers(shape, label, count)
-        is_free = not (shape.closed or self._has(label, "one of|pattern|words"))
+        is_long = self._highs.get((label, True), 0) >= _SMALL
+        is_free = not (
+            shape.closed or self._has(label, "one of|words" if is_long else "one of|words|pattern")
+        )
         if shape.kind is str and is_free:
             return self._texts(shape, label, count, items)
         if shape.name in LINKED and shape.fields:
@@ -124,7 +129,9 @@ class Growth:
         seen = max(map(len, shape.seen), default=3)
         is_tied = self._has(label, "length [<=]|same length")
         usual = items if is_tied else seen if "[" in label else max(seen, self._unstated[0])
-        return max(1, min(self._highs.get((label, True), usual), items, self._longest))
+        return max(
+            1, min(self._scaled(self._highs.get((label, True), usual)), items, self._longest)
+        )
 
     def _integers(self, shape: Shape, label: str, count: int) -> list[int]:
         rng, every = self._rng, (re.sub(r"\[\d+\]$", "[*]", label), False)
@@ -148,6 +155,9 @@ class Growth:
         length, random, kinds = self._length(shape, label, items), self._rng.random, len(letters)
         texts = [[letters[int(random() * kinds)] for _ in range(length)] for _ in range(count)]
         return ["".join(sorted(text) if self._pattern == "ascending" else text) for text in texts]
+
+    def _scaled(self, limit: int) -> int:
+        return max(min(limit, _SMALL), int(limit * self._share))
 
     def _has(self, label: str, condition: str) -> bool:
         return any(place == label and re.match(condition, text) for place, text in self._conditions)

@@ -49,6 +49,8 @@ _MAY_BE_SEVERAL = (
 def explore(job: Job) -> Pool:
     """Raises `Unusable` for several right answers and no checker, or nothing to test with."""
     problem, settings = job.target.problem, job.settings
+    if not problem.rules:  # `rules.json` has an empty list for a script that was not fuzzed
+        problem = replace(problem, rules=None)
     references = _References(job)
     if not references.sound:
         why = (

@@ -215,7 +215,14 @@ class RuledWriter(Writer):
     def _steer(self, text: str) -> None:
         """Have the grammar keep a rule, where it can, so that few inputs are turned away."""
         for key, number in self._numbers():
-            if bound := re.fullmatch(rf"{re.escape(self._subject(key))} ([<>])(=?) (-?\d+)", text):
+            word, alphabet = self._grammar.forms.get(key), f"{self._fields.places[key]}: alphabet "
+            if isinstance(word, Word) and text.startswith(alphabet):
+                word.alphabet = word.usual = (
+                    json.loads(text.removeprefix(alphabet)) or word.alphabet
+                )
+            elif bound := re.fullmatch(
+                rf"{re.escape(self._subject(key))} ([<>])(=?) (-?\d+)", text
+            ):
                 gap = 0 if bound[2] else 1
                 if bound[1] == ">":
                     number.low = max(number.low, int(bound[3]) + gap)
@@ -292,7 +299,7 @@ class RuledWriter(Writer):
             total = f"sum {'==' if number.exact_total else '<='} {fields.formula(number.total)}"
             yield f"{series}: {total}", _forget(number, total=None)
 
-    def large(self) -> Callable[[Pattern, int], Arguments | None] | None:
+    def large(self) -> Callable[[Pattern, float], Arguments | None] | None:
         """What makes inputs at the limits. None if some rule cannot be kept at that size."""
         fields, texts = self._fields, [*self._sources]
         lines = (node for node in nodes_of(self._grammar.layout) if isinstance(node, Line))
@@ -319,8 +326,8 @@ class RuledWriter(Writer):
             return None
         growth = Growth(self._signature, rules, self._rng)
 
-        def make(pattern: Pattern, items: int) -> Arguments | None:
-            call = growth.grown(self._shown[0], pattern, items, (0, 0))
+        def make(pattern: Pattern, share: float) -> Arguments | None:
+            call = growth.grown(self._shown[0], pattern, share, (0, 0))
             lines = () if call is None else render(self._grammar.layout, fields.record(call))
             return call and ("".join(f"{line}\n" for line in lines),)
 

@@ -21,7 +21,7 @@ def main() -> None:
     sys.setrecursionlimit(10_000)
     running.tame_time_and_chance()
     unused = dict.fromkeys(("contract", "messages", "known", "hangs", "branches"))
-    options = {"targets": [], "seed": 0, "steps": 10**18, **unused}
+    options: dict[str, object] = {"targets": [], "seed": 0, "steps": 10**18, **unused}
     play = running.build(SimpleNamespace(module=suite["module"]), options)
     for test in suite["tests"]:
         data, expected = (part.encode("utf-8", "surrogatepass") for part in test)
