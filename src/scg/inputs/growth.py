@@ -18,6 +18,7 @@ PATTERNS: tuple[Pattern, ...] = get_args(Pattern)
 _MOST_ITEMS = 200_000  # in one argument
 _SMALL = 100  # a limit that is never scaled down
 
+_TIED = r"length [<=>]=? \D|same length"  # to another argument
 _BOUND = re.compile(r"(.+): (length )?(<=?|>=?|==) (-?\d+)")
 
 
@@ -51,11 +52,7 @@ class Growth:
         items = int(_MOST_ITEMS * share)
         made = []
         # Mending makes each collection as long as what it is tied to, so those must stay in bounds.
-        ties = [
-            (place, text)
-            for place, text in self._conditions
-            if re.match(r"length [=>]= \D|same l", text)
-        ]
+        ties = [(place, text) for place, text in self._conditions if re.match(_TIED, text)]
         self._sizes = {name for _, text in ties for name in re.findall(r"\w+", text)}
         is_grid = any("[" in place for place, _ in ties) or any(
             text == "square" for _, text in self._conditions
@@ -66,7 +63,7 @@ class Growth:
         ):
             if type(old) is int:
                 made.append(self._number(name, old, items))
-            elif (name, True) in self._highs or unstated[0]:
+            elif (name, True) in self._highs or self._has(name, _TIED) or unstated[0]:
                 own = [shape for shape in slot if shape.kind is type(old)]
                 made.append(self._values(own or slot, name, 1, items, old)[0])
             else:
@@ -95,7 +92,10 @@ class Growth:
             shape.closed or self._has(label, "one of|words" if is_long else "one of|words|pattern")
         )
         if shape.kind is str and is_free:
-            return self._texts(shape, label, count, items)
+            # A short word may have a form, such as a time's, that only those seen surely keep.
+            longest = max(map(len, shape.seen), default=0)
+            if is_long or "[" in label or self._highs.get((label, True), math.inf) > longest:
+                return self._texts(shape, label, count, items)
         if shape.name in LINKED and shape.fields:
             rows = self._values(shape.fields[VALUES], f"{label}.{VALUES}", count, items // 20)
             if shape.name == TREE:
@@ -127,8 +127,11 @@ class Growth:
 
     def _length(self, shape: Shape, label: str, items: int) -> int:
         seen = max(map(len, shape.seen), default=3)
-        is_tied = self._has(label, "length [<=]|same length")
-        usual = items if is_tied else seen if "[" in label else max(seen, self._unstated[0])
+        usual = seen if "[" in label else max(seen, self._unstated[0])
+        if self._has(label, _TIED):  # mending cuts it to size
+            usual = max(
+                [usual, *(high for place, high in self._highs.items() if place[0] in self._sizes)]
+            )
         return max(
             1, min(self._scaled(self._highs.get((label, True), usual)), items, self._longest)
         )

@@ -19,7 +19,7 @@ from scg.store.shelf import Shelf
 
 Read = TypeVar("Read", ProblemSet, SampleSet)
 
-SMALLEST, _LARGEST = 1 << 20, 1 << 28  # bytes of a file that is worth it, and worth the room
+SMALLEST, _LARGEST = 1 << 18, 1 << 28  # bytes of a file that is worth it, and worth the room
 _CHUNK_BYTES = 1 << 18
 
 

@@ -24,7 +24,7 @@ class _Argument(NamedTuple):
 class Fields:
     def __init__(self, grammar: Grammar, stated_names: Mapping[int, str]) -> None:
         self._words = grammar.words
-        self._stated = {k: re.sub("_$|Length$", "", name) for k, name in stated_names.items()}
+        self._stated = {k: re.sub("_*(Length)?$", "", name) for k, name in stated_names.items()}
         self.arguments: list[_Argument] = []
         self.places: dict[int, str] = {}  # of each field's values, as a rule writes it
         self.holders: dict[int, str] = {}  # the list or table that a field is in
@@ -56,7 +56,10 @@ class Fields:
             self.is_whole = False
             return
         keys = single_fields(row) if items is None else (items,)
-        name = "_".join(dict.fromkeys(map(self._name, keys)))
+        names = dict.fromkeys(self._stated[key] for key in keys if key in self._stated)
+        name = "_".join(names) if keys[1:] else self._name(keys[0])
+        if not name or any(name == argument.name for argument in self.arguments):
+            name = f"field{len(self.places) + 1}"
         for at, key in enumerate(keys):
             self.holders[key] = name if items is None else f"{name}[*]"
             self.places[key] = f"{self.holders[key]}[*]" + (f"[{at}]" if keys[1:] else "")
