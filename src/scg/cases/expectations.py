@@ -14,6 +14,7 @@ from scg.values.encoding import decode
 from scg.values.objects import ITERATOR, OPAQUE, Object
 
 Outcome = dict[tuple[int, Any], Any]
+_ID = re.compile(r"\d{14}")  # of an object, in its `repr`
 
 
 class Expectations:
@@ -67,6 +68,10 @@ class Expectations:
             return Object(RAISES, tuple(name for name in value.state if name in self._named)[:1])
         if kind == INSTANCE:
             name, views = value.state
+            if "{0}.args" in views:  # an exception that is returned; its words are no promise
+                views = {text: views[text] for text in views if text == "bool({0})"}
+            if _ID.search(str(views.get("repr({0})"))):
+                views = {text: views[text] for text in views if text != "repr({0})"}
             kept = {
                 text: self._settled(view) for text, view in views.items() if self._shows(name, text)
             }

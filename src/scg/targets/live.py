@@ -9,7 +9,7 @@ from typing import Any
 from scg.cases import calls, from_tests, live
 from scg.cases.calls import Case
 from scg.cases.differences import ANYTHING, Difference, Rules, kind_of
-from scg.cases.inside.observing import INSTANCE, RAISES
+from scg.cases.inside.observing import RAISES
 from scg.cases.inside.running import RESULT
 from scg.cases.live import LiveCode
 from scg.cases.printing import Code, shown
@@ -135,10 +135,11 @@ class Live(Function):
         )
 
     def answer(self, data: bytes, outcome: bytes, comparison: Comparison) -> Hashable:
-        """The last thing compared. Objects that are false are one answer, whatever they hold."""
-        last = [value for value in decode(outcome).values() if value != ANYTHING][-1]
-        is_false = kind_of(last) == INSTANCE and last.state[1].get("bool({0})") is False
-        return encode(False if is_false else last)
+        """The last result that is compared, but for `repr` of an earlier one and the like."""
+        case = _case(data)
+        results = [(at, value) for (at, _), value in decode(outcome).items() if value != ANYTHING]
+        own = [pair for pair in results if calls.operands(calls.callee_of(case[pair[0]])) != 0]
+        return encode((own or results)[-1][1])
 
 
 def _lines(case: Case, found: Difference) -> list[str]:
