@@ -9,7 +9,7 @@ from scg.cases.calls import Case
 from scg.cases.differences import ANYTHING, kind_of
 from scg.cases.inside.observing import CALLABLE, INSTANCE, RAISES
 from scg.cases.inside.running import FILES, MESSAGE, PRINTED, RESULT
-from scg.source.syntax import parse
+from scg.source.syntax import Function, parse
 from scg.values.encoding import decode
 from scg.values.objects import ITERATOR, OPAQUE, Object
 
@@ -28,13 +28,21 @@ class Expectations:
         self._written = written
         self._named = set(re.findall(r"\w+", prompt))
         self._has_tests = bool(tests)
-        nodes = list(ast.walk(parse(tests) or ast.Module([], [])))
+        tree = parse(tests) or ast.Module([], [])
+        nodes = list(ast.walk(tree))
         bare = {node.value for node in nodes if isinstance(node, ast.Expr)}
         made = [node for node in nodes if isinstance(node, ast.Call)]
-        self._read = {n.attr for n in nodes if isinstance(n, ast.Attribute) and _is_read(n)}
-        self._read -= {_name(node.func) for node in made}
+        self._read = _attributes(tree) - _callees(tree)
         self._used = {_name(node.func) for node in made if node not in bare} | self._read
-        self._ignored = {_name(node.func) for node in made} - self._used
+        self._ignored = _callees(tree) - self._used
+        self._expects_none = not tests or "None" in tests
+        # For each attribute, what is called by the tests that read it.
+        self._together: dict[str, set[str]] = {}
+        for test in [n for n in nodes if isinstance(n, Function) and n.name[:4] == "test"] or [
+            tree
+        ]:
+            for attribute in _attributes(test):
+                self._together.setdefault(attribute, set()).update(_callees(test))
 
     def names(self, word: str) -> bool:
         return word in self._named
@@ -45,16 +53,33 @@ class Expectations:
         has_raised = kind_of(outcome[len(case) - 1, RESULT]) == RAISES
         for (position, part), value in outcome.items():
             name = re.split(r"[.:@=]", calls.callee_of(case[position]))[-1]
+            methods = {
+                calls.callee_of(step)[1:]
+                for step in case
+                if step.state.get(calls.RECEIVER) == calls.result(position)
+                if calls.callee_of(step)[0] == "." and calls.operands(calls.callee_of(step)) is None
+            }
             # The state that an exception leaves is no promise.
             is_ignored = has_raised if position in needed else name in self._ignored
             if part == RESULT:
+                is_ignored |= value is None and not self._expects_none
                 is_open = is_ignored and kind_of(value) != RAISES
-                found[position, part] = ANYTHING if is_open else self._settled(value)
+                found[position, part] = (
+                    ANYTHING if is_open else self._after(methods, self._settled(value))
+                )
             elif part not in (PRINTED, MESSAGE, FILES) and (
                 name in self._ignored or outcome[position, RESULT] is None
             ):
                 found[position, part] = self._settled(value)  # it is called for this effect
         return found
+
+    def _after(self, methods: set[str], value: Any) -> Any:
+        """Less the attributes that no test reads after one of these methods."""
+        if kind_of(value) != INSTANCE or not self._has_tests:
+            return value
+        name, views = value.state
+        kept = (t for t in views if methods <= self._together.get(t.partition("{0}.")[2], methods))
+        return Object(INSTANCE, (name, {text: views[text] for text in kept}))
 
     def _settled(self, value: Any) -> Any:
         cls, kind = type(value), kind_of(value)
@@ -101,8 +126,13 @@ def says_something(expected: Outcome) -> bool:
     )
 
 
-def _is_read(node: ast.Attribute) -> bool:
-    return isinstance(node.ctx, ast.Load)
+def _attributes(tree: ast.AST) -> set[str]:
+    nodes = (node for node in ast.walk(tree) if isinstance(node, ast.Attribute))
+    return {node.attr for node in nodes if isinstance(node.ctx, ast.Load)}
+
+
+def _callees(tree: ast.AST) -> set[str]:
+    return {_name(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
 
 
 def _name(callee: ast.expr) -> str:

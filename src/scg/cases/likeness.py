@@ -7,25 +7,28 @@ with which types, ranges and forms of text.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import permutations
 from typing import Any
 
 from scg.cases import calls
 from scg.cases.calls import RECEIVER, Case
-from scg.cases.live import RETURNED, Run
+from scg.cases.inside.running import RESULT
+from scg.cases.live import REFUSED, RETURNED, Run
 from scg.inputs.inference import likely_rules
 from scg.inputs.rules import Rule, enforce
 from scg.inputs.shapes import Shape, Slot, observe
 from scg.inputs.signature import Signature
 from scg.inputs.text import TOKEN
+from scg.values.encoding import decode
 from scg.values.objects import ARRAY, Object
-from scg.values.parts import listed
+from scg.values.parts import leaves, listed, spelling
 from scg.values.rng import Rng
 
 Use = tuple[str, str]  # what made the receiver, if there is one, and the callee
 _State = dict[Any, Any]
-_MOST_EXAMPLES = 200
+_MOST_EXAMPLES, _MOST_PIECES = 200, 10
 _USUAL = 3  # distinct negative numbers; fewer may be there only to be refused
 
 
@@ -33,6 +36,19 @@ def use_of(case: Case, step: Object) -> Use:
     receiver = step.state.get(RECEIVER)
     maker = case[receiver.state] if calls.is_result(receiver) else receiver
     return calls.callee_of(maker) if calls.is_call(maker) else "", calls.callee_of(step)
+
+
+def _endings(run: Run) -> Iterator[tuple[Use, str]]:
+    """For each call, how it gave no answer: by an exception, or by an empty value. Else "".
+
+    Where no test does that, it is likely the reference's own way with an invalid input.
+    """
+    outcome = decode(run.outcome)
+    for position, (how, text) in enumerate(run.notes):
+        value = outcome[position, RESULT]
+        is_empty = value is None or (type(value) in (list, tuple, dict, set, str) and not value)
+        ending = text.partition(":")[0] if how != RETURNED else repr(value) if is_empty else ""
+        yield use_of(run.case, run.case[position]), ending
 
 
 class _Examples:
@@ -48,7 +64,20 @@ class _Examples:
     def slots(self) -> dict[Any, Slot]:
         states = self.accepted or self.refused
         keys = dict.fromkeys(key for state in states for key in state)
-        return {key: observe([state[key] for state in states if key in state]) for key in keys}
+        columns = {key: [state[key] for state in states if key in state] for key in keys}
+        return {key: observe(_usual(column)) for key, column in columns.items()}
+
+    def keeps_order(self, state: _State) -> bool:
+        """Such as a start before an end. And one object is not passed twice."""
+        for a, b in permutations(state, 2):
+            pairs = [(each[a], each[b]) for each in self.accepted if a in each and b in each]
+            if calls.is_result(state[a]) and state[a] == state[b]:
+                return False
+            kinds = {type(value) for pair in (*pairs, (state[a], state[b])) for value in pair}
+            is_ordered = (kinds == {str} or kinds <= {int, float}) and all(x < y for x, y in pairs)
+            if pairs and is_ordered and state[a] > state[b]:
+                return False
+        return True
 
     def rules(self, keys: tuple[Any, ...]) -> list[Rule]:
         if keys not in self._rules:
@@ -64,13 +93,22 @@ class Likeness:
     def __init__(self, runs: Iterable[Run], prompt: str, rng: Rng) -> None:
         self._rng = rng
         self._examples: dict[Use, _Examples] = defaultdict(lambda: _Examples(prompt))
-        self.raised: set[tuple[Use, str]] = set()  # with the name of the exception
+        self._endings: set[tuple[Use, str]] = set()
         for run in runs:
-            for step, (how, text) in zip(run.case, run.notes, strict=False):
+            for step, (how, _) in zip(run.case, run.notes, strict=False):
                 self._learn(_inlined(step, run.case), is_accepted=how == RETURNED)
-                if how != RETURNED:
-                    self.raised.add((use_of(run.case, step), text.partition(":")[0]))
+            self._endings.update(_endings(run) if run.finished else ())
         self._examples = dict(self._examples)
+
+    def valid_calls(self, run: Run) -> int:
+        """How many end as some test's call does. An exception counts, and ends the case."""
+        for position, ending in enumerate(_endings(run)):
+            how = run.notes[position][0]
+            if ending[1] and (ending not in self._endings or how not in (RETURNED, REFUSED)):
+                return position
+            if how != RETURNED:
+                return position + 1
+        return len(run.notes)
 
     def _learn(self, step: Object, *, is_accepted: bool) -> None:
         examples = self._examples[use_of((), step)]
@@ -96,11 +134,10 @@ class Likeness:
         keys = tuple(key for key in state if key in examples.slots)
         values = tuple(self._value(state[key], examples.slots[key], case) for key in keys)
         kept = enforce(examples.rules(keys), values, self._rng) if examples.accepted else None
-        if kept is None:
-            state = self._rng.pick(examples.accepted or examples.refused)
-        else:
-            state = dict(zip(keys, kept, strict=True))
         receiver = {RECEIVER: step.state[RECEIVER]} if RECEIVER in step.state else {}
+        state = dict(zip(keys, kept or values, strict=True))
+        if kept is None or not examples.keeps_order(receiver | state):
+            state = self._rng.pick(examples.accepted or examples.refused)
         return Object(step.kind, receiver | state)
 
     def _value(self, value: Any, slot: Slot, case: Case) -> Any:
@@ -120,24 +157,15 @@ class Likeness:
             return _text(shape.seen, rng)
         if calls.is_call(value):
             return self._call(value, case)
-        if kind == ARRAY and shape.fields:
+        if kind == ARRAY:
             like = rng.pick(shape.seen)
-            return Object(
-                ARRAY, (self._like(like.state[0], shape.fields[0], case), *like.state[1:])
-            )
+            grids = [each.state[0] for each in shape.seen]
+            return Object(ARRAY, (_grid(like.state[0], grids, rng), *like.state[1:]))
+        if cls in (list, tuple) and _is_grid(shape.seen):
+            return _grid(rng.pick(shape.seen), shape.seen, rng)
         if cls in (list, tuple, set, frozenset, dict) and not shape.closed:
             return self._collection(value, shape, case)
         return rng.pick(shape.seen)
-
-    def _like(self, value: Any, slot: Slot, case: Case) -> Any:
-        """An array's items, with its shape kept and some of its numbers changed."""
-        shape = next(each for each in slot if each.kind is type(value))
-        if type(value) is list:
-            return [
-                self._like(v, (shape.fields or {}).get(n) or shape.items, case)
-                for n, v in enumerate(value)
-            ]
-        return self._rng.pick(shape.seen) if self._rng.chance(0.3) else value
 
     def _collection(self, value: Any, shape: Shape, case: Case) -> Any:
         rng, cls = self._rng, type(value)
@@ -158,7 +186,40 @@ class Likeness:
             keys = [self._value(key, shape.keys, case) for key in value]
             pairs = zip(keys, value.values(), strict=True)
             return {key: self._value(item, _field(shape, key), case) for key, item in pairs}
-        return cls(self._value(item, shape.items, case) for item in listed(value))
+        items = [self._value(item, shape.items, case) for item in listed(value)]
+        if all(len(set(map(spelling, each))) == len(each) for each in shape.seen):
+            items = list({spelling(item): item for item in items}.values())
+        return cls(items) if len(items) >= min(sizes) else rng.pick(shape.seen)
+
+
+def _usual(values: list[Any]) -> list[Any]:
+    """A test that passes None or an empty text often asks about that alone."""
+    return [value for value in values if value is not None and value != ""] or values
+
+
+def _is_grid(seen: list[Any]) -> bool:
+    """A board or a matrix: rows that are lists or texts, and in each one are of one length."""
+    rows = [row for value in seen for row in value]
+    are_rows = all(type(row) in (list, str) for row in rows) and any(len(r) > 1 for r in rows)
+    return (
+        are_rows and all(len(set(map(len, value))) <= 1 for value in seen) and len(rows) > len(seen)
+    )
+
+
+def _grid(value: Any, seen: list[Any], rng: Rng) -> Any:
+    """Few distinct cells are a board's pieces, which may not stand just anywhere."""
+    numbers = [leaf for leaf in leaves(seen) if type(leaf) in (int, float)]
+
+    def changed(part: Any) -> Any:
+        if type(part) in (list, tuple):
+            return type(part)(map(changed, part))
+        return (
+            type(part)(rng.pick(numbers))
+            if type(part) in (int, float) and rng.chance(0.3)
+            else part
+        )
+
+    return changed(value) if len(set(numbers)) > _MOST_PIECES else value
 
 
 def _field(shape: Shape, key: Any) -> Slot:

@@ -11,8 +11,8 @@ from scg.cases.catalogue import Catalogue
 from scg.cases.differences import Rules
 from scg.cases.expectations import Expectations, says_something
 from scg.cases.exploration import Explorer
-from scg.cases.likeness import Likeness, use_of
-from scg.cases.live import REFUSED, RETURNED, Caller, LiveCode, Run
+from scg.cases.likeness import Likeness
+from scg.cases.live import RETURNED, Caller, LiveCode, Run
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import pack
@@ -143,7 +143,9 @@ class _Fuzzer:
             elif any(map(explorer.sequences.is_target, run.case[:length])):
                 cut.append(run.case[:length])
             else:
-                self._rejections[f"raised {run.notes[length][1].partition(':')[0]}"] += 1
+                how, text = run.notes[length]
+                raised = f"raised {text.partition(':')[0]}"
+                self._rejections[raised if how != RETURNED else "returned nothing"] += 1
         again = caller.run(cut, branches=True)
         whole += (r for r in again if r.finished and self._valid_calls(explorer, r) == len(r.case))
         marks = self._code.imports().marks
@@ -153,11 +155,10 @@ class _Fuzzer:
 
     def _valid_calls(self, explorer: Explorer, run: Run) -> int:
         """Up to an exception. It counts itself if it is meant, but the state that it leaves not."""
+        if self._likeness:
+            return self._likeness.valid_calls(run)
         for position, (how, text) in enumerate(run.notes):
             if how != RETURNED:
-                if self._likeness:
-                    use = use_of(run.case, run.case[position]), text.partition(":")[0]
-                    return position + (how == REFUSED and use in self._likeness.raised)
                 is_stated = self._expectations.names(text.partition(":")[0])
                 return position + (is_stated and explorer.valid_calls(run) > position)
         return len(run.notes)
