@@ -3,8 +3,10 @@
 import pytest
 
 from scg.cases import calls
+from scg.cases.inside.running import RESULT
 from scg.cases.likeness import Likeness
 from scg.cases.live import RETURNED, Run
+from scg.values.encoding import encode
 from scg.values.rng import Rng
 
 SKELETON = '''class Till:
@@ -89,7 +91,8 @@ def test_arguments_stay_like_the_tests():
         return (calls.call(name, dict(enumerate(arguments))),)
 
     shown = [case("12:30", [4, 9], 0.5), case("07:15", [1, 2, 30], 2.5), case("23:59", [8], 1.0)]
-    likeness = Likeness([Run(each, b"", notes=[(RETURNED, "")]) for each in shown], "", Rng(0))
+    outcome = encode({(0, RESULT): 1})
+    likeness = Likeness([Run(each, outcome, notes=[(RETURNED, "")]) for each in shown], "", Rng(0))
     made = [likeness.mended(case("x" * n, [-n, 10**n], n / 7 - 1))[0].state for n in range(60)]
     assert all(len(s[0]) == 5 and s[0][2] == ":" and s[0] < "24" for s in made)
     assert all(1 <= n <= 30 for s in made for n in s[1]) and all(0.5 <= s[2] <= 2.5 for s in made)

@@ -8,7 +8,7 @@ with which types, ranges and forms of text.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import permutations
 from typing import Any
 
@@ -29,7 +29,7 @@ from scg.values.rng import Rng
 Use = tuple[str, str]  # what made the receiver, if there is one, and the callee
 _State = dict[Any, Any]
 _MOST_EXAMPLES, _MOST_PIECES = 200, 10
-_USUAL = 3  # distinct negative numbers; fewer may be there only to be refused
+_USUAL = 3  # distinct values of a kind; fewer may be there only to be refused
 
 
 def use_of(case: Case, step: Object) -> Use:
@@ -154,7 +154,10 @@ class Likeness:
         if cls in (int, float):
             return _number(value, shape.seen, rng)
         if cls is str:
-            return _text(shape.seen, rng)
+            # In a lone call, a word that never comes twice is data, and no key or name of a mode.
+            seen = tuple(shape.seen[:50])
+            is_data = len(case) == 1 and len(set(seen)) == len(seen) >= _USUAL
+            return (_word if is_data and "".join(seen).isalpha() else _text)(seen, rng)
         if calls.is_call(value):
             return self._call(value, case)
         if kind == ARRAY:
@@ -248,16 +251,28 @@ def _number(value: Any, seen: list[Any], rng: Rng) -> Any:
     return value or rng.pick(seen)
 
 
-def _text(seen: list[str], rng: Rng) -> str:
+def _text(seen: tuple[str, ...], rng: Rng) -> str:
     """One of them, in which words and numbers give way to others that stood in a like place."""
-    rows = [TOKEN.findall(text) for text in seen[:50]]
-    tokens = list(rng.pick(rows))
+    tokens = TOKEN.findall(rng.pick(seen))
     for _ in range(rng.pick((0, 1, 1, 2, 3)) if tokens else 0):
         at = rng.below(len(tokens))
-        place = _place(tokens, at)
-        others = [row[n] for row in rows for n in range(len(row)) if _place(row, n) == place]
-        tokens[at] = rng.pick(others or [tokens[at]])
+        tokens[at] = rng.pick(_by_place(seen).get(_place(tokens, at)) or [tokens[at]])
     return "".join(tokens)
+
+
+def _word(seen: tuple[str, ...], rng: Rng) -> str:
+    """The start of one, and the end of another."""
+    first, second = rng.pick(seen), rng.pick(seen)
+    return first[: rng.between(1, len(first))] + second[rng.between(0, len(second)) :]
+
+
+@lru_cache(256)
+def _by_place(seen: tuple[str, ...]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for tokens in map(TOKEN.findall, seen):
+        for at, token in enumerate(tokens):
+            found[_place(tokens, at)].append(token)
+    return dict(found)
 
 
 def _place(tokens: list[str], at: int) -> str:

@@ -104,6 +104,7 @@ def _problem(row: Row, task_id: str, task: Task, solutions: list[str | None]) ->
         is_called = any(isinstance(n, ast.Expr) and callee(n.value) == "check" for n in tree.body)
         if not (is_called or collected(tree)):
             test += "\n\ncheck(__candidate__)\n"
+    tested = Comparison() if task.is_class else _compared([tree], names, tree)
     setup = _missing_imports(tree)
     if task.owner:
         setup += method_tests.setup_for(task.owner, name)
@@ -129,7 +130,7 @@ def _problem(row: Row, task_id: str, task: Task, solutions: list[str | None]) ->
         setup=setup,
         inputs=tuple(inputs),
         extra_inputs=tuple(extra),
-        comparison=stated_comparison(row, _merged(task, _compared([tree], names, tree))),
+        comparison=stated_comparison(row, _merged(task, tested)),
         contract=contract_of(row),
         checker=source_field(row, "checker"),
         generator=source_field(row, "generator"),

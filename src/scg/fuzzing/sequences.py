@@ -28,7 +28,8 @@ from scg.values.encoding import encode
 from scg.values.rng import Rng
 
 UNCHANGED = f"{WEAK_SUITE}: the code before the change passes every fuzzed test."
-_MOST_TARGETS, _ROUNDS, _CORNERS, _FEW = 24, 3, 100, 10
+_MOST_TARGETS, _CORNERS, _FEW = 24, 100, 10
+_ROUNDS, _ROUNDS_LIKE_TESTS = 6, 2
 _STEPS_A_ROUND = 1_500_000
 # Two runs close together may agree on the time or a coin, so it is enough that code asks for them.
 _UNSTEADY = {
@@ -118,12 +119,12 @@ class _Fuzzer:
     def _drawn(self, explorer: Explorer, caller: Caller, count: int) -> list[Case]:
         """Explore, and then draw. A slow target gets fewer cases, by its steps, not the clock."""
         cases, telling = explorer.start(caller, guess=self._likeness is None), []
-        for _ in range(_ROUNDS if self._likeness else 2 * _ROUNDS):
+        for done in range(rounds := _ROUNDS_LIKE_TESTS if self._likeness else _ROUNDS):
             runs = caller.run(self._mended(cases, explorer), learn=True, hangs=_FEW)
             telling += [run.case for run in runs if explorer.learn([run], ())]
             steps = sum(run.steps if run.finished else 20_000 for run in runs) / max(1, len(runs))
             count = min(count, max(2 * _FEW, int(_STEPS_A_ROUND / (steps + 1))))
-            cases = explorer.batch(count)
+            cases = explorer.batch(count) if done + 1 < rounds else []
         return [*telling, *self._mended(explorer.draw(count), explorer)]
 
     def _mended(self, cases: Iterable[Case], explorer: Explorer) -> list[Case]:

@@ -35,24 +35,24 @@ def extract(task: Task, reply: str, start: int, name: str | None) -> Extracted |
     opens_with_body = INDENTED.match(whole.code) and whole.code[: restated and restated.start()]
     if opens_with_body and opens_with_body.strip() and (continued := _continued(task, whole, name)):
         return continued
-    fenced, bare = _blocks(reply, start)
-    if found := _best(task, whole, fenced, bare, lambda code: as_class(code, task.owner, name)):
+    fenced = _fenced(reply, start)
+    if found := _best(task, reply, whole, fenced, lambda code: as_class(code, task.owner, name)):
         return found
     if restated is None:
         continuations = (_continued(task, block, name) for block in [*fenced, whole])
         if continued := next(filter(None, continuations), None):
             return continued
-    return _attempt(fenced or bare)
+    return _attempt(fenced or list(bare_blocks(reply, start)))
 
 
 def extract_class(task: Task, reply: str, start: int) -> Extracted | None:
     """The block that defines the class, or else the prompt's class with the methods written."""
     name, whole = task.entry_point or "", whole_block(reply, start)
-    fenced, bare = _blocks(reply, start)
+    fenced = _fenced(reply, start)
     given = _methods(parse(task.prompt), name)
 
     def finished(code: str) -> str | None:
-        own, tree = _methods(parse(code), name), parse(code)
+        own = _methods(tree := parse(code), name)
         if not (tree and own):
             return None
         if {each.name for each in given} <= {each.name for each in own}:
@@ -64,11 +64,12 @@ def extract_class(task: Task, reply: str, start: int) -> Extracted | None:
         lines[rows(theirs or own[0])] = [merged]
         return "".join(lines)
 
-    if found := _best(task, whole, fenced, bare, finished):
+    if found := _best(task, reply, whole, fenced, finished):
         return found
-    written = [block for block in fenced or bare if block.tree and functions(block.tree)]
+    blocks = fenced or list(bare_blocks(reply, start))
+    written = [block for block in blocks if block.tree and functions(block.tree)]
     if not written or re.search(rf"(?m)^[ \t]*class {name}\b", whole.code):
-        return _attempt(fenced or bare)
+        return _attempt(blocks)
     code, around = task.prompt, list[str]()
     for block in written:
         body = block.tree.body if block.tree else []
@@ -96,24 +97,22 @@ def _is_method(function: Function) -> bool:
     return any(argument.arg in ("self", "cls") for argument in function.args.args[:1])
 
 
-def _blocks(reply: str, start: int) -> tuple[list[Block], list[Block]]:
-    fenced = [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
-    return fenced, list(bare_blocks(reply, start))
+def _fenced(reply: str, start: int) -> list[Block]:
+    return [_trimmed(block) for block in fenced_blocks(reply, start) if block.code.strip()]
 
 
 def _best(
-    task: Task, whole: Block, fenced: list[Block], bare: list[Block], solved: _Solved
+    task: Task, reply: str, whole: Block, fenced: list[Block], solved: _Solved
 ) -> Extracted | None:
     """Of several blocks, an earlier one is a draft or the code being fixed."""
     closed = [block for block in fenced if not block.unclosed]
-    tries = [
-        ([whole], []),
-        (closed, fenced),
-        ([_trimmed(whole)], []),
-        (fenced, fenced),
-        (bare, bare),
-    ]
-    return next(filter(None, (_last(task, a, b, solved) for a, b in tries)), None)
+    return (
+        _last(task, [whole], [], solved)
+        or _last(task, closed, fenced, solved)
+        or _last(task, [_trimmed(whole)], [], solved)
+        or _last(task, fenced, fenced, solved)
+        or _last(task, bare := list(bare_blocks(reply, whole.start)), bare, solved)
+    )
 
 
 def _attempt(blocks: list[Block]) -> Extracted | None:

@@ -139,6 +139,10 @@ class Transcript(Recorder):
         if id(value) in self._objects:
             self._involved.append(value)
             return calls.result(self._objects[id(value)][1])
-        if type(value) in (list, tuple, set, dict) and len(value) > 60:  # it would be cut short
+        if names.is_own(cls := type(value)) and cls.__init__ is object.__init__:
+            is_plain = cls.__new__ is object.__new__ and not getattr(value, "__dict__", None)
+            if is_plain and (name := self._name(cls)):
+                return calls.call(name)
+        if cls in (list, tuple, set, dict) and len(value) > 60:  # it would be cut short
             raise Unwritable
         return (type(value) is str and written_file(value)) or super().written(value, depth)
