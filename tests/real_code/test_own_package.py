@@ -96,12 +96,13 @@ def test_a_method_is_tested_by_sequences_of_calls(judged):
 
 
 def test_the_projects_tests_seed_the_fuzzer(judged):
+    """The package even has the name of ours."""
     code = "def opens(key):\n    '''A key.'''\n    return len(key) * (hash_of(key) == 3421780262)\n"
     files = {
-        "lock/__init__.py": f"from zlib import crc32 as hash_of\n{code}",
-        "tests/test_lock.py": "import lock\ndef test_it():\n    assert lock.opens(b'123456789')\n",
+        "scg/__init__.py": f"from zlib import crc32 as hash_of\n{code}",
+        "tests/test_lock.py": "import scg\ndef test_it():\n    assert scg.opens(b'123456789')\n",
     }
-    task, never = "lock/__init__.py::opens", "def opens(key):\n    return 0"
+    task, never = "scg/__init__.py::opens", "def opens(key):\n    return 0"
     for options, status in (({}, "pass"), ({"from_tests": ""}, "wrong_answer")):
         assert judged(task, never, files=files, **options).results[0].status == status
 

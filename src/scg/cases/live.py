@@ -60,7 +60,7 @@ class LiveCode:
         self, harness: str, inputs: Sequence[tuple[Any, ...]], seconds: float, **options: Any
     ) -> Results:
         program = Program("", "", snapshot=self.snapshot).warm(
-            _INSIDE + "running",
+            _INSIDE + "warm_up",
             folder=self.snapshot.folder,
             modules=self.modules,
             lines=dict(self.lines),

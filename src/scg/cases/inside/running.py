@@ -64,8 +64,6 @@ _at_import: set[int] = set()
 
 def warm_up(options: dict[str, Any]) -> None:
     """Import `modules`, instrumented. `lines` and `words` say which statements get marks."""
-    for harness in ("inspection", "examples"):
-        import_module(f"scg.cases.inside.{harness}")
     names.ROOTS[:], folder = FINDER.roots, os.path.join(options["folder"], "")
     names.ALIASES.update(options["aliases"])
     words, is_warm = set(options["words"]), False
