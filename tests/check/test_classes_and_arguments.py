@@ -67,6 +67,13 @@ def test_a_difference_is_told_of_the_method_that_has_it(edited):
         ("def f(s): return s.startswith('refs/heads/') and s[11:]", "11", "12"),
         ("def f(unit): return {'kilo': 3, 'mega': 6}[unit]", "6", "9"),
         ("def f(d):\n    ':type d: datetime.date'\n    return str(d)", "str(d)", "repr(d)"),
+        (
+            "def f(n: int):\n    def wrap(func): return lambda *a: [func(*a) for _ in range(n)]\n"
+            "    return wrap",
+            "[func(*a) for _ in range(n)]",
+            "[func(*a)] * n",
+        ),
+        ("def f(s: str): return s.count('-') == 5 and s.split('-')[4]", "[4]", "[3]"),
         ("def f(thing): return str(thing)", "str(", "repr("),
         ("def f(n: int):\n    def add(m): return n + m\n    return add", "n + m", "n - m"),
         ("async def f(n: int):\n    for i in range(n): yield i", "yield i", "yield i % 4"),

@@ -89,3 +89,23 @@ def test_messages_are_compared_on_request(edited):
     source = "def f(n: int):\n    if n < 0: raise ValueError('no')\n    return n"
     example = edited(source, "'no'", "'never'", messages=True)["f"].counterexample
     assert (example.expected, example.got) == ("raised ValueError: no", "raised ValueError: never")
+
+
+def test_what_only_an_addition_reaches_needs_no_comparing(edited):
+    source = """
+        class Counter:
+            def __init__(self): self._step = 1
+            def after(self, n: int):
+                return n + self._step
+        """
+    new = """def after(self, n: int, twice: bool = False):
+                if twice:
+                    n += 1
+                if self._step < 0:
+                    return None
+                return n + self._step
+            def turn(self): self._step = -1
+            def _unused(self, n):"""
+    finding = edited(source, "def after(self, n: int):", new, function="Counter.after")
+    assert finding["Counter.after"].same
+    assert "new parameter" in finding["Counter.after"].note

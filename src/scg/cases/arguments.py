@@ -1,5 +1,6 @@
 """New arguments for a call, from nothing or from old ones. No value is changed in place."""
 
+from copy import copy
 from typing import Any
 
 from scg.cases import calls, hints, library
@@ -18,6 +19,7 @@ from scg.values.rng import Rng
 State = dict[Any, Any]
 
 _DEEPEST = 3  # instances within instances
+_BY_KEY = {"__getitem__", "__setitem__", "__delitem__", "__contains__"}
 _MOST_SEEN = 200
 _NEW: Any = object()
 
@@ -78,14 +80,25 @@ class Arguments:
     def __init__(self, catalogue: Catalogue, vocabulary: Vocabulary, rng: Rng) -> None:
         self.catalogue, self.vocabulary, self.rng = catalogue, vocabulary, rng
         self._domains: dict[str, dict[Any, Domain]] = {}
+        self._alike: dict[object, Domain] = {}
         self._peers: list[Any] = []
         self._leaves: list[Any] = []
 
     def domains(self, member: Member) -> dict[Any, Domain]:
         """By the key that each parameter has in a call's state."""
         if member.definition not in self._domains:
-            self._domains[member.definition] = {p.key: Domain(p) for p in member.parameters or ()}
+            found = {p.key: self._domain(member, p) for p in member.parameters or ()}
+            self._domains[member.definition] = found
         return self._domains[member.definition]
+
+    def _domain(self, member: Member, parameter: Parameter) -> Domain:
+        """The `key` that one method stores and the `key` that another looks up have one type."""
+        if member.kind != "method" or member.last_name in calls.OPERATORS.keys() - _BY_KEY:
+            return Domain(parameter)
+        name = parameter.name, parameter.kind.startswith("VAR"), repr(parameter.hint)
+        domain = copy(self._alike.setdefault(name, Domain(parameter)))
+        domain.parameter = parameter
+        return domain
 
     def among(self, steps: tuple[Object, ...]) -> None:
         """The next arguments may repeat, or be like, those of these calls."""

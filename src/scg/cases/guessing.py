@@ -16,7 +16,7 @@ from scg.cases.members import ANY
 from scg.cases.parts import Path, replaced
 from scg.cases.sequences import Sequences
 
-_TRIES, _BASES, _MOST_PARAMETERS = 10, 6, 12
+_TRIES, _BASES, _MOST_PARAMETERS, _MOST_LOOKED_AT = 8, 4, 12, 120
 _GOOD_ENOUGH = 0.7  # of the best type's share of calls that were not misused
 _STEPS = 3000
 
@@ -35,14 +35,17 @@ def has_returned(run: Run) -> bool:
     return run.finished and all(how == RETURNED for how, _ in run.notes)
 
 
-def guessed(sequences: Sequences, cases: Sequence[Case]) -> list[Domain]:
-    """The parameters in these cases whose types are in doubt, those of the target first."""
-    found: dict[Domain, bool] = {}
+def _guessed(sequences: Sequences, cases: Sequence[Case]) -> dict[Domain, bool]:
+    """The parameters in these cases whose types are in doubt, and whether each is the target's."""
+    found: dict[int, tuple[Domain, bool]] = {}  # parameters of one name may share their weights
     for case in cases:
         for path, domain, _ in sequences.given(case):
-            if any(option.family for option in domain.options):
-                found[domain] = not (path[0] == 0 or sequences.is_target(case[path[0]]))
-    return sorted(found, key=found.__getitem__)[:_MOST_PARAMETERS]
+            is_main = path[0] == 0 or sequences.is_target(case[path[0]])
+            if any(option.family for option in domain.options) and (
+                is_main or id(domain.weights) not in found
+            ):
+                found[id(domain.weights)] = domain, is_main
+    return dict(sorted(found.values(), key=lambda pair: not pair[1])[:_MOST_PARAMETERS])
 
 
 def narrow(
@@ -52,12 +55,15 @@ def narrow(
 
     With `widen`, a type is only ever added, for branches that the caller has not seen.
     """
-    domains, found = guessed(sequences, cases), []
+    domains, found = _guessed(sequences, cases), list[Case]()
     runs = caller.run(cases, steps=_STEPS, branches=True) if domains else []
     # While another argument is of the wrong type, nothing is learnt about this one.
-    for _ in range(1 if widen or any(map(has_returned, runs)) else 3):
-        for domain in domains:
+    for _ in range(3):
+        was_stuck = all(map(is_misused, runs))
+        for domain, is_main in domains.items():
             bases = _bases(sequences, domain, runs)
+            if not (bases and (is_main or _is_often_misused(sequences, domain, runs))):
+                continue
             tried = [
                 replaced(case, path, sequences.arguments.value(domain, option=option))
                 for option in domain.options
@@ -65,18 +71,28 @@ def narrow(
             ]
             new = caller.run(tried, steps=_STEPS, branches=True)
             groups = [new[at : at + _TRIES] for at in range(0, len(new), _TRIES)]
-            if groups and widen:
+            if widen:
                 _widen(domain, list(map(_score, groups)), caller.known)
-            elif groups:
+            else:
                 _choose(domain, list(map(_score, groups)))
-            kept = [
-                run for group, w in zip(groups, domain.weights, strict=False) if w for run in group
-            ]
+            pairs = zip(groups, domain.weights, strict=True)
+            kept = [run for group, weight in pairs if weight for run in group]
             runs = [*kept, *runs]
             found += [run.case for run in sorted(kept, key=_progress, reverse=True)[:_BASES]]
-        if any(map(has_returned, runs)):
+        if widen or not was_stuck or any(map(has_returned, runs)):
             break
     return found
+
+
+def _is_often_misused(sequences: Sequences, domain: Domain, runs: list[Run]) -> bool:
+    ends = [
+        run.notes[path[0]][0]
+        for run in runs[-_MOST_LOOKED_AT:]
+        if run.finished
+        for path, each, _ in sequences.given(run.case)
+        if each.weights is domain.weights
+    ]
+    return ends.count(MISUSED) > (1 - _GOOD_ENOUGH) * len(ends)
 
 
 def _progress(run: Run) -> tuple[bool, bool, int]:
@@ -90,7 +106,9 @@ def _bases(sequences: Sequences, domain: Domain, runs: list[Run]) -> list[tuple[
     for run in ranked:
         if found and (len(found) == _BASES or _progress(run)[0] < _progress(ranked[0])[0]):
             break
-        paths = [path for path, each, _ in sequences.given(run.case) if each is domain]
+        paths = [
+            path for path, each, _ in sequences.given(run.case) if each.weights is domain.weights
+        ]
         found += [(run.case, path) for path in paths[:1]]
     return found
 
@@ -130,7 +148,9 @@ def _choose(domain: Domain, scores: list[_Score]) -> None:
             is_kept = is_usable and (is_first(option, score) or not score.branches <= covered)
             weight = (0.1 + score.returned**0.5) * ((len(score.branches) + 1) / most) ** 2
             domain.weights[at] = weight if is_kept else 0.0
-            if not is_kept and option.family == ANY and option.hint == STR and score.returned == 1:
+            # Where nothing has returned yet, as for a lookup, a text is as likely as a number.
+            is_open = score.returned == 1 or (is_usable and not any(s.returned for s in typed))
+            if not is_kept and option.family == ANY and option.hint == STR and is_open:
                 domain.weights[at], domain.spare = weight / 4, option
                 continue
         if domain.weights[at]:

@@ -12,6 +12,7 @@ from scg.values.rng import Rng
 
 Make = Callable[[Hint], Any]  # a new value of a plain type
 
+COUNTING = -1  # in place of an arity: any, and each call shows how many came before it
 _FUNCTIONS = {
     0: ["lambda: 0", "lambda: 0", "lambda: 1", "lambda: []", "iter(range(10**6)).__next__"],
     1: [
@@ -24,6 +25,7 @@ _FUNCTIONS = {
         *("lambda a, b: a + b", "lambda a, b: a + b", "lambda a, b: a - b", "lambda a, b: a * b"),
         *("lambda a, b: a < b", "lambda a, b: a == b", "lambda a, b: (a, b)", "lambda a, b: b"),
     ],
+    COUNTING: ["(lambda seen: lambda *a, **k: seen.append((a, k)) or (a, k, len(seen)))([])"],
     None: ["lambda *args: args", "lambda *args, **kwargs: (args, kwargs)", "lambda *args: 1"],
 }
 _KINDS = {

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from scg.cases import calls
+from scg.cases import calls, library
 from scg.cases.arguments import Arguments, Domain
 from scg.cases.calls import RECEIVER, Case
 from scg.cases.catalogue import callee_for
 from scg.cases.hints import like
+from scg.cases.inside.running import DECORATOR, FUNCTION
 from scg.cases.live import RETURNED, Run
 from scg.cases.members import Member, Parameter
 from scg.cases.parts import Path, parts
 from scg.values.objects import Object
 
 _LONGEST = 14
-_CALLABLE = "()"  # in place of a class's name, for a result that can only be called
 _ANY_CALL = Member(
     "():().__call__",
     "method",
@@ -21,6 +21,12 @@ _ANY_CALL = Member(
     (
         Parameter("args", "VAR_POSITIONAL", calls.MORE_ARGUMENTS, True, ("int",)),
         Parameter("kwargs", "VAR_KEYWORD", calls.MORE_KEYWORDS, True, ("int",)),
+    ),
+)
+_DECORATING = _ANY_CALL._replace(
+    definition="():(f).__call__",
+    parameters=(
+        Parameter("function", "POSITIONAL_ONLY", 0, False, ("callable", library.COUNTING)),
     ),
 )
 _NEVER_BY_CHANCE = ("__setattr__", "__delattr__", "__getattr__")
@@ -44,7 +50,7 @@ class Sequences:
         """What the calls returned tells what can be done next."""
         for step, (how, name) in zip(run.case, run.notes, strict=False):
             if how == RETURNED and name:
-                self._classes.setdefault(calls.callee_of(step), name)
+                self._classes.setdefault(_origin(run.case, step), name)
 
     def is_target(self, step: Object) -> bool:
         return calls.callee_of(step) in self.callees
@@ -60,7 +66,7 @@ class Sequences:
             return self._catalogue.member(callee)
         if not calls.is_result(receiver := step.state.get(RECEIVER)):
             return None
-        owner = self._classes.get(calls.callee_of(case[receiver.state]), "")
+        owner = self._classes.get(_origin(case, case[receiver.state]), "")
         if callee in self.callees and owner == self.target.owner:
             return self.target
         return next((m for m in self._members(owner) if m.last_name == callee[1:]), None)
@@ -75,8 +81,8 @@ class Sequences:
                         yield (*path, key), domain, part.state[key]
 
     def _members(self, owner: str) -> tuple[Member, ...]:
-        if owner in ("", _CALLABLE):
-            return (_ANY_CALL,) if owner else ()
+        if owner in ("", FUNCTION, DECORATOR):
+            return {FUNCTION: (_ANY_CALL,), DECORATOR: (_DECORATING,)}.get(owner, ())
         return self._catalogue.class_named(owner).members
 
     def new(self) -> Case:
@@ -89,8 +95,13 @@ class Sequences:
             maker = rng.pick(makers[:1] if rng.chance(0.5) else makers) if makers else None
             state = self.arguments.new(maker) if maker else {}
             return self.continued((calls.call(maker.name if maker else target.owner, state),))
-        for _ in range(rng.pick((0, 0, 1, 2))):
-            case = self._with_call(case, len(case), 0)
+        for _ in range(rng.pick((0, 0, 1, 2, 4))):
+            # A decorator is used by calling it, and then what it gives.
+            is_function = self._classes.get(_origin(case, case[-1])) in (FUNCTION, DECORATOR)
+            receivers = [0, *(at for step in case[-1:] for at in calls.needs(step))]
+            case = self._with_call(
+                case, len(case), len(case) - 1 if is_function else max(receivers)
+            )
         return case
 
     def continued(self, case: Case) -> Case:
@@ -106,7 +117,7 @@ class Sequences:
     def changed(self, case: Case) -> Case:
         rng = self.rng
         for _ in range(rng.pick((1, 1, 1, 2, 2, 3))):
-            usable = [i for i, step in enumerate(case) if calls.callee_of(step) in self._classes]
+            usable = [i for i, step in enumerate(case) if _origin(case, step) in self._classes]
             if (usable or len(case) > 1) and rng.chance(0.35 if self.has_receiver else 0.15):
                 new = self._rearranged(case, usable)
             else:
@@ -143,7 +154,7 @@ class Sequences:
     def _with_call(self, case: Case, at: int, receiver: int, member: Member | None = None) -> Case:
         rng = self.rng
         if member is None:
-            members = self._members(self._classes.get(calls.callee_of(case[receiver]), ""))
+            members = self._members(self._classes.get(_origin(case, case[receiver]), ""))
             usable = [m for m in members if callee_for(m) not in self.avoided]
             if not any(map(_weight, usable)):
                 return case
@@ -164,6 +175,13 @@ class Sequences:
         return calls.inserted(
             case, at, calls.call(callee, {RECEIVER: calls.result(receiver), **state})
         )
+
+
+def _origin(case: Case, step: Object) -> str:
+    """The callee; for a call of a result, with the callees that led to that."""
+    callee, receiver = calls.callee_of(step), step.state.get(RECEIVER)
+    is_chained = callee == ".__call__" and calls.is_result(receiver)
+    return _origin(case, case[receiver.state]) + callee if is_chained else callee
 
 
 def _weight(member: Member) -> float:

@@ -11,6 +11,7 @@ from scg.inputs.patterns import spelled
 from scg.values.rng import Rng
 
 _LONGEST = 600
+_SEPARATORS = "-.,:/ _;|=@"
 
 
 def steered(case: Case, had: Any, wanted: Any, rng: Rng) -> Case:
@@ -80,6 +81,11 @@ def _respelt(text: str, had: int, wanted: int, rng: Rng) -> list[str]:
     if runs := [run for run in re.finditer(r"[0-9]{1,18}", text) if int(run[0]) == had]:
         run = rng.pick(runs)
         found.append(text[: run.start()] + str(wanted).zfill(len(run[0])) + text[run.end() :])
+    if 0 < wanted - had < 9:  # it may count a separator, or the parts that it leaves
+        marks = [mark for mark in _SEPARATORS if had - text.count(mark) in (0, 1)]
+        for mark in [rng.pick([mark for mark in marks if mark in text] or marks)] if marks else ():
+            head, _, rest = text.partition(mark) if mark in text else ("a", "", text)
+            found.append(head + f"{mark}1" * (wanted - had - (mark not in text)) + mark + rest)
     is_character = 0 <= wanted < 0x110000 and not 0xD800 <= wanted < 0xE000
     if is_character and 0 <= had < 0x110000 and chr(had) in text:
         at = rng.pick([at for at, letter in enumerate(text) if ord(letter) == had])

@@ -27,6 +27,8 @@ from scg.store import Store, key
 from scg.workers import Workers
 
 _FAIR_SHARE = 0.05  # of the compared calls must have returned
+_ENOUGH = 200  # or else so many
+_MARKS = ("entered", "marks", "excused")
 _WEAK = 0.98
 _MOST_SURVEYS = 40
 _EXAMPLES = "Add a doctest or type annotations, or seed it with --from-tests."
@@ -45,8 +47,7 @@ class _Stored(msgspec.Struct, frozen=True):
     """A result, with places for the marks' numbers."""
 
     result: Result
-    entered: list[list[Place]]
-    marks: list[list[Place]]
+    places: dict[str, list[list[Place]]]
 
 
 class Comparison:
@@ -99,7 +100,7 @@ class Comparison:
                 jobs.append((target.name, (job,)))
         for name, result in workers(len(jobs)).map(search, jobs):
             self._results[name] = result
-            if not result.is_late:
+            if result.is_final and not result.is_late:
                 store.put(keys[name], self._stored(result))
             progress("Checking", len(self._results), len(self._targets))
 
@@ -206,24 +207,24 @@ class Comparison:
         return found
 
     def _stored(self, result: Result) -> _Stored:
-        def places(marks: Sequence[frozenset[int]]) -> list[list[Place]]:
-            return [
-                [v.places[n] for n in each] for v, each in zip(self._versions, marks, strict=True)
+        places = {
+            field: [
+                [version.places[number] for number in marks]
+                for version, marks in zip(self._versions, getattr(result, field), strict=True)
             ]
-
-        return _Stored(
-            replace(result, entered=(), marks=()), places(result.entered), places(result.marks)
-        )
+            for field in _MARKS
+        }
+        return _Stored(replace(result, **dict.fromkeys(_MARKS, ())), places)
 
     def _restored(self, stored: _Stored) -> Result:
-        def numbers(places: list[list[Place]]) -> tuple[frozenset[int], ...]:
-            pairs = zip(self._versions, map(set, places), strict=True)
-            return tuple(
-                frozenset(n for n, place in enumerate(v.places) if place in each)
-                for v, each in pairs
+        marks = {
+            field: tuple(
+                frozenset(number for number, place in enumerate(version.places) if place in each)
+                for version, each in zip(self._versions, map(set, places), strict=True)
             )
-
-        return replace(stored.result, entered=numbers(stored.entered), marks=numbers(stored.marks))
+            for field, places in stored.places.items()
+        }
+        return replace(stored.result, **marks)
 
     def surveys(self) -> list[Target]:
         """For changed lines that no target has run, the targets that might."""
@@ -264,7 +265,11 @@ class Comparison:
             target = self._targets[name]
             pairs = zip(self._versions, self._way(target), result.entered, strict=True)
             if not target.is_guess or result.witness or any(v.possible(w) & e for v, w, e in pairs):
-                found.append(self._judged(target, result))
+                finding = self._judged(target, result)
+                if finding.same is None and target.is_indirect:  # the others carry the verdict
+                    self._plan.left_over += 1
+                else:
+                    found.append(finding)
         return [*found, *(self._unseen() if is_whole else ())]
 
     def _unseen(self) -> Iterator[Finding]:
@@ -347,6 +352,7 @@ class Comparison:
         count, unreached = 0, list[str]()
         for side, version in enumerate(self._versions):
             required = version.required(self._way(target)[side], result.entered[side])
+            required -= result.excused[side]
             # A helper's line that only another caller can reach is that caller's to compare.
             own = {version.own_name(name) for name in target.starts(side)}
             elsewhere = {
@@ -397,7 +403,7 @@ def _shortfall(result: Result, unreached: Sequence[str]) -> tuple[str | None, st
             else None
         )
         return result.obstacle, advice
-    if not result.returned or result.returned < _FAIR_SHARE * compared:
+    if not result.returned or result.returned < min(_ENOUGH, _FAIR_SHARE * compared):
         tried = compared + result.left_out
         usual = f"; most often it {result.usual_failure}" if result.usual_failure else ""
         return f"{result.returned:,} of {tried:,} calls returned{usual}", _EXAMPLES

@@ -23,6 +23,7 @@ class Target(NamedTuple):
     new: Member | None  # None: it is gone
     cases: int = THOROUGH
     is_guess: bool = False  # it is not known to reach a change
+    is_indirect: bool = False  # it reaches the change only by way of other targets
 
     @property
     def name(self) -> str:
@@ -144,7 +145,8 @@ class Plan:
             | dict.fromkeys(direct, light)
             | dict.fromkeys(thorough, most)
         )
-        return [t._replace(cases=effort[t.name]) for t in self._distinct if t.name in effort]
+        chosen = (target for target in self._distinct if target.name in effort)
+        return [t._replace(cases=effort[t.name], is_indirect=t.name not in direct) for t in chosen]
 
     def guessed(self, side: int, change: str) -> Iterator[Target]:
         """Those that may reach a change, as `x.parse()` may call any method of that name."""

@@ -1,6 +1,8 @@
 """The search for a case on which two versions of one target differ."""
 
 import dataclasses
+import logging
+import textwrap
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -14,10 +16,11 @@ from scg.cases.differences import Rules, View
 from scg.cases.exploration import Explorer
 from scg.cases.inside.running import BREAKS_CONTRACT
 from scg.cases.live import RETURNED, Caller, LiveCode, Run
+from scg.differential.additions import explore_additions, has_additions
 from scg.differential.confirmation import Confirmer
 from scg.differential.pairs import Pair, Pairs
 from scg.differential.witness import Witness, witness
-from scg.errors import Unusable
+from scg.errors import ScgError, Unusable
 from scg.execution import outcomes
 
 _FIRST_BATCH, _BATCH = 100, 400
@@ -63,7 +66,9 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     branch_coverage: float | None = None
     entered: tuple[frozenset[int], ...] = (frozenset(), frozenset())
     marks: tuple[frozenset[int], ...] = (frozenset(), frozenset())
+    excused: tuple[frozenset[int], ...] = (frozenset(), frozenset())  # see `additions`
     is_late: bool = False  # the deadline cut it short
+    is_final: bool = True  # if not, a second try may give more
 
 
 def search(job: Job) -> Result:
@@ -73,6 +78,15 @@ def search(job: Job) -> Result:
         return _Search(job).run()
     except Unusable as fault:
         return Result(obstacle=str(fault))
+    except ScgError:
+        raise
+    except Exception as fault:  # one odd target must not cost the findings of the others
+        logging.getLogger(__name__).warning(
+            "scg failed on %s. Please report this.", job.name, exc_info=True
+        )
+        return Result(
+            obstacle=f"scg itself failed ({type(fault).__name__}: {fault})", is_final=False
+        )
 
 
 class _Search:
@@ -93,22 +107,25 @@ class _Search:
         self._counts: Counter[str] = Counter()
         self._failures: Counter[str] = Counter()
         self._entered, self._marks = (set[int](), set[int]()), (set[int](), set[int]())
+        self._excused: set[int] | None = None  # None until they have been looked for
         self._opaque = ""
         self._found: Pair | None = None
 
     def run(self) -> Result:
         job, explorer = self._job, self._explorer
-        self._try(explorer.start(self._pairs.old))
+        first = explorer.start(self._pairs.old)
+        self._pairs.old.seconds = 0.0  # what guessing the types took is not the target's speed
+        self._try(first)
         tried = last_news = widened = 0
         while not self._found and not self._is_late() and not self._is_spent():
             if job.survey and tried >= job.survey and not self._has_entered():
                 return self._result([])
-            is_stuck = any(
-                wanted - ran for wanted, ran in zip(job.wanted, self._marks, strict=True)
-            )
+            is_stuck = any(self._unreached())
             has_more = is_stuck or tried - last_news < job.cases / 3
             if tried >= job.cases * (_PATIENCE if has_more and job.cases > _BATCH else 1):
                 break
+            if tried > 2 * _BATCH:
+                self._excuse_additions()
             size = min(_BATCH, _FIRST_BATCH + tried)
             cases = explorer.batch(size)
             if is_stuck and tried > (1 + 4 * widened) * _BATCH and widened < 2:
@@ -117,7 +134,26 @@ class _Search:
             tried += size if len(cases) > size / 10 else 1 + job.cases // 4
             if self._try(cases):
                 last_news = tried
+        if not (self._found or self._is_late()):
+            self._excuse_additions()
         return self._result(self._draw())
+
+    def _unreached(self) -> tuple[frozenset[int], frozenset[int]]:
+        (old, new), (ran_old, ran_new) = self._job.wanted, self._marks
+        return old - ran_old, new - ran_new - (self._excused or set())
+
+    def _excuse_additions(self) -> None:
+        job, wanted = self._job, self._unreached()[1]
+        if self._excused is not None or not wanted:
+            return
+        self._excused, sequences = set(), self._explorer.sequences
+        catalogue = Catalogue(job.versions[1:])
+        target = catalogue.member(job.name)
+        if target and has_additions(self._explorer.arguments.catalogue, catalogue, target):
+            explorer = Explorer(target, catalogue, job.versions[1:], job.seed, job.changed)
+            caller = self._pairs.new.on(job.versions[1])
+            self._excused, cases = explore_additions(explorer, caller, sequences, wanted)
+            self._try(cases[:_BATCH])
 
     def _is_late(self) -> bool:
         return self._job.deadline is not None and time.time() > self._job.deadline
@@ -190,6 +226,10 @@ class _Search:
         obstacle, notes = self._confirmer.doubts(compared)
         if self._opaque:
             obstacle = f"it gives a {self._opaque}, which shows nothing that can be compared"
+        if excused := frozenset(self._excused or ()) - self._marks[1]:
+            notes += (
+                "what only a new parameter or method leads to has nothing to be compared with",
+            )
         answers = Counter(pair.old.outcome for pair in drawn)
         return Result(
             witness=found and witness(found),
@@ -208,6 +248,7 @@ class _Search:
             branch_coverage=old.code.branch_coverage(old.known),
             entered=tuple(map(frozenset, self._entered)),
             marks=tuple(map(frozenset, self._marks)),
+            excused=(frozenset(), excused),
             is_late=self._is_late(),
         )
 
@@ -215,4 +256,6 @@ class _Search:
 def _failure(run: Run) -> str:
     if not run.finished:
         return outcomes.describe(run.outcome)
-    return next((f"raised {text}" for how, text in run.notes if how != RETURNED), "")
+    return next(
+        (f"raised {textwrap.shorten(text, 120)}" for how, text in run.notes if how != RETURNED), ""
+    )

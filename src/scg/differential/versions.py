@@ -109,7 +109,9 @@ class Version:
         """The definitions that lead from these to the changes, with their distances."""
         found: dict[str, int] = {}
         for name in names:
-            for each, distance in self.side.on_the_way(self.own_name(name)).items():
+            # That a method uses `self` does not make it call its class's constructor.
+            owner = self.own_name(name).rpartition(".")[0] if "." in name.partition(":")[2] else ""
+            for each, distance in self.side.on_the_way(self.own_name(name), owner).items():
                 found[each] = min(distance, found.get(each, distance))
         return found
 

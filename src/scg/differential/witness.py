@@ -1,6 +1,7 @@
 """A difference as text: code to paste, what each version gives, and a test of the old behaviour."""
 
 import math
+from itertools import takewhile
 from typing import Any
 
 import msgspec
@@ -20,6 +21,7 @@ from scg.values.display import show
 from scg.values.encoding import decode
 from scg.values.objects import ARRAY, ITERATOR, MEMBER, Object
 
+_CONTEXT = 40  # characters
 _ARGUMENT = "argument"
 _FAILING = "with contextlib.suppress(Exception)"
 
@@ -49,8 +51,14 @@ def witness(pair: Pair) -> Witness:
     else:
         code, lines = _code(case, difference, old)
     if RAISES == kind_of(difference.old) == kind_of(difference.new) and texts[0] == texts[1]:
-        lost = next(name for name in difference.old.state if name not in difference.new.state)
-        texts = [f"{texts[0]} (caught by `except {lost}`)", f"{texts[1]} (not caught by it)"]
+        before, after = difference.old.state, difference.new.state
+        lost = next((name for name in before if name not in after), None)
+        notes = (
+            [f"caught by `except {lost}`", "not caught by it"] if lost else [before[0], after[0]]
+        )
+        texts = [f"{text} ({note})" for text, note in zip(texts, notes, strict=True)]
+    if type(difference.old) is str is type(difference.new) and difference.part == RESULT:
+        texts = _around_first_change(difference.old, difference.new) or texts
     return Witness(
         example=Counterexample(input="\n".join(lines), expected=texts[0], got=texts[1]),
         setup=tuple(_setup(code, lines)),
@@ -58,6 +66,14 @@ def witness(pair: Pair) -> Witness:
         breaks=kind_of(difference.old) != RAISES
         and (pair.is_hang or kind_of(difference.new) == RAISES),
     )
+
+
+def _around_first_change(old: str, new: str) -> list[str]:
+    """For texts so long that their beginnings might not show it."""
+    at = sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))
+    if at < _CONTEXT * 3:
+        return []
+    return [f"...{text[at - _CONTEXT : at + 2 * _CONTEXT]!r}..." for text in (old, new)]
 
 
 def _code(case: Case, difference: Difference, old: Run) -> tuple[Code, list[str]]:
@@ -97,7 +113,7 @@ def _told(difference: Difference, value: Any, run: Run) -> str:
     if difference.part == FILES:
         return "left no files" if value == ABSENT else f"left the files {show(value)}"
     if how != RETURNED and difference.expression == "{0}":
-        return f"raised {text}"
+        return f"raised {text}".replace("\n", "\\n")
     return shown(value)
 
 

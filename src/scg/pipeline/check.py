@@ -178,7 +178,7 @@ def _compare(
     notes = []
     if plan.left_over:
         notes.append(
-            f"{plan.left_over:,} more reach the change only by way of these, and were not run. "
+            f"{plan.left_over:,} more reach the change only by way of these, and have no verdict. "
             "Name one with --function."
         )
     return Check(

@@ -66,9 +66,12 @@ class Side:
         """The changed definitions that `name` can reach, nearest first, with their distances."""
         return {each: far for each, far in self.on_the_way(name).items() if each in self.changed}
 
-    def on_the_way(self, name: str) -> dict[str, int]:
-        """As `reach`, with the definitions that lead to those."""
-        return _distances(self._towards_changes, self._starts(name))
+    def on_the_way(self, name: str, doubtful: str = "") -> dict[str, int]:
+        """As `reach`, with the definitions that lead to those. Past `doubtful`, all is a guess."""
+        edges = self._towards_changes
+        if doubtful in edges:
+            edges = edges | {doubtful: dict.fromkeys(edges[doubtful], GUESS)}
+        return _distances(edges, self._starts(name))
 
     def needed_by(self, name: str) -> list[Definition]:
         """Every definition that `name` can reach, changed or not."""

@@ -142,7 +142,13 @@ def _member(owner: str, cls: type, last: str, *, hints: bool) -> Member:
         return Member(name, "property", definition, setter and setter[1:], settable=True)
     if not callable(getattr(cls, last, None)):
         return Member(name, "property", definition)
+    # An override that passes `*args, **kwargs` on takes what its base's method takes.
     parameters = _parameters(getattr(cls, last), cls, hints=hints, receiver=True)
+    for above in cls.__mro__[cls.__mro__.index(base) + 1 : -1]:
+        if last in vars(above) and [p.key for p in parameters or ()] == ["*", "**"]:
+            parameters = (
+                _parameters(getattr(above, last), cls, hints=hints, receiver=True) or parameters
+            )
     return Member(name, "method", definition, parameters)
 
 
@@ -243,7 +249,8 @@ def _hint(
     if usual and parameter.default is not None:
         return union([*usual, *used])
     dispatched = [stated_types.hint_of(cls, scope) for cls in getattr(callee, "registry", ())]
-    return union([*usual, *used, *dispatched, usage.suggested_by_name(parameter.name), stated, ANY])
+    named = usage.suggested_by_name(parameter.name, is_optional=bool(usual))
+    return union([*usual, *used, *dispatched, named, stated, ANY])
 
 
 def _refinements(stated: Hint, used: list[Hint]) -> Iterator[Hint]:

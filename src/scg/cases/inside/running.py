@@ -49,6 +49,8 @@ OUT_OF_STEPS, BREAKS_CONTRACT = b'!W"did not finish"', b'!I"breaks the contract"
 SKIPPED = b'!N"was not run"'
 TOO_LARGE = b'!B"has a result that is too large"'
 
+FUNCTION, DECORATOR = "()", "(f)"  # in place of the name of a result's class
+
 TRACER = Tracer(vars(builtins))
 MARKS: list[Mark] = []
 BRANCHES: list[list[int]] = []  # of each function
@@ -57,6 +59,7 @@ IMPORT_FAILURES: dict[str, bytes] = {}
 _LARGEST = 1 << 17
 _ONE_IN = 8  # of the cases that show nothing new report their operands
 _ADDRESS = re.compile(rb"(?<=at )0x[0-9a-f]{6,}")
+_FUNCTION_NAME = re.compile(r"f|fn|\w*(func|function|method|wrapped)")
 _STEPS_A_SLEEP, _STEPS_AN_IMPORT = 20, 10_000_000
 _unseeded: list[random.Random] = []
 _at_import: set[int] = set()
@@ -216,7 +219,7 @@ class _Run:
             self._given += (((position, key), state[key], before[key]) for key in changeable)
         else:
             self.outcome[position, RESULT] = raised(error)
-            self.notes.append([how, failure(error)[3:-1].decode(errors="replace")])
+            self.notes.append([how, decode(failure(error)[2:])])
             if self.options["messages"]:
                 self.outcome[position, MESSAGE] = self.notes[-1][1].partition(": ")[2]
         if is_target:
@@ -365,11 +368,17 @@ def _how_raised(error: BaseException) -> str:
 
 
 def _class_name(value: Any) -> str:
-    """The name by which to ask what can be done with a result; "()" if it can only be called."""
+    """The name by which to ask what can be done with a result."""
     cls: type = type(value)
     if names.is_own(cls):
         return _importable_name(cls)
-    return "()" if callable(value) and not isinstance(value, type) else ""
+    if not callable(value) or isinstance(value, type):
+        return ""
+    code = getattr(value, "__code__", None)
+    takes_function = (
+        code and code.co_argcount == 1 and _FUNCTION_NAME.fullmatch(code.co_varnames[0])
+    )
+    return DECORATOR if takes_function else FUNCTION
 
 
 @cache

@@ -22,7 +22,7 @@ _ITERABLE = union([_LIST, _ITERATOR])
 _BY_NAME: dict[str, Hint] = {
     r"n|k|i|j|idx|index|pos|count|size|width|length|limit|step|start|stop|depth|max\w*": ("int",),
     r"s|text|string|name|word|line|url|sep|prefix|suffix|\w*_?(str|string|name)": ("str",),
-    r"key|f|fn|func|function|pred|predicate|callback|\w+_(fn|func)": ("callable", None),
+    r"f|fn|func|function|pred|predicate|callback|\w+_(fn|func)": ("callable", None),
     r"it|iterable|iterables|iterator|seq|sequence|items|values|xs": _ITERABLE,
     r"\w*(path|filename|fname|file|dir|folder|directory)": ("path",),
 }
@@ -51,7 +51,9 @@ _ARRAY_WORDS = {"shape", "ndim", "dtype", "reshape", "astype", "mean", "sum", "T
 _FRAME_WORDS = {"columns", "iloc", "loc", "groupby", "dropna", "fillna", "iterrows", "sort_values"}
 
 
-def suggested_by_name(name: str) -> Hint:
+def suggested_by_name(name: str, *, is_optional: bool) -> Hint:
+    if name == "key" and is_optional:  # as in `sorted`. One that must be given is a mapping's
+        return "guess", ("callable", 1)
     found = [hint for pattern, hint in _BY_NAME.items() if re.fullmatch(pattern, name.lower())]
     return union([("guess", hint) for hint in found])
 
@@ -120,6 +122,8 @@ class _Reader:
         elif isinstance(parent, ast.Subscript) and parent.value is use:
             key = getattr(parent.slice, "value", None)
             self._guess(("dict", ("like", key), ANY) if isinstance(key, str) else _LIST)
+        elif isinstance(parent, ast.Subscript) and type(table := self._value(parent.value)) is dict:
+            self._like(sorted(table, key=repr)[:30])
         elif isinstance(parent, ast.BinOp):
             other = parent.right if parent.left is use else parent.left
             fractional = type(getattr(other, "value", None)) is float
@@ -135,10 +139,11 @@ class _Reader:
             return  # the parameter is the container
         for other in map(self._value, others):
             is_table = is_membership and isinstance(other, tuple | list | set | frozenset | dict)
-            values = sorted(other, key=repr)[:30] if is_table else [other]
-            for value in values:
-                if value is None or type(value) in (int, float, str, bytes):
-                    self.found.append(("like", value))
+            self._like(sorted(other, key=repr)[:30] if is_table else [other])
+
+    def _like(self, values: list[Any]) -> None:
+        scalars = (int, float, str, bytes, type(None))
+        self.found += (("like", value) for value in values if type(value) in scalars)
 
     def _passed(self, call: ast.Call, place: int | str) -> None:
         called = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
@@ -201,6 +206,8 @@ class _Reader:
             return node.value
         if isinstance(node, ast.Tuple | ast.List | ast.Set):
             return tuple(map(self._value, node.elts))
+        if isinstance(node, ast.Dict):
+            return dict.fromkeys(key.value for key in node.keys if isinstance(key, ast.Constant))
         if isinstance(node, ast.Attribute) and (base := self._value(node.value)) is not _UNKNOWN:
             return getattr(base, node.attr, _UNKNOWN)
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
