@@ -93,8 +93,32 @@ def test_a_module_that_is_broken_or_gone(compared, change, reason):
     assert any(f.same is False and reason in f.reason for f in compared(SHOP, change).values())
 
 
-def test_a_compiled_source_is_not_checked(compared):
-    assert verdicts(compared(SHOP, {"src/shop/fast.c": "int x;"})) == {"src/shop/fast.c": None}
+@pytest.mark.parametrize("file", ["src/shop/fast.c", "src/shop/__main__.py"])
+def test_what_cannot_be_called_is_not_checked(compared, file):
+    found = compared(SHOP | {file: "def main(): return 1"}, {file: "def main(): return 2"})
+    assert verdicts(found) == {file: None}
+
+
+def test_changed_tools_and_unused_helpers_are_named(folders):
+    files = {"tools/make.py": "def main(): return 1", "src/shop/old.py": "def _unused(): return 1"}
+    result = scg.check(*folders(SHOP | files, {k: v.replace("1", "2") for k, v in files.items()}))
+    assert result.functions == ()
+    assert [note.rpartition(": ")[2] for note in result.notes] == [
+        "shop.old:_unused.",
+        "tools/make.py.",
+    ]
+
+
+@pytest.mark.parametrize(("before", "after"), [("return 1", "return 2"), ("= 7", "= 8")])
+def test_a_private_class_that_is_met_only_by_its_instances(compared, before, after):
+    source = """
+        class _Rule:
+            size = 7
+            def apply(self): return 1
+        def run(rule, n: int): return rule.apply() + rule.size if n == hash(str(n)) else 0
+        """
+    found = compared({"m.py": source}, {"m.py": source.replace(before, after)}, tests=30)
+    assert None in verdicts(found).values()
 
 
 @pytest.mark.parametrize(

@@ -1,37 +1,28 @@
-"""From targets to findings: the searches, their cache, and what they are evidence of."""
+"""From targets to findings: a search for each, and an account of the changes that none has met."""
 
-import ast
-import hashlib
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from scg import stats
 from scg.cases import seeds
 from scg.cases.catalogue import callee_for
+from scg.differential.caching import Cache
+from scg.differential.evidence import judged
 from scg.differential.findings import Finding
 from scg.differential.interface import breakage, interface_test
 from scg.differential.plan import CONSTRUCTORS, LEAST, USUAL_DRAWS, Plan, Target
 from scg.differential.search import Job, Result, search
-from scg.differential.versions import Place
-from scg.records import Health
+from scg.differential.versions import Version, Way
 from scg.repository import layout
 from scg.repository.changes import Change
 from scg.repository.reach import GUESS
-from scg.store import Store, key
+from scg.store import key
 from scg.workers import Workers
 
-_FAIR_SHARE = 0.05  # of the compared calls must have returned
-_ENOUGH = 200  # or else so many
-_MARKS = ("entered", "marks", "excused")
-_WEAK = 0.98
 _MOST_SURVEYS = 40
-_EXAMPLES = "Add a doctest or type annotations, or seed it with --from-tests."
+_MOST_CHANGES = 12  # of a target's nearest, whose constants it is given
+_MOST_NEIGHBOURING = 12  # recorded calls of each other function
 
 
 class Settings(NamedTuple):
@@ -43,20 +34,13 @@ class Settings(NamedTuple):
     deadline: float | None = None
 
 
-class _Stored(msgspec.Struct, frozen=True):
-    """A result, with places for the marks' numbers."""
-
-    result: Result
-    places: dict[str, list[list[Place]]]
-
-
 class Comparison:
-    def __init__(self, change: Change, plan: Plan, settings: Settings) -> None:
-        self._change, self._plan, self._settings = change, plan, settings
-        self._versions = plan.versions
-        self.recorded: seeds.Examples = {}
+    def __init__(self, change: Change, plan: Plan, settings: Settings, cache: Cache) -> None:
+        self._change, self._plan, self._settings, self._cache = change, plan, settings, cache
+        self._old, self._new = self._versions = plan.versions
+        self.recorded: seeds.Examples = {}  # the calls of the project's tests
         self._targets: dict[str, Target] = {}
-        self._ways: dict[str, list[dict[str, int]]] = {}
+        self._ways: dict[str, list[tuple[Version, Way]]] = {}
         self._results: dict[str, Result] = {}
         self._cached: set[str] = set()
         self._broken: dict[object, tuple[Target, Finding]] = {}
@@ -65,90 +49,83 @@ class Comparison:
         """The others differ whatever a search would find."""
         kept = []
         for target in targets:
-            if not (reason := breakage(target.old, target.new, is_own=self._is_own(target))):
-                kept.append(target)
-            else:
-                # Under each of its names it breaks in the same way, but each may go by itself.
+            found = target.new and self._new.definition(target.new.definition)
+            is_own = bool(found and (found.functions or found.classes))
+            if reason := breakage(target.old, target.new, is_own=is_own):
+                # Under each of its names it breaks in the same way, but each name may go alone.
                 cause = (target.old.definition, reason) if target.new else target.name
                 test = interface_test(target.old, target.new)
-                finding = self._finding(target, same=False, reason=reason, breaks=True, test=test)
+                finding = replace(
+                    self._about(target), same=False, reason=reason, breaks=True, test=test
+                )
                 self._broken.setdefault(cause, (target, finding))
+            else:
+                kept.append(target)
         return kept
 
-    def _is_own(self, target: Target) -> bool:
-        new = self._versions[1]
-        found = target.new and new.definition(new.own_name(target.new.definition))
-        return bool(found and (found.functions or found.classes))
-
     def run(
-        self,
-        targets: Sequence[Target],
-        store: Store,
-        world: str,
-        workers: Callable[[int], Workers],
-        progress: Callable[[str, int, int], None],
+        self, targets: Sequence[Target], workers: Workers, progress: Callable[[str, int, int], None]
     ) -> None:
         self._targets |= {target.name: target for target in targets}
-        jobs, keys = [], {}
+        jobs = []
         for target in sorted(targets, key=lambda target: -target.cases):
             job = self._job(target)
-            keys[target.name] = key(world, self._identity(target, job))
-            if stored := store.get(keys[target.name], _Stored):
-                self._results[target.name] = self._restored(stored)
+            if result := self._cache.get(address := self._cache.key(target, job)):
+                self._results[target.name] = result
                 self._cached.add(target.name)
             else:
-                jobs.append((target.name, (job,)))
-        for name, result in workers(len(jobs)).map(search, jobs):
+                jobs.append(((target.name, address), (job,)))
+        # To start the workers, and import the code in each, takes as long as a few light searches.
+        if sum(job.cases for _, (job,) in jobs[1:]) < 6 * LEAST:
+            workers = Workers(1)
+        for (name, address), result in workers.map(search, jobs):
             self._results[name] = result
             if result.is_final and not result.is_late:
-                store.put(keys[name], self._stored(result))
+                self._cache.put(address, result)
             progress("Checking", len(self._results), len(self._targets))
 
-    def _way(self, target: Target) -> list[dict[str, int]]:
+    def _way(self, target: Target) -> list[tuple[Version, Way]]:
         if target.name not in self._ways:
-            self._ways[target.name] = [
-                v.way(target.starts(side)) for side, v in enumerate(self._versions)
-            ]
+            sides = enumerate(self._versions)
+            self._ways[target.name] = [(v, v.way(target.starts(side))) for side, v in sides]
         return self._ways[target.name]
+
+    def _sure_changes(self, target: Target) -> set[str]:
+        return {
+            name
+            for version, way in self._way(target)
+            for name, distance in way.items()
+            if distance < GUESS and name in version.side.changed
+        }
 
     def _job(self, target: Target) -> Job:
         ways, settings = self._way(target), self._settings
-        pairs = list(zip(self._versions, ways, strict=True))
-        wanted = [v.possible(way) if target.is_guess else v.required(way) for v, way in pairs]
+        most = 2 * GUESS if target.is_guess else GUESS
         changed = sorted(
-            {
-                (distance, name)
-                for version, way in pairs
-                for name, distance in way.items()
-                if (found := version.definition(name))
-                and distance < (2 if target.is_guess else 1) * GUESS
-                if name in version.side.changed or not (found.functions or found.classes)
-            }
+            (distance, version.shared_name(name))
+            for version, way in ways
+            for name, distance in way.items()
+            if distance < most and ":" in name and version.is_changed_or_data(name)
         )
         others = self._changed_elsewhere(target)
         return Job(
             name=target.name,
-            versions=(self._versions[0].code, self._versions[1].code),
+            versions=(self._old.code, self._new.code),
             cases=target.cases * settings.draws // USUAL_DRAWS,
             draws=settings.draws if target.cases > LEAST else settings.draws // 2,
             seed=settings.seed,
-            changed=tuple(dict.fromkeys(self._as_old(name) for _, name in changed))[:12],
-            wanted=tuple(map(frozenset, wanted)),
+            changed=tuple(dict.fromkeys(name for _, name in changed))[:_MOST_CHANGES],
+            wanted=tuple(
+                frozenset(v.possible(w) if target.is_guess else v.required(w)) for v, w in ways
+            ),
             survey=LEAST if target.is_guess else 0,
             avoided=frozenset(callee_for(other.old) for other in others),
-            ignored=frozenset(
-                (other.old.owner.rpartition(":")[2], _view(other)) for other in others
-            ),
+            ignored=frozenset(map(_view, others)),
             recorded=self._recorded_for(target),
             contract=settings.contract,
             messages=settings.messages,
             deadline=settings.deadline,
         )
-
-    def _as_old(self, name: str) -> str:
-        module, _, qualname = name.partition(":")
-        aliases = {own: alias for alias, own in self._versions[1].code.aliases}
-        return f"{aliases.get(module, module)}:{qualname}"
 
     def _changed_elsewhere(self, target: Target) -> list[Target]:
         """Members with changes of their own, which are no news about a function's result."""
@@ -156,277 +133,140 @@ class Comparison:
             return []
         own = self._sure_changes(target)
         members = (t for t in self._targets.values() if t.old.kind in ("method", "property"))
-        return [t for t in members if not t.is_guess and self._sure_changes(t) - own]
-
-    def _sure_changes(self, target: Target) -> set[str]:
-        pairs = zip(self._versions, self._way(target), strict=True)
-        return {
-            n for v, way in pairs for n, far in way.items() if far < GUESS and n in v.side.changed
-        }
+        return [t for t in members if t.has_verdict and self._sure_changes(t) - own]
 
     def _recorded_for(self, target: Target) -> seeds.Examples:
         """Its own calls, and some of its module's and of constructors, for their arguments."""
         definition = target.old.definition
         module = definition.partition(":")[0]
         return {
-            name: cases if name.startswith(definition) else cases[:: 1 + len(cases) // 12]
+            name: cases
+            if name.startswith(definition)
+            else cases[:: 1 + len(cases) // _MOST_NEIGHBOURING]
             for name, cases in self.recorded.items()
             if name.startswith(f"{module}:") or name.endswith(CONSTRUCTORS)
         }
 
-    def _identity(self, target: Target, job: Job) -> object:
-        """All that the search depends on, and nothing that it cannot reach."""
-        code = []
-        for side, version in enumerate(self._versions):
-            needed = (
-                d
-                for name in target.starts(side)
-                for d in version.side.needed_by(version.own_name(name))
-            )
-            code.append(
-                hashlib.sha256(b"".join(d.name.encode() + d.digest for d in needed)).hexdigest()
-            )
-        chosen = (job.name, job.cases, job.draws, job.seed, job.survey, job.contract, job.messages)
-        texts = [seeds.example_texts(version, target.old) for version in job.versions]
-        return *chosen, sorted(job.avoided), code, self._data, texts, repr(job.recorded)
-
-    @cached_property
-    def _data(self) -> list[str]:
-        """A hash of the files in each version's packages that are not Python."""
-        found = []
-        for version in self._versions:
-            snapshot, digest = version.side.snapshot, hashlib.sha256()
-            folders = {
-                str(Path(version.side.files[name]).parent) for name in layout.modules(snapshot)
-            }
-            for file in layout.files(snapshot):
-                is_inside = not folders.isdisjoint(map(str, Path(file).parents))
-                if is_inside and not file.endswith(".py") and not _PROSE.search(file):
-                    digest.update(file.encode() + Path(snapshot.folder, file).read_bytes())
-            found.append(digest.hexdigest())
-        return found
-
-    def _stored(self, result: Result) -> _Stored:
-        places = {
-            field: [
-                [version.places[number] for number in marks]
-                for version, marks in zip(self._versions, getattr(result, field), strict=True)
-            ]
-            for field in _MARKS
-        }
-        return _Stored(replace(result, **dict.fromkeys(_MARKS, ())), places)
-
-    def _restored(self, stored: _Stored) -> Result:
-        marks = {
-            field: tuple(
-                frozenset(number for number, place in enumerate(version.places) if place in each)
-                for version, each in zip(self._versions, map(set, places), strict=True)
-            )
-            for field, places in stored.places.items()
-        }
-        return replace(stored.result, **marks)
-
     def surveys(self) -> list[Target]:
-        """For changed lines that no target has run, the targets that might."""
-        found: dict[str, Target] = {}
-        for side, name in self._unrun():
-            found |= {
-                t.name: t for t in self._plan.guessed(side, name) if t.name not in self._targets
-            }
+        """For the changes that no target has met, the targets that might."""
+        guesses = (t for side, name in self._unmet() for t in self._plan.guessed(side, name))
+        found = {target.name: target for target in guesses if target.name not in self._targets}
         return self.keep_unbroken(list(found.values())[:_MOST_SURVEYS])
 
-    def _unrun(self) -> Iterator[tuple[int, str]]:
-        """The changed definitions that no search has met, and no difference accounts for."""
+    def _unmet(self) -> Iterator[tuple[int, str]]:
+        """The changed definitions that no finding speaks for, each with its side."""
         met: set[str] = set()
-        broken = [target for target, _ in self._broken.values()]
-        for target in (*self._targets.values(), *broken):
-            if not target.is_guess:
-                met |= self._sure_changes(target)
-        for result in self._results.values():
-            for version, marks in zip(self._versions, result.marks, strict=True):
-                met.update(version.places[number][0] for number in marks)
-        old, new = self._versions
-        for side, version in enumerate(self._versions):
-            for name in version.side.changed.keys() - met:
-                both = old.definition(self._as_old(name)), new.definition(new.own_name(name))
-                is_override = "." in name.partition(":")[2] and name.rpartition(".")[2][0] == "_"
-                is_override = is_override and all(
-                    v.definition(v.own_name(self._as_old(name.rpartition(".")[0])))
-                    for v in self._versions
-                )
-                is_written = all(each and each.statements for each in both) or is_override
-                if is_written and not layout.is_auxiliary(name.partition(":")[0]):
-                    yield side, name
-
-    def findings(self, *, is_whole: bool) -> list[Finding]:
-        """With `is_whole`, a changed function that no target was seen to call is one too."""
-        found = [finding for _, finding in self._broken.values()]
+        for target in (*self._targets.values(), *(target for target, _ in self._broken.values())):
+            met |= self._sure_changes(target) if target.has_verdict else set()
         for name, result in self._results.items():
             target = self._targets[name]
-            pairs = zip(self._versions, self._way(target), result.entered, strict=True)
-            if not target.is_guess or result.witness or any(v.possible(w) & e for v, w, e in pairs):
-                finding = self._judged(target, result)
-                if finding.same is None and target.is_indirect:  # the others carry the verdict
-                    self._plan.left_over += 1
-                else:
-                    found.append(finding)
-        return [*found, *(self._unseen() if is_whole else ())]
+            for (version, way), entered in zip(self._way(target), result.entered, strict=True):
+                if result.witness and target.is_guess:
+                    met |= way.keys()
+                elif not target.is_indirect:
+                    met.update(version.places[number][0] for number in entered)
+        for side, version in enumerate(self._versions):
+            for name in sorted(version.side.changed.keys() - met):
+                if not layout.is_auxiliary(name.partition(":")[0]) and self._replaces(
+                    name, version
+                ):
+                    yield side, name
 
-    def _unseen(self) -> Iterator[Finding]:
-        told = set()
-        differing = [
-            self._targets[name] for name, result in self._results.items() if result.witness
-        ]
-        for side, name in sorted(self._unrun(), reverse=True):
+    def _replaces(self, name: str, version: Version) -> bool:
+        """A definition that one version lacks matters only by its callers, unless it overrides."""
+        shared = version.shared_name(name)
+        owner, _, last = shared.rpartition(".")
+        is_hook = "." in shared.partition(":")[2] and last.startswith("_")
+        return all(each.definition(owner if is_hook else shared) for each in self._versions)
+
+    def findings(self) -> list[Finding]:
+        found = [finding for _, finding in self._broken.values()]
+        for name, target in self._targets.items():
+            result = self._results[name]
+            sides = zip(self._way(target), result.entered, strict=True)
+            has_met = any(version.possible(way) & entered for (version, way), entered in sides)
+            if target.is_guess and not (has_met or result.witness):
+                continue
+            lines, unreached = self._coverage(target, result)
+            finding = replace(self._about(target), changed_lines=lines, cached=name in self._cached)
+            finding = judged(finding, result, unreached, self._settings.confidence)
+            if finding.same is None and target.is_indirect:  # others carry the verdict
+                self._plan.left_over += 1
+            else:
+                found.append(finding)
+        return found
+
+    def unseen(self) -> tuple[list[Finding], list[str]]:
+        """For the changes that no target met: a finding if one might, and else just the name."""
+        found: dict[str, Finding] = {}
+        unused = set()
+        for side, name in self._unmet():
             version = self._versions[side]
-            if name in told or not version.side.changed[name].on_call:
-                continue
-            told.add(name)
-            if any(name in self._way(t)[side] and t.is_guess for t in differing) or not any(
-                self._plan.guessed(side, name)
-            ):
-                continue
             changed = version.side.changed[name]
-            yield Finding(
+            ran = {number for result in self._results.values() for number in result.entered[side]}
+            if not (changed.on_call or version.mentions(name) - ran):
+                continue
+            if not any(self._plan.guessed(side, name)):
+                unused.add(name)
+                continue
+            found[name] = Finding(
                 function=name,
                 same=None,
-                reason="it has changed, and no public function was seen to call it",
+                reason="it has changed, and no public function was seen to use it",
                 advice=f"Seed the search with --from-tests, or name it: --function {name}.",
                 file=changed.file,
                 line=min(changed.lines, default=None),
                 fingerprint=self._change.fingerprint(name),
             )
+        return list(found.values()), sorted(unused - found.keys())
 
-    def _title(self, target: Target) -> str:
-        if target.old.kind != "class":
-            return target.name
-        names = (f"{target.old.definition}.{name}" for name in CONSTRUCTORS)
-        own = next((name for name in names if self._versions[0].definition(name)), None)
-        return f"{target.name}.{own.rpartition('.')[2]}" if own and target.new else target.name
-
-    def _finding(self, target: Target, **fields: object) -> Finding:
-        new = self._versions[1]
-        name = new.own_name((target.new or target.old).definition)
-        found = new.definition(name)
-        file = found.module.file if found else new.side.files.get(name.partition(":")[0])
-        nodes: list[ast.AST] = [node for _, node in found.statements] if found else []
-        line = next((vars(node)["lineno"] for node in nodes if hasattr(node, "lineno")), None)
-        starts = zip(target.starts(0), target.starts(1), strict=False)
-        prints = (
-            [self._change.fingerprint(a, new.own_name(b)) for a, b in starts]
-            if target.new and fields["same"] is not True
-            else []
+    def _about(self, target: Target) -> Finding:
+        """All that a finding says before anything has run."""
+        name, definition = target.name, (target.new or target.old).definition
+        if target.new and target.old.kind == "class":
+            written = (
+                c for c in CONSTRUCTORS if self._old.definition(f"{target.old.definition}.{c}")
+            )
+            name = ".".join([name, *list(written)[:1]])
+        found = self._new.definition(definition)
+        nodes = [node for _, node in found.statements if hasattr(node, "lineno")] if found else []
+        pairs = zip(target.starts(0), map(self._new.own_name, target.starts(1)), strict=False)
+        code = [self._change.fingerprint(*pair) for pair in pairs] if target.new else []
+        return Finding(
+            function=name,
+            same=None,
+            file=self._new.side.files.get(self._new.own_name(definition).partition(":")[0]),
+            line=vars(nodes[0])["lineno"] if nodes else None,
+            fingerprint=key(target.name, code)[:16],
         )
-        finding = Finding(function=self._title(target), same=None, file=file, line=line)
-        return replace(finding, fingerprint=key(target.name, prints)[:16], **fields)
 
-    def _judged(self, target: Target, result: Result) -> Finding:
-        changed, unreached = self._coverage(target, result)
-        compared = result.returned + result.raised
-        error = 1 - self._settings.confidence
-        finding = self._finding(
-            target,
-            same=False if result.witness else None,
-            passed=result.passed,
-            total=result.total,
-            inputs=compared,
-            returned=result.returned,
-            raised=result.raised,
-            left_out=result.left_out,
-            changed_lines=changed,
-            note="; ".join(result.notes) or None,
-            cached=target.name in self._cached,
-            health=_health(result),
-        )
-        bound = stats.lower_bound(result.passed, result.total, error) if result.total else None
-        if found := result.witness:
-            shown = {"setup": found.setup, "test": found.test, "breaks": found.breaks}
-            return replace(finding, counterexample=found.example, agreement_bound=bound, **shown)
-        reason, advice = _shortfall(result, unreached)
-        if reason:
-            return replace(finding, reason=reason, advice=advice, unreached=unreached, health=None)
-        return replace(finding, same=True, agreement_bound=bound)
-
-    def _coverage(self, target: Target, result: Result) -> tuple[int, tuple[str, ...]]:
+    def _coverage(self, target: Target, result: Result) -> tuple[int, list[str]]:
         """How many lines had to run, and those that did not."""
         count, unreached = 0, list[str]()
-        for side, version in enumerate(self._versions):
-            required = version.required(self._way(target)[side], result.entered[side])
-            required -= result.excused[side]
+        alike = [other for other in self._results.values() if not other.witness]
+        for side, (version, way) in enumerate(self._way(target)):
+            required = version.required(way, result.entered[side]) - result.excused[side]
             # A helper's line that only another caller can reach is that caller's to compare.
-            own = {version.own_name(name) for name in target.starts(side)}
-            elsewhere = {
-                n
-                for other in self._results.values()
-                if not other.witness
-                for n in other.marks[side]
-            }
+            own = set(map(version.own_name, target.starts(side)))
             missed = {
-                n
-                for n in required - result.marks[side]
-                if n not in elsewhere or version.places[n][0] in own
+                number
+                for number in required - result.marks[side]
+                if version.places[number][0] in own
+                or not any(number in other.marks[side] for other in alike)
             }
             count += len(version.lines(required))
-            unreached += (
-                f"{('old', 'new')[side]} {file}:{line}"
-                for file, line in sorted(version.lines(missed))
-            )
-        return count, tuple(unreached)
+            label = ("old", "new")[side]
+            unreached += (f"{label} {file}:{line}" for file, line in sorted(version.lines(missed)))
+        return count, unreached
 
     def missing_package(self) -> str | None:
-        return next(
-            (r.missing for r in self._results.values() if r.missing and not r.returned), None
-        )
+        results = self._results.values()
+        return next((each.missing for each in results if each.missing and not each.returned), None)
 
 
-_PROSE = re.compile(r"(?i)(^|/)(readme|change|licen[cs]e|docs?/)|\.(md|rst|pyi)$|-info/")
-
-
-def _view(member: Target) -> str:
+def _view(member: Target) -> tuple[str, str]:
+    """How a member shows in the description of an instance."""
     name = member.old.last_name
-    return (
-        f"{name.strip('_')}({{0}})".replace("iter(", "list(")
-        if name.endswith("__")
-        else f"{{0}}.{name}"
-    )
-
-
-def _shortfall(result: Result, unreached: Sequence[str]) -> tuple[str | None, str | None]:
-    """Why the calls that agreed do not show that the target is the same, and what would help."""
-    compared = result.returned + result.raised
-    if result.is_late and (unreached or compared < LEAST):
-        return "the time ran out", "Give a larger --budget. Finished targets are cached."
-    if result.obstacle:
-        advice = (
-            "Install it, or name the project's interpreter with --python."
-            if result.missing
-            else None
-        )
-        return result.obstacle, advice
-    if not result.returned or result.returned < min(_ENOUGH, _FAIR_SHARE * compared):
-        tried = compared + result.left_out
-        usual = f"; most often it {result.usual_failure}" if result.usual_failure else ""
-        return f"{result.returned:,} of {tried:,} calls returned{usual}", _EXAMPLES
-    if unreached:
-        shown = ", ".join(unreached[:4]) + (
-            f" and {len(unreached) - 4} more" if unreached[4:] else ""
-        )
-        return f"no input reached {shown}", "Add a doctest that does, or seed it with --from-tests."
-    return None, None
-
-
-def _health(result: Result) -> Health:
-    warnings = []
-    if result.constant_pass_rate > _WEAK and result.distinct > 1:
-        warnings.append(
-            f"Weak suite: {result.constant_pass_rate:.0%} of the drawn tests have one result."
-        )
-    tried = result.returned + result.raised + result.left_out
-    return Health(
-        branch_coverage=result.branch_coverage,
-        pool=result.pool,
-        distinct=result.distinct,
-        rejected=result.left_out / max(1, tried),
-        constant_pass_rate=result.constant_pass_rate,
-        warnings=tuple(warnings),
-    )
+    function = "list" if name == "__iter__" else name.strip("_")
+    text = f"{function}({{0}})" if name.endswith("__") else f"{{0}}.{name}"
+    return member.old.owner.rpartition(":")[2], text

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from scg.cases.members import Member
@@ -29,11 +30,15 @@ class Target(NamedTuple):
     def name(self) -> str:
         return self.old.name
 
+    @property
+    def has_verdict(self) -> bool:
+        """Whether it gets a finding, whatever its search shows."""
+        return not (self.is_guess or self.is_indirect)
+
     def starts(self, side: int) -> list[str]:
         """The definitions from which it reaches others."""
-        member = self[side] or self.old
-        assert isinstance(member, Member)
-        is_member = member.kind in ("method", "property", "field", "factory")
+        member = (self.old, self.new or self.old)[side]
+        is_member = "." in member.name.partition(":")[2]
         return [member.definition] if is_member else [member.definition, member.name]
 
 
@@ -74,7 +79,7 @@ class Plan:
     @cached_property
     def _distinct(self) -> list[Target]:
         """Each under one of its names: where it is defined if that is public, else the shortest."""
-        classes = {t.name: t.old.definition for t in self.offered if t.old.kind == "class"}
+        classes = self._classes
         found: dict[object, Target] = {}
         for target in sorted(self.offered, key=_remoteness):
             old, new = target.old, target.new
@@ -98,53 +103,37 @@ class Plan:
 
     def is_written(self, target: Target) -> bool:
         """Not so a method that `dataclass` makes, or that a library's base class gives."""
+        pairs = zip(self.versions, (target.old, target.new), strict=True)
         is_member = target.old.kind in ("method", "property", "factory")
-        pairs = zip(self.versions, target[:2], strict=True)
         return not is_member or any(
-            isinstance(m, Member) and v.definition(v.own_name(m.definition)) for v, m in pairs
+            member and v.definition(member.definition) for v, member in pairs
         )
 
     def reached(self) -> list[Target]:
         """Those that surely reach a change."""
-        direct: dict[str, int] = {}
+        direct, thorough = set[str](), set[str]()
         indirect: dict[str, int] = {}
-        thorough: set[str] = set()
         for side, version in enumerate(self.versions):
             by_start = self._by_start(side)
             # If a public function is the same, then so are those that reach a change through it.
-            stops = {
-                start
-                for start, targets in by_start.items()
-                if targets[0].old.kind != "constant"
-                and start == version.own_name(targets[0].starts(side)[0])
-            }
+            functions = (t for t in self._distinct if t.old.kind != "constant")
+            stops = {version.own_name(target.starts(side)[0]) for target in functions}
             for change in version.side.changed:
-                is_module = change.endswith(MODULE)
                 users = version.side.users(change, stops=stops)
-                nearest = [(t, far) for name, far in users.items() for t in by_start.get(name, ())]
-                own = [(t, far) for t, far in nearest if not self._is_inherited(t)]
-                thorough.update(t.name for t, _ in own[:_NEAREST])
-                direct |= {t.name: min(far, direct.get(t.name, far)) for t, far in own}
-                further = version.side.users(change, most=GUESS if is_module else GUESS - 1)
-                indirect |= {
-                    t.name: far for name, far in further.items() for t in by_start.get(name, ())
-                }
-        for target in self._distinct:
-            if (
-                target.new
-                and target.new.definition != target.old.definition
-                and self.is_written(target)
-            ):
-                direct.setdefault(target.name, 0)
-        others = sorted(indirect.keys() - direct.keys(), key=lambda name: (indirect[name], name))
+                nearest = [t.name for name in users for t in by_start.get(name, ())]
+                direct.update(nearest)
+                thorough.update(nearest[:_NEAREST])
+                most = GUESS if change.endswith(MODULE) else GUESS - 1
+                for name, distance in version.side.users(change, most=most).items():
+                    indirect |= dict.fromkeys((t.name for t in by_start.get(name, ())), distance)
+        # Another base class or another import may put other code under an unchanged name.
+        rebound = (t for t in self._distinct if t.new and t.new.definition != t.old.definition)
+        direct.update(target.name for target in rebound if self.is_written(target))
+        others = sorted(indirect.keys() - direct, key=lambda name: (indirect[name], name))
         self.left_over = len(others[_MOST_INDIRECT:])
-        most = max(LIGHT, min(THOROUGH, _ALL_THOROUGH // max(1, len(thorough))))
-        light = max(LEAST, min(LIGHT, _ALL_LIGHT // max(1, len(direct) - len(thorough))))
-        effort = (
-            dict.fromkeys(others[:_MOST_INDIRECT], LEAST)
-            | dict.fromkeys(direct, light)
-            | dict.fromkeys(thorough, most)
-        )
+        effort = dict.fromkeys(others[:_MOST_INDIRECT], LEAST)
+        effort |= dict.fromkeys(direct, _share(_ALL_LIGHT, len(direct - thorough), LEAST, LIGHT))
+        effort |= dict.fromkeys(thorough, _share(_ALL_THOROUGH, len(thorough), LIGHT, THOROUGH))
         chosen = (target for target in self._distinct if target.name in effort)
         return [t._replace(cases=effort[t.name], is_indirect=t.name not in direct) for t in chosen]
 
@@ -162,7 +151,7 @@ class Plan:
 
     def _by_start(self, side: int) -> dict[str, list[Target]]:
         found: dict[str, list[Target]] = {}
-        for target in sorted(self._distinct, key=self._is_inherited):
+        for target in filterfalse(self._is_inherited, self._distinct):
             for name in dict.fromkeys(target.starts(side)):
                 found.setdefault(self.versions[side].own_name(name), []).append(target)
         return found
@@ -177,6 +166,10 @@ class Plan:
     @cached_property
     def _classes(self) -> dict[str, str]:
         return {t.name: t.old.definition for t in self.offered if t.old.kind == "class"}
+
+
+def _share(cases: int, targets: int, least: int, most: int) -> int:
+    return max(least, min(most, cases // max(1, targets)))
 
 
 def _remoteness(target: Target) -> tuple[bool, bool, int]:

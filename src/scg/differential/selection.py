@@ -3,20 +3,22 @@
 import difflib
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from scg.cases.members import Member
+from scg.differential.evidence import INSTALL
 from scg.differential.findings import Finding
 from scg.differential.plan import Plan, Target
 from scg.differential.versions import Version, is_public_module
 from scg.errors import EnvironmentFault, InputError, Unusable
 from scg.execution.runner import Runner
+from scg.records import Snapshot
 from scg.repository import layout
 from scg.repository.changes import Change
 from scg.repository.reach import GUESS
 from scg.store import key
 
 _MISSING = re.compile(r"ModuleNotFoundError: No module named '(\w+)")
-INSTALL = "Install it, or name the project's interpreter with --python."
 
 
 def versions(
@@ -125,63 +127,68 @@ def import_failures(plan: Plan, module: str | None) -> Iterator[Finding]:
             f"The old version of {names[0]} does not import: {cause}. Compare with one that does."
         )
     after, told = new.code.imports().failures, set[str]()
+    reached = {name.partition(":")[0] for name, far in old.side.affected.items() if far < GUESS}
     for name in names:
         own = new.code.own_name(name)
         cause = before.get(name) or after.get(own, "")
-        is_changed = any(
-            each.partition(":")[0] == name and far < GUESS
-            for each, far in old.side.affected.items()
-        )
-        finding = {"function": name, "file": new.side.files.get(own)}
-        if name in before and (is_changed or module):
+        if name in before:
+            is_news = name in reached
             reason = f"the old version does not import: {cause}"
-            yield _finding(
-                finding,
-                None,
-                reason,
-                INSTALL if _lacks(old, cause) else None,
-                new.side.content(own),
-            )
-        elif (
-            name not in before
-            and own not in new.side.files
-            and not any(name.startswith(f"{each}.") for each in told)
-        ):
-            told.add(name)
-            yield _finding(
-                finding, False, "the module is gone", None, b"", test=(f"import {name}",)
-            )
-        elif name not in before and cause and cause not in told:
-            told.add(cause)
-            same, advice = (None, INSTALL) if _lacks(new, cause) else (False, None)
-            yield _finding(
-                finding,
-                same,
-                f"the new version does not import: {cause}",
-                advice,
-                new.side.content(own),
-                test=(f"import {name}",),
+        elif own in new.side.files:
+            is_news = bool(cause) and cause not in told  # one fault breaks all that import it
+            reason = f"the new version does not import: {cause}"
+        else:
+            is_news, cause = name.rpartition(".")[0] not in told, name
+            reason = "the module is gone"
+        told.add(cause)
+        is_missing = _lacks(new, cause)
+        differs = name not in before and not is_missing
+        if is_news:
+            yield Finding(
+                function=name,
+                file=new.side.files.get(own),
+                same=False if differs else None,
+                reason=reason,
+                advice=INSTALL if is_missing else None,
+                breaks=differs,
+                test=(f"import {name}",) if differs else (),
+                fingerprint=key(name, reason, new.side.content(own))[:16],
             )
 
 
-def _finding(
-    names: dict[str, str | None],
-    same: bool | None,
-    reason: str,
-    advice: str | None,
-    content: bytes,
-    test: tuple[str, ...] = (),
-) -> Finding:
-    return Finding(
-        function=names["function"] or "",
-        file=names["file"],
-        same=same,
-        reason=reason,
-        advice=advice,
-        breaks=same is False,
-        test=test if same is False else (),
-        fingerprint=key(names["function"], reason, content)[:16],
-    )
+def out_of_reach(change: Change) -> tuple[list[Finding], list[str]]:
+    """Findings for changed code that cannot be called; and the changed tools, which are not."""
+    compiled = "it is the source of a compiled module, which scg does not build"
+    cure = "Install each version with `pip install --target`, and compare the two folders."
+    reasons = dict.fromkeys(change.untraced, (compiled, cure))
+    has_product, tools = bool(layout.modules(change.new.snapshot)), set()
+    for name, changed in change.new.changed.items():
+        module = name.partition(":")[0]
+        if changed.on_call and layout.is_auxiliary(module) and not layout.is_test(module):
+            if module.endswith("__main__") or not has_product:
+                reasons[changed.file] = (
+                    "it is a script",
+                    f"Name a function in it: --function {name}.",
+                )
+            else:
+                tools.add(changed.file)
+    findings = [
+        Finding(
+            function=file,
+            same=None,
+            reason=reason,
+            advice=advice,
+            file=file,
+            fingerprint=key(file, _content(change.new.snapshot, file))[:16],
+        )
+        for file, (reason, advice) in reasons.items()
+    ]
+    return findings, sorted(tools)
+
+
+def _content(snapshot: Snapshot, file: str) -> bytes:
+    path = Path(snapshot.folder, file)
+    return path.read_bytes() if path.is_file() else b""
 
 
 def _lacks(version: Version, failure: str) -> bool:

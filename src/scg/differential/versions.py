@@ -13,6 +13,7 @@ from scg.repository import layout
 from scg.repository.definitions import Definition
 from scg.repository.reach import GUESS, Side
 
+Way = dict[str, int]  # the definitions that lead from a target to the changes, with their distances
 Place = tuple[str, int, int]  # a definition, a line counted from its first, and which mark on it
 
 
@@ -20,7 +21,7 @@ class Version:
     def __init__(
         self, side: Side, runner: Runner, modules: Iterable[str], aliases: dict[str, str]
     ) -> None:
-        self.side = side
+        self.side, self._aliases = side, aliases
         lines: dict[str, set[int]] = defaultdict(set)
         for name, changed in side.changed.items():
             lines[changed.file].update(changed.lines)
@@ -43,34 +44,42 @@ class Version:
         )
 
     def definition(self, name: str) -> Definition | None:
-        module, _, qualname = name.partition(":")
-        return (
-            self.side.module(module).definitions.get(qualname)
-            if module in self.side.files
-            else None
-        )
+        module, _, qualname = self.own_name(name).partition(":")
+        is_here = module in self.side.files
+        return self.side.module(module).definitions.get(qualname) if is_here else None
+
+    def is_changed_or_data(self, name: str) -> bool:
+        found = self.definition(name)
+        return found is not None and (name in self.side.changed or not _is_code(found))
 
     def imports(self, module: str) -> bool:
         own = self.code.own_name(module)
         return own in self.code.modules and own not in self.code.imports().failures
 
     def own_name(self, name: str) -> str:
-        module, _, qualname = name.partition(":")
-        return f"{self.code.own_name(module)}:{qualname}"
+        module, colon, qualname = name.partition(":")
+        return self._aliases.get(module, module) + colon + qualname
+
+    def shared_name(self, name: str) -> str:
+        """As the old version has it."""
+        module, colon, qualname = name.partition(":")
+        return (
+            next((old for old, own in self._aliases.items() if own == module), module)
+            + colon
+            + qualname
+        )
 
     def _words_for(self, name: str) -> set[str]:
+        """Those by which code uses a definition that is changed, or is data made from a change."""
         found, last = self.definition(name), name.replace(":", ".").rpartition(".")[2]
-        if found and (found.functions or found.classes) and name not in self.side.changed:
-            return set()
-        if found and found.classes:
-            return {last, *found.uses.variables}
-        is_reexport = found and last in found.uses.imports and name not in self.side.changed
-        if found and is_reexport:  # it counts only if it leads to data
-            origins = (
-                self.definition(":".join(o)) for o in found.uses.imports[last] if len(o) == 2
-            )
-            return set() if any(o and (o.functions or o.classes) for o in origins) else {last}
-        return {last}
+        if found and name in self.side.changed:
+            return {last, *(found.uses.variables if found.classes else ())}
+        origins = (
+            [self.definition(":".join(each)) for each in found.uses.imports.get(last, ())]
+            if found
+            else []
+        )
+        return set() if any(each and _is_code(each) for each in (found, *origins)) else {last}
 
     @cached_property
     def places(self) -> list[Place]:
@@ -101,13 +110,12 @@ class Version:
             found[name].append(number)
         return found
 
-    def changed_marks(self, name: str) -> list[int]:
-        marks = self.code.imports().marks
-        return [number for number in self._by_definition.get(name, ()) if marks[number].is_changed]
+    def mentions(self, name: str) -> set[int]:
+        marks, words = self.code.imports().marks, self._words.get(name, set())
+        return {number for number, mark in enumerate(marks) if not words.isdisjoint(mark.words)}
 
-    def way(self, names: Iterable[str]) -> dict[str, int]:
-        """The definitions that lead from these to the changes, with their distances."""
-        found: dict[str, int] = {}
+    def way(self, names: Iterable[str]) -> Way:
+        found: Way = {}
         for name in names:
             # That a method uses `self` does not make it call its class's constructor.
             owner = self.own_name(name).rpartition(".")[0] if "." in name.partition(":")[2] else ""
@@ -115,7 +123,7 @@ class Version:
                 found[each] = min(distance, found.get(each, distance))
         return found
 
-    def required(self, way: dict[str, int], entered: Collection[int] = ()) -> set[int]:
+    def required(self, way: Way, entered: Collection[int] = ()) -> set[int]:
         """The marks that must run before a target is called the same.
 
         They lie in what it surely reaches, and in whatever else its calls have `entered`.
@@ -133,13 +141,17 @@ class Version:
             if marks[number].function in entered or marks[number].function not in at_import
         }
 
-    def possible(self, way: dict[str, int]) -> set[int]:
+    def possible(self, way: Way) -> set[int]:
         """The marks that show that a target has met a change."""
         return self.required(dict.fromkeys(way, 0))
 
     def lines(self, marks: Iterable[int]) -> set[tuple[str, int]]:
         every = self.code.imports().marks
         return {(every[number].file, every[number].line) for number in marks}
+
+
+def _is_code(definition: Definition) -> bool:
+    return bool(definition.functions or definition.classes)
 
 
 def is_public_module(name: str) -> bool:

@@ -1,6 +1,7 @@
 """The workflow `check`: what did a change do?"""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Unpack
 
@@ -10,8 +11,10 @@ from scg.cases import from_tests as recording
 from scg.cases import seeds
 from scg.differential import accepted as acceptance
 from scg.differential import selection
+from scg.differential.caching import Cache
 from scg.differential.comparison import Comparison, Settings
 from scg.differential.contracts import read_contract
+from scg.differential.evidence import INSTALL
 from scg.differential.findings import Check as Check
 from scg.differential.findings import Finding as Finding
 from scg.differential.findings import severity
@@ -25,14 +28,13 @@ from scg.repository import layout, snapshots
 from scg.repository.changes import Change, compare
 from scg.source.languages.names import language_named, language_of_file, title
 from scg.stats.arguments import probability
-from scg.store import key
-from scg.workers import Workers
 
 
 class _Subject(NamedTuple):
     change: Change
     folder: Path | None  # of the project, as it now is; None for two files
     aliases: dict[str, str]  # for two files: the old one's module, and the new one's
+    title: str = ""  # for two files: the old one's path
 
 
 def check(
@@ -95,7 +97,7 @@ def check(
             bench.settings.tests, bench.settings.seed, confidence, contract, messages, deadline
         )
         try:
-            result = _compare(subject, function, from_tests, settings, bench, str(reference or git))
+            result = _compare(subject, function, from_tests, settings, bench)
         except Unusable as fault:
             raise InputError(f"The code cannot be compared: {fault}.") from fault
     if accept and (
@@ -115,7 +117,7 @@ def _subject(old: Path, new: Path, git: str | None) -> _Subject:
     if old.is_dir() or new.is_dir():
         return _Subject(compare(*snapshots.of_folders(old, new)), new, {})
     (before, one), (after, other) = snapshots.of_file(old), snapshots.of_file(new)
-    return _Subject(compare(before, after, {one: other}), None, {one: other})
+    return _Subject(compare(before, after, {one: other}), None, {one: other}, str(old))
 
 
 def _compare(
@@ -124,84 +126,70 @@ def _compare(
     from_tests: str | None,
     settings: Settings,
     bench: Workbench,
-    where: str,
 ) -> Check:
     change, is_files = subject.change, subject.folder is None
-    module, qualname = next(iter(subject.aliases), None), function
+    # With a module, only its targets count: all of them, or the one of this name.
+    module, qualname = next(iter(subject.aliases), None), function and function.rpartition(":")[2]
     if function and not is_files:
         module, qualname = selection.split_name(change, function)
-    elif function:
-        qualname = function.rpartition(":")[2]
-    findings = [] if function else list(map(_untraced, change.untraced))
-    if not (module or change.old.changed or change.new.changed):
-        return Check(same=not findings, confidence=settings.confidence, functions=tuple(findings))
-    plan = Plan(
-        *selection.versions(change, bench.runner, module, subject.aliases), module and [module]
-    )
-    findings += (failures := list(selection.import_failures(plan, module)))
-    targets: list[Target] = []
+    findings, tools = ([], []) if module else selection.out_of_reach(change)
+    versions = selection.versions(change, bench.runner, module, subject.aliases)
+    plan = Plan(*versions, [module] if module else None)
+    failures = list(selection.import_failures(plan, module)) if versions[0].code.modules else []
+    gone = [] if function else [target for target in plan.offered if target.new is None]
     if not module:
         targets = plan.reached()
-    elif not failures:
-        targets = (
-            selection.named(plan, module, qualname, where if is_files else module)
-            if qualname
-            else plan.every()
+    elif failures:
+        targets = []
+    elif qualname:
+        targets = selection.named(plan, module, qualname, subject.title or module)
+    elif not ((targets := plan.every()) or gone):
+        raise InputError(
+            f"{subject.title} has no public function or class. Name one with --function."
         )
-    gone = [] if function else [target for target in plan.offered if target.new is None]
-    if is_files and not (targets or gone or failures):
-        raise InputError(f"{where} has no public function or class. Name one with --function.")
     if settings.contract and targets:
         parameters = [parameter.name for parameter in targets[0].old.parameters or ()]
         source = change.old.content(targets[0].name.partition(":")[0]).decode(errors="replace")
-        settings = settings._replace(
-            contract=read_contract(settings.contract, len(targets), parameters, source)
-        )
-    comparison = Comparison(change, plan, settings)
+        contract = read_contract(settings.contract, len(targets), parameters, source)
+        settings = settings._replace(contract=contract)
+
+    comparison = Comparison(change, plan, settings, Cache(bench.store, bench.environment, versions))
     targets = comparison.keep_unbroken([*gone, *targets])
-    if from_tests is not None and targets:
+    if from_tests is not None and (targets or comparison.surveys()):
         comparison.recorded = _recorded(change, from_tests, targets, settings, bench)
-
-    def search(these: list[Target]) -> None:
-        # Starting the workers, and importing the code in each, takes longer than one search.
-        workers = lambda count: bench.workers if count > 1 else Workers(1)  # noqa: E731
-        comparison.run(these, bench.store, bench.environment, workers, bench.progress)
-
-    search(targets)
+    comparison.run(targets, bench.workers, bench.progress)
+    unused: list[str] = []
     if not module:
-        search(comparison.surveys())
+        comparison.run(comparison.surveys(), bench.workers, bench.progress)
+        unseen, unused = comparison.unseen()
+        findings += unseen if not any(each.same is False for each in failures) else []
     elif missing := comparison.missing_package():
-        raise EnvironmentFault(f"The code needs a package: {missing}. {selection.INSTALL}")
-    findings += comparison.findings(is_whole=not module)
-    if is_files:
-        findings = [replace(each, function=each.function.rpartition(":")[2]) for each in findings]
-    notes = []
-    if plan.left_over:
-        notes.append(
-            f"{plan.left_over:,} more reach the change only by way of these, and have no verdict. "
-            "Name one with --function."
-        )
+        raise EnvironmentFault(f"The code needs a package: {missing}. {INSTALL}")
+    findings += (*failures, *comparison.findings())
+
+    def named(name: str) -> str:
+        return name.rpartition(":")[2] if is_files else name
+
     return Check(
         same=all(finding.same for finding in findings),
         confidence=settings.confidence,
-        functions=tuple(findings),
-        only_in_reference=tuple(t.name.rpartition(":")[2] if is_files else t.name for t in gone),
-        only_in_candidate=()
-        if function
-        else tuple(n.rpartition(":")[2] if is_files else n for n in plan.added),
-        notes=tuple(notes),
+        functions=tuple(replace(each, function=named(each.function)) for each in findings),
+        only_in_reference=tuple(named(target.name) for target in gone),
+        only_in_candidate=() if function else tuple(map(named, plan.added)),
+        notes=tuple(_notes(plan.left_over, unused, tools)),
     )
 
 
-def _untraced(file: str) -> Finding:
-    return Finding(
-        function=file,
-        same=None,
-        reason="it is the source of a compiled module, which scg does not build",
-        advice="Install each version with `pip install --target`, and compare the two folders.",
-        file=file,
-        fingerprint=key(file)[:16],
-    )
+def _notes(left_over: int, unused: list[str], tools: list[str]) -> Iterator[str]:
+    if left_over:
+        yield f"{left_over:,} more reach the change only by way of these, and have no verdict."
+    for names, cause in (
+        (unused, "nothing public uses them"),
+        (tools, "they are no part of a package"),
+    ):
+        if names:
+            more = f" and {len(names) - 5:,} more" if names[5:] else ""
+            yield f"Changed, and not compared as {cause}: {', '.join(names[:5])}{more}."
 
 
 def _recorded(

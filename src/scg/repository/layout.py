@@ -55,8 +55,11 @@ def modules(snapshot: Snapshot) -> dict[str, str]:
 def is_auxiliary(module: str) -> bool:
     """Inside a package only tests are: `pkg.tools` is as much the product as `pkg.parser`."""
     parts = module.split(".")
-    is_test = any(map(_TESTS.fullmatch, parts))
-    return is_test or parts[-1] == "__main__" or _TOOLING.fullmatch(parts[0]) is not None
+    return is_test(module) or parts[-1] == "__main__" or _TOOLING.fullmatch(parts[0]) is not None
+
+
+def is_test(module: str) -> bool:
+    return any(map(_TESTS.fullmatch, module.split(".")))
 
 
 def imported(sources: Iterable[bytes]) -> set[str]:
