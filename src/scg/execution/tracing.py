@@ -10,7 +10,7 @@ from __future__ import annotations
 import ast
 import operator
 import re
-from collections.abc import Callable, Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -222,8 +222,7 @@ class Marker:
                     is_led_to = function is not None and function.lineno in self._lines
                     continue
                 own = list(_own_nodes(statement))
-                named = {getattr(n, "id", None) or getattr(n, "attr", "") for n in own}
-                words = tuple(sorted(word for word in named if word in self._words))
+                words = self._named(own)
                 if not (is_changed or (function and (words or is_first))):
                     continue
                 if function not in starts:
@@ -231,12 +230,16 @@ class Marker:
                 mark = Mark(self._file, statement.lineno, starts[function], words, is_changed)
                 if function:
                     self._before(statement, block, mark._replace(is_changed=is_changed or is_first))
-                if is_changed:
+                if is_changed or words:
                     self._within(own, mark, in_function=function is not None)
         for function, number in starts.items():
             if function:
                 at = int(_is_docstring(function.body[0]))
                 function.body.insert(at, ast.Expr(_call("mark", number)))
+
+    def _named(self, nodes: Iterable[ast.AST]) -> tuple[str, ...]:
+        named = {getattr(node, "id", None) or getattr(node, "attr", "") for node in nodes}
+        return tuple(sorted(word for word in named if word in self._words))
 
     def _add(self, mark: Mark) -> int:
         self._marks.append(mark)
@@ -250,10 +253,12 @@ class Marker:
             block.insert(block.index(statement), ast.Expr(probe))
 
     def _within(self, nodes: list[ast.AST], mark: Mark, *, in_function: bool) -> None:
-        """The parts of a changed statement that need not run when it does."""
+        """The parts of a marked statement that need not run when it does."""
 
         def marked(value: ast.expr) -> ast.expr:
-            return _after(_call("mark", self._add(mark._replace(words=()))), value)
+            if not ((words := self._named(ast.walk(value))) or mark.is_changed):
+                return value
+            return _after(_call("mark", self._add(mark._replace(words=words))), value)
 
         for node in nodes:
             if isinstance(node, ast.Lambda):
