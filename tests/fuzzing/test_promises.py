@@ -144,3 +144,11 @@ def test_a_tie_that_the_prompt_does_not_break_is_no_test(fuzzed):
     reference, other = (f"def f(ws): return max({ws}, key=len)" for ws in ("ws", "ws[::-1]"))
     assert fuzzed(reference, *calls, prompt="The longest.").verdict(other).status == "pass"
     assert fuzzed(reference, *calls, prompt="The first longest.").verdict(other).status != "pass"
+
+
+@pytest.mark.parametrize(
+    "promise", ["It is guaranteed that the sum is a square", "There is exactly one 0 in xs"]
+)
+def test_a_promise_that_no_rule_keeps_is_named(fuzzed, promise):
+    made = fuzzed("def f(xs): return sum(xs)", "f([0, 4])", prompt=f"Constraints:\n{promise}")
+    assert any(f"No rule keeps the promise {promise!r}" in w for w in made.suite.health.warnings)

@@ -65,6 +65,7 @@ _DIVISIBLE = re.compile(
     r"(?:(?:is|be) (?:always )?(?:(?:divisible by|a multiple of) (\w+)|(even)\b)|% (\w+) == 0)"
 )
 _GUARANTEE = re.compile(r"(?i)[^.\n]*\b(guaranteed|generated (such|so|in))\b[^.\n]*")
+_QUANTIFIED = re.compile(r"(?i)\bthere (is|are|exists?) (exactly|at least|at most)\b|overlap")
 _EXISTS = re.compile(
     r"(?i)\b(guarantee|assum|generated|always)[^.\n]*\b(answer|solution|result)[^.\n]*\bexist"
     r"|\b(answer|solution) (always |will always |is guaranteed to )exist"
@@ -118,7 +119,9 @@ def promises_an_answer(prompt: str) -> bool:
 def unread_promises(prompt: str) -> list[str]:
     """The guarantees about the input for which there is no kind of rule."""
     lines = (line[:_LONGEST_LINE] for line in prompt[:_LONGEST_PROMPT].split("\n"))
-    found = (match[0].strip() for line in lines for match in _GUARANTEE.finditer(line))
+    found = [match[0].strip() for line in lines for match in _GUARANTEE.finditer(line)]
+    limits = prompt[:_LONGEST_PROMPT].partition("Constraints:")[2].split("\n")
+    found += [line.strip()[:_LONGEST_LINE] for line in limits if _QUANTIFIED.search(line)]
     read = r"\bfits?\b|\btree\b|permutation|distinct|sorted|divisible"
     return [text for text in found if not (re.search(read, text) or promises_an_answer(text))]
 
