@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import openai
 import pytest
 
-from tests.models.scripted import HANG, error
+from tests.models.scripted import HANG, chat, error
 from tests.server.serving import CHAT, NO_RUNS, Served, model, prompt, write_gate
 
 pytestmark = pytest.mark.slow
@@ -56,3 +56,11 @@ def test_the_upstreams_terminal_escapes_are_shown_and_not_obeyed(tmp_path, upstr
             served.ask(prompt(1))
         assert "gone" in served.stderr
         assert served.stderr.replace("\n", "").isprintable()
+
+
+def test_an_answer_that_the_token_limit_cannot_explain_is_not_read(tmp_path, upstream):
+    upstream.script = lambda call: chat(["#" * 10_000_000], logprob=None)
+    with Served(write_gate(tmp_path, score=NO_RUNS), upstream) as served:
+        with pytest.raises(openai.InternalServerError):
+            served.ask(prompt(1))
+        assert "over the limit of 8,644,608 bytes" in served.stderr

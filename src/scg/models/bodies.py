@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextvars import ContextVar
 from itertools import accumulate
 from typing import Any
 
-LARGEST_ANSWER = 128 << 20  # bytes, unpacked; a token with its log-probability takes up to 1,000
+LARGEST_ANSWER = 128 << 20  # bytes, unpacked
+TOKEN_BYTES = 1000  # the most that a token takes, with its log-probability
+# A lower limit for this thread's calls. Decoding JSON stops every other thread while it lasts.
+answer_limit = ContextVar("answer_limit", default=LARGEST_ANSWER)
 DEEPEST = 100  # a chat completion has 10 levels
 
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -25,13 +29,13 @@ def too_deep(data: bytes | bytearray) -> bool:
 
 def read_within_limits(response: Any) -> None:
     """A response hook for httpx. The clients that are built on it would read without end."""
-    unbounded = response.iter_bytes
+    unbounded, most = response.iter_bytes, min(answer_limit.get(), LARGEST_ANSWER)
 
     def bounded() -> Iterator[bytes]:
         size = 0
         for chunk in unbounded():
-            if (size := size + len(chunk)) > LARGEST_ANSWER:
-                raise OverLimit(f"is over the limit of {LARGEST_ANSWER:,} bytes")
+            if (size := size + len(chunk)) > most:
+                raise OverLimit(f"is over the limit of {most:,} bytes")
             yield chunk
 
     response.iter_bytes = bounded

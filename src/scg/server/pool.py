@@ -15,10 +15,12 @@ from typing import Any, Literal, TypeVar
 from msgspec.structs import asdict
 
 from scg.execution.runner import Results, Runner
-from scg.models import Model, Request, Response, Usage
+from scg.models import Model, Request, Response, Usage, bodies
 from scg.models.cancellation import Cancellation
 
 T = TypeVar("T")
+
+_SPARE_BYTES = 8 << 20  # some servers do not count thinking against `max_tokens`
 
 
 class Pool:
@@ -65,11 +67,14 @@ class Lease:
         self.last_used: Literal["model", "sandbox"] | None = None
 
     def complete(self, request: Request) -> Response:
-        response = self.call_model(lambda: self._pool.model.complete(request))
+        tokens = request.n * request.max_tokens
+        response = self.call_model(lambda: self._pool.model.complete(request), tokens)
         self.usage += response.usage
         return response
 
-    def call_model(self, call: Callable[[], T]) -> T:
+    def call_model(self, call: Callable[[], T], tokens: int = 0) -> T:
+        """An answer that is far larger than `tokens` could make it is not read to its end."""
+        bodies.answer_limit.set(_SPARE_BYTES + tokens * bodies.TOKEN_BYTES)
         self.release_sandbox()
         self.last_used = "model"
         with self._pool.calls:
