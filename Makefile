@@ -7,10 +7,13 @@ PYTEST_ARGS ?= -n auto --dist loadfile
 BIN := $(VENV)/bin
 INSTALL := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
 
-.PHONY: test lint demo docs venv
+.PHONY: test quick lint demo docs venv
 
 test: $(VENV)/.installed-$(EXTRAS)
 	"$(BIN)/python" -m pytest $(PYTEST_ARGS)
+
+quick: $(VENV)/.installed-$(EXTRAS)
+	"$(BIN)/python" -m pytest $(PYTEST_ARGS) -m "not slow"
 
 lint: $(VENV)/.installed-lint
 	"$(BIN)/ruff" check .

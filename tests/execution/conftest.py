@@ -9,7 +9,7 @@ from scg.execution.startup import open_runner
 from scg.values.encoding import encode
 
 
-@pytest.fixture(scope="module", params=["landlock", "bubblewrap"])
+@pytest.fixture(scope="module", params=["landlock", "bubblewrap", "namespaces"])
 def confined(request):
     try:
         return open_runner(request.param)

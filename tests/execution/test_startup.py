@@ -7,6 +7,7 @@ import pytest
 
 from scg.errors import EnvironmentFault
 from scg.execution import runner as runner_module
+from scg.execution import startup
 from scg.execution.sandbox import backends, confinement
 from scg.execution.startup import open_runner
 
@@ -33,8 +34,8 @@ def test_doctor_names_the_sandbox_and_shows_its_controls(cli):
     told, report = cli("doctor"), json.loads(cli("doctor", "--json").stdout)
     assert told.status == 0
     assert "seccomp" in told.stdout and "looping code is stopped" in told.stdout
-    assert report["sandbox"] in ("landlock", "bubblewrap")
-    assert [control["ok"] for control in report["controls"]] == [True] * 6
+    assert report["sandbox"] in ("landlock", "bubblewrap", "namespaces")
+    assert [control["ok"] for control in report["controls"]] == [True] * 8
 
 
 def test_doctor_is_blunt_about_no_sandbox(cli):
@@ -50,8 +51,90 @@ def test_bubblewrap_is_used_where_landlock_is_missing(no_landlock):
     assert open_runner().backend == "bubblewrap"
 
 
-def test_with_neither_nothing_runs_unless_asked(cli, job, no_landlock, monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda _: None)
+@pytest.fixture
+def no_namespaces(monkeypatch):
+    command = backends.command
+    refused = [sys.executable, "-Sc", "raise SystemExit('uid map: Permission denied')"]
+    monkeypatch.setattr(
+        backends,
+        "command",
+        lambda kind, *rest: (
+            refused if kind in ("bubblewrap", "namespaces") else command(kind, *rest)
+        ),
+    )
+
+
+def test_apparmor_is_named_where_it_restricts_namespaces(
+    no_landlock, no_namespaces, monkeypatch, tmp_path
+):
+    """https://ubuntu.com/blog/ubuntu-23-10-restricted-unprivileged-user-namespaces"""
+    monkeypatch.setattr(startup, "_APPARMOR", setting := tmp_path / "setting")
+    for value in (0, 1):
+        setting.write_text(f"{value}\n")
+        with pytest.raises(EnvironmentFault, match="uid map") as fault:
+            open_runner()
+        assert ("AppArmor" in str(fault.value)) == value
+
+
+def test_namespaces_are_used_where_bubblewrap_fails_too(no_landlock, monkeypatch):
+    """As under gVisor: https://github.com/containers/bubblewrap/issues/745"""
+    if subprocess.run(["unshare", "-Urm", "true"], check=False).returncode:
+        pytest.skip("this machine allows no user namespace")
+    monkeypatch.setattr(shutil, "which", lambda _: "/bin/false")
+    assert open_runner().backend == "namespaces"
+
+
+def test_packages_that_cannot_be_read_give_no_verdict_and_none_is_cached(
+    cli, job, write_jsonl, monkeypatch
+):
+    write_jsonl("s.jsonl", [{"task_id": "t", "completion": "    import idna\n    return 1\n"}])
+    readable = backends.readable
+    with monkeypatch.context() as broken:
+        broken.setattr(
+            backends,
+            "readable",
+            lambda python: [p for p in readable(python) if not python.packages[0].startswith(p)],
+        )
+        for command in (job, ["doctor"]):
+            status, stdout, stderr = cli(*command)
+            assert (status, stdout) == (3, "")
+            assert "installed packages can be imported" in stderr and "--sandbox none" not in stderr
+    vars(runner_module._local)["sessions"].clear()
+    assert json.loads(cli(*job).stdout)["pass_at_k"] == {"1": 1.0}
+
+
+def test_a_rule_that_landlock_does_not_honour_is_found(tmp_path):
+    if not confinement.landlock_version():
+        pytest.skip("the kernel has no Landlock")
+    source = """if True:
+        import sys
+        from scg.execution.sandbox import confinement
+        call = confinement._call
+        confinement._call = lambda *words: 0 if words[1] == 445 else call(*words)  # adds no rule
+        try:
+            confinement.confine("landlock", [], sys.argv[1])
+        except OSError as error:
+            print(error)
+    """
+    said = subprocess.check_output([sys.executable, "-c", source, tmp_path], text=True)
+    assert f"a rule for {tmp_path} and does not honour it" in said
+
+
+@pytest.mark.parametrize(
+    ("kind", "megabytes", "cure"), [("FSIZE", 10, "-f"), ("AS", 1000, "-v"), ("DATA", 900, "-d")]
+)
+def test_an_inherited_limit_is_named_and_no_sandbox_is_not_the_advice(kind, megabytes, cure):
+    source = (
+        f"import resource as r, scg.cli; r.setrlimit(r.RLIMIT_{kind}, ({megabytes} << 20,) * 2)\n"
+        "scg.cli.main()"
+    )
+    ended = subprocess.run([sys.executable, "-c", source, "doctor"], capture_output=True, text=True)
+    assert ended.returncode == 3
+    assert f"is {megabytes:,} MB" in ended.stderr and f"ulimit {cure}" in ended.stderr
+    assert "--sandbox none" not in ended.stderr
+
+
+def test_with_no_sandbox_nothing_runs_unless_asked(cli, job, no_landlock, no_namespaces):
     for command in (job, ["doctor"]):
         status, stdout, stderr = cli(*command)
         assert (status, stdout) == (3, "")

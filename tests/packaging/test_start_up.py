@@ -59,6 +59,6 @@ def test_the_sandbox_needs_no_call_that_condas_python_lacks():
         "import os; vars(os).pop('memfd_create', None)\n"
         "from scg.execution.startup import open_runner; print(open_runner().backend)"
     )
-    assert python("-c", code).stdout.strip() in ("landlock", "bubblewrap")
+    assert python("-c", code).stdout.strip() in ("landlock", "bubblewrap", "namespaces")
     package = Path(scg.__file__).parent
     assert [p for p in package.rglob("*.py") if re.search(lacking, p.read_text("utf-8"))] == []

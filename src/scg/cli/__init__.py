@@ -1,16 +1,17 @@
-"""The command line. Each command parses, calls a workflow, and prints."""
+"""The command line. Each command parses, calls a workflow, and prints.
 
-import logging
+Typer and the commands are imported late, so that an early Ctrl-C finds its handler in place.
+"""
+
 import sys
 from importlib import import_module
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-import typer
-
-from scg.cli.options import with_empty_values
 from scg.cli.signals import stopping_on_signals
-from scg.cli.terminal import LogHandler, say, warn
 from scg.errors import ScgError
+
+if TYPE_CHECKING:
+    import typer
 
 # Each command is the function of the same name in its module.
 _COMMANDS = {
@@ -32,49 +33,55 @@ _COMMANDS = {
 }
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
+def build_app() -> "typer.Typer":
+    import typer
 
-        say(f"scg {version('selective-codegen')}")
-        raise typer.Exit
+    from scg.cli.terminal import say
 
+    def show_version(asked: bool) -> None:
+        if asked:
+            from importlib.metadata import version
 
-def _about(
-    _version: Annotated[
-        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
-    ] = False,
-) -> None:
-    """Fuzzed tests for model-written code, and a gate with a proven bound on wrong answers.
+            say(f"scg {version('selective-codegen')}")
+            raise typer.Exit
 
-    Exit status: 0 done, 1 a negative finding, 2 bad input, 3 a fault of the environment.
-    """
+    flag = typer.Option("--version", help="Show the version.", callback=show_version)
 
+    def about(_version: Annotated[bool, flag] = False) -> None:
+        """Fuzzed tests for model-written code, and a gate with a proven bound on wrong answers.
 
-def build_app() -> typer.Typer:
+        Exit status: 0 done, 1 a negative finding, 2 bad input, 3 a fault of the environment.
+        """
+
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    app.callback()(_about)
+    app.callback()(about)
     for command, name in _COMMANDS.items():
         app.command(command)(getattr(import_module(f"scg.cli.{name}"), name))
     return app
 
 
 def main() -> None:
-    logging.lastResort = LogHandler(logging.WARNING)  # for the libraries' loggers as well as ours
     try:
         with stopping_on_signals():
+            import logging
+
+            from scg.cli.options import with_empty_values
+            from scg.cli.terminal import LogHandler
+
+            logging.lastResort = LogHandler(logging.WARNING)  # for the libraries' loggers too
             build_app()(with_empty_values(sys.argv[1:]), prog_name="scg")
-    except ScgError as error:
-        warn(f"error: {error}")
-        sys.exit(error.exit_status)
-    except Exception:
-        # Python's own status would be 1, which scripts read as a finding about their code.
+    except Exception as error:
         import traceback
 
+        from scg.cli.terminal import warn
+
+        if isinstance(error, ScgError):
+            warn(f"error: {error}")
+            sys.exit(error.exit_status)
         warn(f"{traceback.format_exc()}error: scg failed, and gave no verdict. Please report this.")
-        sys.exit(3)
+        sys.exit(3)  # Python's own would be 1, which scripts read as a finding about their code

@@ -8,6 +8,7 @@ from scg.cli.terminal import emit_json, say, warn
 _PROTECTION = {
     "landlock": "Landlock and seccomp",
     "bubblewrap": "bubblewrap and seccomp",
+    "namespaces": "namespaces and seccomp",
     "none": "NONE: programs run with your own access to files and the network",
 }
 

@@ -18,7 +18,7 @@ Baseline = Annotated[
 ]
 FailUnder = Annotated[
     float | None,
-    Option(
+    o.share(
         "--fail-under",
         help="Exit 1 if pass@1 (with a strategy, of the served samples) is under this share, "
         "such as 0.8.",

@@ -4,9 +4,9 @@ import inspect
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -20,6 +20,7 @@ class SandboxName(StrEnum):
     auto = "auto"
     landlock = "landlock"
     bubblewrap = "bubblewrap"
+    namespaces = "namespaces"
     none = "none"
 
 
@@ -41,6 +42,19 @@ class EngineName(StrEnum):
 class InstructionName(StrEnum):
     descriptive = "descriptive"
     lazy = "lazy"
+
+
+def share(*names: str, **settings: Any) -> Any:
+    """A flag for a number from 0 to 1, which may be typed as a percentage."""
+
+    def parse(given: object) -> float:
+        text = str(given).strip()
+        try:
+            return float(f"{text[:-1].strip()}e-2" if text.endswith("%") else text)
+        except ValueError:
+            raise BadParameter(f"{text!r} is no number. Write it as 0.2 or as 20%.") from None
+
+    return Option(*names, parser=parse, metavar="X", **settings)
 
 
 DEFAULT_OUT = Path("scg-out")
@@ -128,12 +142,12 @@ TimeLimit = Annotated[
 MemoryLimit = Annotated[int, Option("--memory-limit", help="Megabytes for a program.")]
 MaxRisk = Annotated[
     float | None,
-    Option("--max-risk", help="Largest share of wrong code among the answers.", show_default="0.2"),
+    share("--max-risk", help="Largest share of wrong code among the answers.", show_default="0.2"),
 ]
-Confidence = Annotated[float, Option("--confidence", help="Chance that the bound holds.")]
+Confidence = Annotated[float, share("--confidence", help="Chance that the bound holds.")]
 Cap = Annotated[
     float | None,
-    Option(
+    share(
         "--cap",
         help="Higher scores count as this one. Choose it beforehand, for many to reach.",
         show_default="the score's top, if known",
@@ -144,11 +158,11 @@ Looks = Annotated[
 ]
 MinPassRate = Annotated[
     float | None,
-    Option("--min-pass-rate", help="Share of tests that right code passes.", show_default="0.95"),
+    share("--min-pass-rate", help="Share of tests that right code passes.", show_default="0.95"),
 ]
 LabelError = Annotated[
     float | None,
-    Option("--label-error", help="Chance of labelling wrong code right.", show_default="0.01"),
+    share("--label-error", help="Chance of labelling wrong code right.", show_default="0.01"),
 ]
 Preset = Annotated[
     PresetName, Option("--preset", help="'paper': the paper's parameters, label, bound and search.")

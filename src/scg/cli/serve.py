@@ -29,7 +29,7 @@ LogText = Annotated[bool, Option("--log-text", help="Also log prompts and the co
 OnDrift = Annotated[Response, Option("--on-drift", help="What to do after either alarm.")]
 FalseAlarm = Annotated[
     float | None,
-    Option(
+    o.share(
         "--false-alarm",
         help="Chance that a test ever raises a false alarm.",
         show_default="the log's, or 0.01",

@@ -1,15 +1,14 @@
 """Ctrl-C, `kill` and a closed terminal all stop a command in the same orderly way."""
 
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
-from scg.cli.terminal import warn
-
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_STOPPING = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _ECHO_SECONDS = 1.0  # `timeout` and `sudo` send a signal twice, which would cut the clean-up short
 
 
@@ -38,5 +37,7 @@ def stopping_on_signals() -> Iterator[None]:
             if not received:
                 raise
             name = signal.Signals(received[0][0]).name
-            warn(f"Stopped by {name}. Finished work is cached: run the same command to go on.")
+            said = f"Stopped by {name}. Finished work is cached: run the same command to go on."
+            with suppress(OSError):  # the terminal may be gone
+                os.write(2, f"{said}\n".encode())
             sys.exit(128 + received[0][0])

@@ -77,7 +77,7 @@ class Program(NamedTuple):
             harness=self.harness,
             options=self.options,
         )
-        return marshal.dumps(tuple(job))
+        return job.packed()
 
 
 def pack(inputs: Iterable[bytes]) -> list[bytes]:

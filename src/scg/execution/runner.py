@@ -24,7 +24,9 @@ _JOB_IN_TESTS = 60  # all the tests of one run together may take as long as this
 _JOB_BYTES = 32 << 20
 _RUN_BYTES = 256 << 20
 _TOO_MUCH = outcomes.OVER_LIMIT + encode("was not run, after earlier tests had returned too much")
-_OUTSIDE_SIGNALS = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+_OUTSIDE_SIGNALS = [
+    n for n in signal.Signals if n.name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")
+]
 _SIGNALLED = (
     *(outcomes.CRASHED + encode(watching.how_it_ended(-n))[:-1] for n in _OUTSIDE_SIGNALS),
     outcomes.RAISED + b'"KeyboardInterrupt',
@@ -135,7 +137,7 @@ def _session(setup: Setup) -> Session:
     """This thread's zygote, which becomes the last one used."""
     sessions: dict[tuple[int, Setup], Session] = vars(_local).setdefault("sessions", {})
     key = (os.getpid(), setup)  # a forked process must not talk to the zygotes of its parent
-    sessions[key] = sessions.pop(key, None) or Session(setup)
+    sessions[key] = sessions.pop(key) if key in sessions else Session(setup)
     end_warm_parents(but_last=_WARM_PARENTS)
     return sessions[key]
 

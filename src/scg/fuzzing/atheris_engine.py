@@ -27,7 +27,10 @@ _RUNS_AN_INPUT = 4
 _RESTARTS = 4
 _MOST_RESUMED = 500  # corpus entries that a restart begins from; the scratch folder is small
 _BATCH_SECONDS = 2  # times the time limit
-_EXTRA = f"Run `{install_command('atheris')}`, or use --engine builtin."
+_EXTRA = (
+    f"Run `{install_command('atheris')}` (it is built for x86-64 Linux and Python up to 3.14), "
+    "or use --engine builtin."
+)
 
 
 def atheris_inputs(

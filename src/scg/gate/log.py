@@ -1,7 +1,6 @@
 """The decision log: one SQLite file, for one gate, written by one process at a time."""
 
 import errno
-import fcntl
 import hashlib
 import os
 import secrets
@@ -14,6 +13,7 @@ import msgspec
 
 from scg.errors import EnvironmentFault, InputError, require_format
 from scg.stats.drift import Wealth
+from scg.store.locks import lock_at_once
 
 # Step n takes a log from format n - 1 to n. Add steps at the end, and never edit one.
 _MIGRATIONS = (
@@ -115,7 +115,7 @@ class Log:
             # A file of its own, because closing another descriptor of a database drops its locks.
             lock = os.open(f"{path}.lock", os.O_RDWR | os.O_CREAT, 0o600)
             resources.callback(os.close, lock)
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock_at_once(lock)
         db = sqlite3.connect(path or ":memory:", isolation_level=None, check_same_thread=False)
         resources.callback(db.close)
         return db

@@ -24,7 +24,7 @@ from scg.models import (
 )
 from scg.pipeline.asking import Asking, Meter
 from scg.pipeline.loading import load_problems
-from scg.pipeline.output import make_folder, write_lines
+from scg.pipeline.output import make_folder, together, write_lines
 from scg.pipeline.workbench import Options
 from scg.records import ModelSetup
 from scg.store import Store
@@ -134,7 +134,9 @@ def generate(
     answered = [at for at, problem in enumerate(every) if problem.task in run.done]
     done = Lazy(lambda p: (p.task_id, run.done[p.task]), Lazy(every.__getitem__, answered))
     stamp = {"setup": run.setup, "format": FORMAT}
-    write_lines(path, ({"task_id": t, **row, **stamp} for t, one in done for row in one.rows()))
+    with together(Path(out)) as staged:
+        rows = ({"task_id": t, **row, **stamp} for t, one in done for row in one.rows())
+        write_lines(staged / path.name, rows)
     kinds = Counter(kind for _, one in done for reply in one.replies for kind in _kinds(reply))
     return Generation(
         path=str(path),

@@ -1,9 +1,12 @@
 """Writing results. A file appears whole or not at all, and a set of files appears together."""
 
 import errno
+import filecmp
+import logging
 import os
 import re
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -13,7 +16,7 @@ import msgspec
 from scg.errors import DiskFault, InputError
 from scg.store.locks import claim_new, locked, remove, remove_unclaimed
 
-_SUMMARY = "summary.json"
+_SUMMARY, _GATE = "summary.json", "gate.json"
 _PARTIAL = re.compile(r"\..+\.\d+\.partial")
 
 
@@ -51,12 +54,25 @@ def together(out: Path) -> Iterator[Path]:
                     raise _unwritten(out / name, OSError(errno.EISDIR, "Is a directory"))
                 _sync(staged / name)
             with locked(out):
+                _tell_of_replaced(names, staged, out)
                 try:
                     _move(names, staged, out)
                 except (KeyboardInterrupt, SystemExit):
                     _move([name for name in names if (staged / name).exists()], staged, out)
                     raise
             _sync(out)
+
+
+def _tell_of_replaced(names: list[Path], staged: Path, out: Path) -> None:
+    # A report is only a view of the other files.
+    kept = (name for name in names if name.stem != "report" and (out / name).is_file())
+    if replaced := [name for name in kept if not filecmp.cmp(staged / name, out / name, False)]:
+        said = f"Replacing {', '.join(map(str, replaced[:6]))} of an earlier command in {out}."
+        if Path(_SUMMARY) in names and Path(_GATE) not in names and (out / _GATE).exists():
+            said += f" Its {_GATE} stays, and does not belong to the new results."
+        logging.getLogger(__name__).warning(
+            "%s To have both, run that command again with another --out: its work is cached.", said
+        )
 
 
 def _move(names: list[Path], staged: Path, out: Path) -> None:
@@ -115,6 +131,8 @@ def _sweep(out: Path) -> None:
 
 def _sync(path: Path) -> None:
     """Some file systems report a full disk only now."""
+    if sys.platform == "win32":  # it cannot open a folder, nor sync what is open for reading
+        return
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -35,7 +35,7 @@ def locked(
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT if create else os.O_RDONLY, 0o666)
     try:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock_at_once(descriptor)
         except BlockingIOError:
             waiting()
             _wait(descriptor, path)
@@ -44,6 +44,12 @@ def locked(
         yield
     finally:
         os.close(descriptor)
+
+
+def lock_at_once(descriptor: int) -> None:
+    """Raises BlockingIOError if another holds the file."""
+    if fcntl:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def _wait(descriptor: int, path: Path) -> None:
@@ -88,7 +94,7 @@ def unclaimed(path: Path) -> Iterator[bool]:
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
             stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            lock_at_once(descriptor)
             free = True
         except OSError:
             free = False

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from scg.errors import EnvironmentFault
+from scg.execution.sandbox import confinement
 from scg.execution.sandbox.interpreter import Interpreter
 
-Backend = Literal["landlock", "bubblewrap", "none"]
+Backend = Literal["landlock", "bubblewrap", "namespaces", "none"]
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 SYSTEM = (
@@ -39,7 +40,7 @@ def readable(python: Interpreter) -> list[str]:
         # Not its hidden files, as `.env` and `.git` may hold keys.
         names = (name for name in os.listdir(project) if not name.startswith("."))
         paths += [os.path.join(project, name) for name in names]
-    return list(filter(os.path.exists, paths))
+    return [path for path in paths if os.path.exists(path)]
 
 
 def command(
@@ -54,26 +55,17 @@ def command(
     start = _START.format(module)
     python = [interpreter.executable, "-Ss", "-Wignore", "-c", start, str(_PACKAGE.parent)]
     python += map(str, descriptors)
-    if backend == "landlock":
-        from scg.execution.sandbox.confinement import landlock_version
-
-        if not landlock_version():
-            raise EnvironmentFault("the kernel has no Landlock (it needs Linux 5.13 or later)")
+    if backend == "landlock" and not confinement.landlock_version():
+        raise EnvironmentFault("the kernel has no Landlock (it needs Linux 5.13 or later)")
     if backend != "bubblewrap":
         return python
     bwrap = shutil.which("bwrap")
     if bwrap is None:
         raise EnvironmentFault("bwrap is not installed (the package is called bubblewrap)")
-    visible = list({*readable(interpreter), interpreter.executable, *also})
-    # Nothing can be mounted on a link, so one that an outer mount shows needs its target instead.
-    inside = tuple(f"{path}/" for path in visible)
-    visible = [
-        os.path.realpath(path) if path.startswith(inside) and os.path.islink(path) else path
-        for path in visible
-    ]
+    visible = confinement.mount_points([*readable(interpreter), interpreter.executable, *also])
     mounts = [
         word
-        for path in sorted(visible)
+        for path in visible
         if not path.startswith("/dev/")
         for word in ("--ro-bind-try", path, path)
     ]

@@ -190,7 +190,7 @@ def rehearse() -> None:
     """
     source = "from typing import List\ndef f(x: List[int], y: List[float], z: List[str]): return x"
     inputs = [marshal.dumps((x, 0, 0)) for x in (1, "a", [1], (1.5, [True]))] * 30
-    job = marshal.dumps(tuple(Job(source, "f", inputs)))
+    job = Job(source, "f", inputs).packed()
     with mmap.mmap(-1, 1 << 16) as channel:
         channel[: len(job)] = job
         run_job(channel, len(job))

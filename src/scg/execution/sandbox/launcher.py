@@ -6,10 +6,8 @@ last bytes are kept. It reads requests from 3 and writes lines to 4. Nothing unt
 """
 
 import errno
-import fcntl
 import marshal
 import os
-import resource
 import select
 import signal
 import sys
@@ -20,6 +18,10 @@ from typing import Any, NamedTuple
 from scg.execution.sandbox import confinement, watching, zygote
 from scg.execution.sandbox.lines import MOST_RESULT_BYTES
 from scg.execution.sandbox.scripts import MOST_PRINTED, nameless_file
+
+with suppress(ImportError):  # Windows imports this module, and never runs it
+    import fcntl
+    import resource
 
 # How a turn ended. After WAITING the process is alive, and takes the next turn.
 ENDED, WAITING, TIMED_OUT, SCRATCH_FULL, PRINTED_TOO_MUCH, SAID_TOO_MUCH, NOT_STARTED = range(7)
@@ -32,7 +34,7 @@ class Turn(NamedTuple):
 
     arguments: list[str]  # if there are none, the waiting process is only ended
     variables: dict[str, str]
-    limits: dict[int, int]  # of `resource`
+    limits: dict[str, int]  # by their names in `resource`
     text: bytes  # its standard input
     requests: bytes | None  # None makes descriptor 3 a pipe, which gets a byte for each turn
     lines: int
@@ -95,9 +97,7 @@ def _prepare(config: dict[str, Any]) -> int:
     signal.signal(signal.SIGCHLD, lambda *_: None)
     signal.set_wakeup_fd(stir, warn_on_full_buffer=False)
     if config["filter"]:
-        confinement.drop_privileges()
-        if config["landlock"]:
-            confinement.restrict_files(config["readable"], config["scratch"], execute=True)
+        confinement.confine(config["backend"], config["readable"], config["scratch"], execute=True)
     return exits
 
 
@@ -123,8 +123,8 @@ def _become(turn: Turn, descriptors: list[int], confined: tuple[bytes, int, int,
     copies = [fcntl.fcntl(d, fcntl.F_DUPFD_CLOEXEC, _DESCRIPTORS) for d in descriptors]
     for number, descriptor in enumerate(copies):
         os.dup2(descriptor, number)
-    for kind, value in {resource.RLIMIT_CORE: 0, **turn.limits}.items():
-        zygote.set_limit(kind, value)
+    for kind, value in {"RLIMIT_CORE": 0, **turn.limits}.items():
+        zygote.set_limit(getattr(resource, kind), value)
     if confined:
         program, placeholder, call, password = confined
         stand_in, pid = (n.to_bytes(4, sys.byteorder) for n in (placeholder, os.getpid()))

@@ -1,7 +1,6 @@
 """The caller's end of one launcher."""
 
 import os
-import resource
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -43,7 +42,7 @@ class Launcher(Supervisor):
         config = {
             "readable": readable,
             "scratch": scratch,
-            "landlock": self._backend == "landlock",
+            "backend": self._backend,
             "filter": syscalls.launch_filter() if self._backend != "none" else None,
         }
         return Plan("launcher", scratch, config, visible=readable)
@@ -74,11 +73,11 @@ class Launcher(Supervisor):
     ) -> Report:
         """Take a turn, as `launcher.Turn` says. The seconds are: to load, a test, and in all."""
         limits = {
-            resource.RLIMIT_NOFILE: 64,
-            resource.RLIMIT_FSIZE: zygote.SCRATCH_BYTES // 4,
-            resource.RLIMIT_STACK: command.stack << 20,
-            resource.RLIMIT_DATA: command.memory << 20,
-            resource.RLIMIT_AS: (command.memory + command.reserved) << 20,
+            "RLIMIT_NOFILE": 64,
+            "RLIMIT_FSIZE": zygote.SCRATCH_BYTES // 4,
+            "RLIMIT_STACK": command.stack << 20,
+            "RLIMIT_DATA": command.memory << 20,
+            "RLIMIT_AS": (command.memory + command.reserved) << 20,
         }
         with self._talking():
             variables = backends.environment(self._scratch, 0) | dict(command.variables)

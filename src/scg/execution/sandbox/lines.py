@@ -4,6 +4,7 @@ The first line is `LOADED` or a failure, and each later one a test's outcome: an
 failure. A failure is "!", a letter, and an encoded message.
 """
 
+import marshal
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -32,6 +33,10 @@ class Job(NamedTuple):
     watch_arguments: bool = False
     harness: str | None = None
     options: Any = None
+
+    def packed(self) -> bytes:
+        fields: tuple[Any, ...] = tuple(self)
+        return marshal.dumps(fields)
 
 
 def failure(error: BaseException) -> bytes:

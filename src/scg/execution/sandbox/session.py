@@ -72,7 +72,7 @@ class Session(Supervisor):
             "scratch": folder,
             "memory": self._setup.memory,
             "seed": self._seed,
-            "landlock": self._backend == "landlock",
+            "backend": self._backend,
             "filters": syscalls.filters() if self._backend != "none" else None,
         }
         return Plan("zygote", folder, config, [self._memory], visible=tree)

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import tempfile
 import weakref
 from abc import ABC, abstractmethod
@@ -78,8 +77,6 @@ class Supervisor(ABC):
             raise
 
     def _launch(self, resources: ExitStack) -> None:
-        if self._backend != "none" and sys.platform != "linux":
-            raise EnvironmentFault("it needs Linux")
         _fill_closed_streams()
         folder = temporary_folder(resources)
         plan = self._plan(folder, resources)

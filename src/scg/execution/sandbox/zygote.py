@@ -5,7 +5,6 @@ import marshal
 import mmap
 import os
 import random
-import resource
 import select
 import shutil
 import site
@@ -19,6 +18,9 @@ from scg.execution.sandbox import child, confinement, scripts, warm_parent, watc
 from scg.execution.sandbox.imports import FINDER
 from scg.execution.sandbox.lines import LOADED
 from scg.execution.sandbox.warm_parent import WarmParent
+
+with suppress(ImportError):  # Windows imports this module, and never runs it
+    import resource
 
 # job size; its kind; CPU seconds for loading, for a test and for the job
 REQUEST = struct.Struct("QBddd")
@@ -233,11 +235,9 @@ def _prepare(config: dict[str, Any]) -> _Confiner:
 
     confiner = _Confiner(config["seed"], None, None)
     if config["filters"]:
-        confinement.drop_privileges()
-        if config["landlock"]:
-            confinement.restrict_files(
-                config["readable"], config["scratch"], listable=config["listable"]
-            )
+        confinement.confine(
+            config["backend"], config["readable"], config["scratch"], listable=config["listable"]
+        )
         own, *stricter = map(confinement.filter_loader, config["filters"])
         own()
         confiner = _Confiner(config["seed"], *stricter)
