@@ -60,6 +60,7 @@ def test_an_answer_is_the_librarys_decision(served, gate, upstream):
     assert (message.content, message.refusal) == (expected.code, None)
     assert message.content.strip() == code(2)
     assert reply.scg == {
+        "outcome": "answered",
         "decision_id": reply.id,
         "answered": True,
         "score": expected.score,

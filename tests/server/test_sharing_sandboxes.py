@@ -39,7 +39,7 @@ def test_a_request_keeps_its_sandbox_until_it_calls_the_model_again(pool):
         waiting = thread.submit(second.in_sandbox, threading.get_ident)
         until(lambda: second.last_used)
         assert first.in_sandbox(waiting.done) is False
-        first.complete(None)
+        first.complete(SimpleNamespace(n=1, max_tokens=1))
         assert waiting.result() == warm != threading.get_ident()
 
 

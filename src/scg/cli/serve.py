@@ -35,6 +35,13 @@ FalseAlarm = Annotated[
         show_default="the log's, or 0.01",
     ),
 ]
+PassThrough = Annotated[
+    bool,
+    Option(
+        "--pass-through",
+        help="Send what the certificate does not cover to the model, marked as not certified.",
+    ),
+]
 MaxBody = Annotated[int, Option("--max-body", help="Bytes in a request; more gets a 413.")]
 MaxWaiting = Annotated[int, Option("--max-waiting", help="Requests at once; more get a 429.")]
 Concurrency = Annotated[int, Option("--concurrency", help="Calls to the model at once.")]
@@ -52,6 +59,7 @@ def serve(
     log_text: LogText = False,
     on_drift: OnDrift = Response.warn,
     false_alarm: FalseAlarm = None,
+    pass_through: PassThrough = False,
     max_body: MaxBody = _USUAL.max_body,
     max_waiting: MaxWaiting = _USUAL.max_waiting,
     concurrency: Concurrency = _USUAL.concurrency,
@@ -60,7 +68,7 @@ def serve(
     sandbox: o.Sandbox = o.SandboxName.auto,
     python: o.Python = None,
 ) -> None:
-    """Put a gate behind the OpenAI chat API, and watch for its guarantee lapsing."""
+    """Put a gate behind the OpenAI API, and watch for its guarantee lapsing."""
     for module in ("fastapi", "uvicorn", "prometheus_client"):
         if find_spec(module) is None:
             raise EnvironmentFault(
@@ -87,5 +95,6 @@ def serve(
         log_text=log_text,
         on_drift=on_drift,
         false_alarm=false_alarm,
+        pass_through=pass_through,
         report=warn,
     )

@@ -39,6 +39,8 @@ def read_within_limits(response: Any) -> None:
             yield chunk
 
     response.iter_bytes = bounded
+    if response.request.headers.get("x-stainless-raw-response") == "stream" and response.is_success:
+        return  # OpenAI's client hands such a body over as it comes
     try:
         data = response.read()
     finally:

@@ -3,20 +3,21 @@
 import asyncio
 import time
 from codecs import BOM_UTF8
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable
+from contextlib import aclosing, suppress
 from typing import Any, TypeVar
 
 import msgspec
 import prometheus_client
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.responses import StreamingResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from scg.models.bodies import DEEPEST, too_deep
-from scg.server import chat
+from scg.server import questions, replies
 from scg.server.access import Access
-from scg.server.errors import ApiError
+from scg.server.errors import ApiError, NotCertified
 from scg.server.metrics import Metrics
 from scg.server.service import Service
 
@@ -24,11 +25,16 @@ T = TypeVar("T")
 
 _BODY_SECONDS = 30.0  # so that a client that stalls cannot hold up the server's exit
 _DISCARD_SECONDS = 3.0
+_EVENTS = "text/event-stream"
+_FORMATS = {
+    "chat": (questions.from_chat, replies.completion, replies.completion_events),
+    "responses": (questions.from_responses, replies.response, replies.response_events),
+}
 
 
 def build_app(service: Service, access: Access) -> FastAPI:
     metrics, monitor, limits = Metrics(service), service.monitor, service.limits
-    model = chat.model_name(service.setup)
+    model = questions.model_name(service.setup)
     card = {"id": model, "object": "model", "created": int(time.time()), "owned_by": "scg"}
 
     async def admit(request: Request) -> None:
@@ -41,24 +47,47 @@ def build_app(service: Service, access: Access) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     guarded = APIRouter(dependencies=[Depends(admit)])
 
-    @guarded.post("/v1/chat/completions")
-    async def complete(request: Request) -> Response:
-        question = chat.read_question(await body_of(request), service.setup)
+    async def answer(request: Request, route: str) -> Response:
+        body, (read, whole, events) = await body_of(request), _FORMATS[route]
+        try:
+            question = read(body, service.setup)
+        except NotCertified as refusal:
+            if service.relay is None:
+                raise
+            return await pass_through(request, route, body, refusal.reason)
         began = time.monotonic()
         recorded, usage = await _while_connected(request, service.answer(question.prompt))
         metrics.seconds.observe(time.monotonic() - began)
-        outcome = "abstained" if recorded.decision.code is None else "answered"
-        withheld = recorded.alarms and monitor.withholding  # an alarm may have come since
-        metrics.decisions.labels("withheld" if withheld else outcome).inc()
+        marks = replies.marks_of(recorded, monitor.withholding)
+        metrics.decisions.labels(marks.outcome).inc()
+        reply = replies.Answer(recorded.decision.code, marks, model, usage)
         if not question.stream:
-            return _json(chat.completion(recorded, usage, model))
-        events = chat.events(recorded, usage if question.stream_usage else None, model)
-        return Response(events, media_type="text/event-stream")
+            return _json(whole(reply), headers=marks.headers)
+        return Response(events(reply, question.stream_usage), 200, marks.headers, _EVENTS)
+
+    async def pass_through(request: Request, route: str, body: replies.Json, why: str) -> Response:
+        reason = f"Not certified: this is the model's own reply, unchecked. {why}"
+        marks = replies.Marks(outcome="not_certified", reason=reason)
+        pieces = service.pass_through(route, body, marks)
+        # Awaited here, so that a fault before the first piece still gets its HTTP status.
+        first = await _while_connected(request, anext(pieces, b""))
+        metrics.decisions.labels(marks.outcome).inc()
+        kind = _EVENTS if body.get("stream") else "application/json"
+        return StreamingResponse(_continued(first, pieces), 200, marks.headers, kind)
+
+    @guarded.post("/v1/chat/completions")
+    async def complete(request: Request) -> Response:
+        return await answer(request, "chat")
+
+    @guarded.post("/v1/responses")
+    async def respond(request: Request) -> Response:
+        return await answer(request, "responses")
 
     @guarded.post("/v1/feedback")
     async def feedback(request: Request) -> Response:
         body = await body_of(request)
-        decision_id, correct = chat.take(body, "decision_id", str), chat.take(body, "correct", bool)
+        decision_id = questions.field(body, "decision_id", str)
+        correct = questions.field(body, "correct", bool)
         counted = await service.feedback(decision_id, correct)
         metrics.feedback.labels("correct" if correct else "wrong").inc()
         return _json({"decision_id": decision_id, "counted": counted, "alarms": monitor.alarms})
@@ -95,7 +124,7 @@ def build_app(service: Service, access: Access) -> FastAPI:
 
     async def refuse(_: Request, error: Exception) -> Response:
         if isinstance(error, HTTPException):
-            message = f"{error.detail}. For chat, POST to /v1/chat/completions."
+            message = f"{error.detail}. POST to /v1/chat/completions or /v1/responses."
             error = ApiError(error.status_code, "unknown_route", message)
         elif not isinstance(error, ApiError):
             error = ApiError(500, "internal_error", "scg failed, and gave no decision.")
@@ -108,9 +137,9 @@ def build_app(service: Service, access: Access) -> FastAPI:
     return app
 
 
-async def _while_connected(request: Request, work: Coroutine[None, None, T]) -> T:
+async def _while_connected(request: Request, work: Awaitable[T]) -> T:
     """The body has been read, so all that the request can still say is that its client has gone."""
-    working, gone = asyncio.create_task(work), asyncio.ensure_future(request.receive())
+    working, gone = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:
         await asyncio.wait((working, gone), return_when=asyncio.FIRST_COMPLETED)
         if not working.done():
@@ -119,6 +148,16 @@ async def _while_connected(request: Request, work: Coroutine[None, None, T]) -> 
     finally:
         working.cancel()
         gone.cancel()
+
+
+async def _continued(first: bytes, rest: AsyncGenerator[bytes, None]) -> AsyncIterator[bytes]:
+    async with aclosing(rest):
+        yield first
+        try:
+            async for piece in rest:
+                yield piece
+        except ApiError as error:  # too late for a status. OpenAI's clients raise this event.
+            yield b"\n\ndata: %b\n\n" % msgspec.json.encode(error.body)
 
 
 async def _read_object(request: Request, most: int, seconds: float) -> dict[str, Any]:

@@ -27,5 +27,12 @@ class ApiError(Exception):
         }
 
 
+class NotCertified(ApiError):
+    def __init__(self, what: str, advice: str, param: str) -> None:
+        self.reason = f"The gate's certificate does not cover {what}."
+        opt_in = "A server started with --pass-through sends such requests on, with no bound."
+        super().__init__(400, "not_certified", f"{self.reason} {advice}. {opt_in}", param=param)
+
+
 # OpenAI's clients retry a 409 and any 5xx, unless told that it would not help.
 FINAL = {"x-should-retry": "false"}

@@ -15,6 +15,7 @@ from scg.gate.live import Gate
 from scg.gate.monitor import Monitor
 from scg.server.access import Access, is_loopback
 from scg.server.app import build_app
+from scg.server.relay import Relay
 from scg.server.service import Service, open_pool, servable
 from scg.server.settings import Limits
 
@@ -36,12 +37,18 @@ def serve(
     log_text: bool,
     on_drift: str,
     false_alarm: float | None,
+    pass_through: bool,
     report: Callable[[str], None],
 ) -> None:
     """Serve until SIGTERM or SIGINT, and then finish the requests that are under way."""
     access, gate = Access(host), Gate.load(path, python=python)
     if servable(gate).model.startswith("openai:"):
         _refuse_loop(base_url or os.environ.get("OPENAI_BASE_URL", ""), host, port)
+    elif pass_through:
+        raise InputError(
+            f"--pass-through sends requests on as they are, which {servable(gate).model} cannot "
+            "take. Calibrate with a model openai:NAME, or drop the flag."
+        )
     # Named for the certificate, so that calibrating again begins a new log, without an alarm.
     log = log or (path if path.is_dir() else path.parent) / f"decisions-{gate.file.id}.sqlite"
     with ExitStack() as stack:
@@ -50,7 +57,8 @@ def serve(
         monitor = stack.enter_context(
             Monitor(gate, log, false_alarm=false_alarm, on_drift=on_drift, log_text=log_text)
         )
-        service = stack.enter_context(closing(Service(gate, pool, monitor, limits)))
+        relay = Relay(base_url, limits.timeout) if pass_through else None
+        service = stack.enter_context(closing(Service(gate, pool, monitor, limits, relay)))
         config = uvicorn.Config(
             build_app(service, access),
             log_config=None,

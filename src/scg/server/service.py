@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
@@ -21,12 +21,15 @@ from scg.gate.monitor import Monitor, Recorded, RepeatedFeedback, UnknownDecisio
 from scg.records import ModelSetup
 from scg.server.errors import FINAL, ApiError
 from scg.server.pool import Lease, Pool
+from scg.server.relay import Relay
+from scg.server.replies import Json, Marks
 from scg.server.settings import Limits
 from scg.values.encoding import encode
 
 T = TypeVar("T")
 
 _log = logging.getLogger("scg.server")
+_RELAYED_TOKENS = 32_000  # sets the limit on a relayed reply's size
 _NO_DECISION = "No decision was made. The server's own log has the cause."
 
 
@@ -73,7 +76,10 @@ def _warm_runner(file: GateFile, sandbox: str, python: str | None) -> Runner:
 
 
 class Service:
-    def __init__(self, gate: Gate, pool: Pool, monitor: Monitor, limits: Limits) -> None:
+    def __init__(
+        self, gate: Gate, pool: Pool, monitor: Monitor, limits: Limits, relay: Relay | None = None
+    ) -> None:
+        self.relay = relay
         self.file: GateFile = gate.file
         self.setup, self.monitor, self.limits = servable(gate), monitor, limits
         self.waiting = 0  # changed only in the event loop
@@ -90,6 +96,29 @@ class Service:
             return await self._in_turn(partial(self._answer, prompt))
         finally:
             self._announce()
+
+    async def pass_through(
+        self, route: str, body: Json, marks: Marks
+    ) -> AsyncGenerator[bytes, None]:
+        """The model's own reply, as it comes. It is no decision, so the monitor never sees it."""
+        pieces: asyncio.Queue[bytes | None] = asyncio.Queue()
+        soon = asyncio.get_running_loop().call_soon_threadsafe
+
+        def emit(piece: bytes) -> None:
+            soon(pieces.put_nowait, piece)
+
+        def work(lease: Lease) -> None:
+            assert self.relay is not None
+            lease.call_model(partial(self.relay.send, route, body, marks, emit), _RELAYED_TOKENS)
+
+        working = asyncio.create_task(self._in_turn(work))
+        working.add_done_callback(lambda _: pieces.put_nowait(None))
+        try:
+            while (piece := await pieces.get()) is not None:
+                yield piece
+            await working
+        finally:
+            working.cancel()
 
     async def feedback(self, decision_id: str, correct: bool) -> bool:
         try:
