@@ -41,6 +41,20 @@ def require_format(where: object, found: int, newest: int) -> None:
         )
 
 
+def require_extra(user: str, extra: str, *modules: str) -> None:
+    from importlib.util import find_spec
+
+    for module in modules:
+        try:
+            found = find_spec(module) is not None
+        except ModuleNotFoundError:  # the package above it
+            found = False
+        if not found:
+            raise EnvironmentFault(
+                f"{user} needs {module}, which is not installed. Run: {install_command(extra)}"
+            )
+
+
 def install_command(extra: str) -> str:
     """Names this interpreter, since any other pip would look for scg itself in a registry."""
     return f'{shlex.quote(sys.executable)} -m pip install "selective-codegen[{extra}]"'

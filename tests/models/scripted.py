@@ -27,7 +27,9 @@ class Call:
     def turns(self) -> list[str]:
         if "contents" in self.body:  # Gemini
             return [content["parts"][0]["text"] for content in self.body["contents"]]
-        return [message["content"] for message in self.body["messages"] if message["role"] != "system"]
+        return [
+            message["content"] for message in self.body["messages"] if message["role"] != "system"
+        ]
 
     @property
     def prompt(self) -> str:

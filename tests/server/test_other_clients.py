@@ -113,7 +113,11 @@ def post(client, request):
     ],
 )
 def test_what_is_not_covered_never_carries_a_bound(client, gate, upstream, request_, stream):
-    theirs = {"text": "a\u2028b", "scg": {"risk_bound": 0.1}, "response": {"scg": {"risk_bound": 0.1}}}
+    theirs = {
+        "text": "a\u2028b",
+        "scg": {"risk_bound": 0.1},
+        "response": {"scg": {"risk_bound": 0.1}},
+    }
     data = json.dumps(theirs, ensure_ascii=False)
     sent = f"event: x\ndata: {data}\n\ndata: [DONE]\n\n" if stream else data
     upstream.script = lambda call: Answer(sent, headers={BOUND: "0.1"})

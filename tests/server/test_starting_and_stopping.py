@@ -4,6 +4,7 @@ import json
 import signal
 import socket
 import sqlite3
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -147,7 +148,7 @@ def test_a_port_in_use_and_a_gate_that_would_call_itself(start, monkeypatch, ups
 
 
 def test_a_missing_extra_names_the_install_command(start, monkeypatch):
-    monkeypatch.setattr("scg.cli.serve.find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "uvicorn", None)
     ended = start("--port", 0)
     assert (ended.status, '[serve]"' in ended.stderr) == (3, True)
 

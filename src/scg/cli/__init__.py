@@ -27,6 +27,7 @@ _COMMANDS = {
     "check": "check",
     "ask": "ask",
     "serve": "serve",
+    "mcp": "mcp",
     "report": "report",
     "doctor": "doctor",
     "cache": "cache",
@@ -73,7 +74,8 @@ def main() -> None:
             from scg.cli.options import with_empty_values
             from scg.cli.terminal import LogHandler
 
-            logging.lastResort = LogHandler(logging.WARNING)  # for the libraries' loggers too
+            logging.lastResort = LogHandler()  # for the libraries' loggers too
+            logging.getLogger("scg.pipeline").setLevel(logging.INFO)
             build_app()(with_empty_values(sys.argv[1:]), prog_name="scg")
     except Exception as error:
         import traceback

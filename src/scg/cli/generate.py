@@ -71,6 +71,15 @@ Verbal = Annotated[
 ]
 Concurrency = Annotated[int, Option("--concurrency", help="Requests under way at once.")]
 Timeout = Annotated[float, Option("--timeout", help="Seconds to wait for a server's answer.")]
+MaxCalls = Annotated[int | None, Option("--max-calls", help="Stop before more replies than this.")]
+MaxTotalTokens = Annotated[
+    int | None,
+    Option("--max-total-tokens", help="Stop before more prompt and completion tokens than this."),
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Only say how many calls and tokens it takes.")]
+Batch = Annotated[
+    bool, Option("--batch", help="Write the requests for OpenAI's Batch API, and send none.")
+]
 
 
 def generate(
@@ -98,6 +107,10 @@ def generate(
     memory_limit: options.MemoryLimit = 1024,
     concurrency: Concurrency = specs.CONCURRENCY,
     timeout: Timeout = specs.TIMEOUT,
+    max_calls: MaxCalls = None,
+    max_total_tokens: MaxTotalTokens = None,
+    dry_run: DryRun = False,
+    batch: Batch = False,
     seed: options.Seed = 0,
     out: options.Out = options.DEFAULT_OUT,
     json: options.Json = False,
@@ -110,6 +123,11 @@ def generate(
         result = workflow.generate(**flags, progress=progress)
     if json:
         emit_json(result)
+    elif dry_run:
+        say(f"This would take {result.estimate}.")
+    elif batch:
+        say(f"Wrote {result.path}. It takes {result.estimate}.")
+        say(f"Give the batch's output to `scg run --samples FILE --setup {out / 'setup.json'}`.")
     else:
         usage = result.usage
         say(f"Wrote {count(result.replies, 'sample')} for {count(result.tasks, 'problem')}.")
@@ -123,7 +141,8 @@ def generate(
         say(f"Samples: {result.path}")
     skipped = (f"Skipped {task_id}: {reason}" for task_id, reason in result.skipped.items())
     warn_some(skipped, rest="the output of --json")
-    report_faults(result)
+    if not (dry_run or batch):
+        report_faults(result)
 
 
 def spending(strategy: str | None, result: "Generation") -> str:

@@ -84,6 +84,8 @@ def run(
     budget: g.Budget = None,
     concurrency: g.Concurrency = specs.CONCURRENCY,
     timeout: g.Timeout = specs.TIMEOUT,
+    max_calls: g.MaxCalls = None,
+    max_total_tokens: g.MaxTotalTokens = None,
     json: o.Json = False,
     **shared: "Unpack[Options]",
 ) -> None:

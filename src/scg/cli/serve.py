@@ -1,7 +1,6 @@
 """`scg serve`."""
 
 from enum import StrEnum
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from typer import Option
 from scg.cli import options as o
 from scg.cli.ask import GateFile
 from scg.cli.terminal import warn
-from scg.errors import EnvironmentFault, install_command
+from scg.errors import require_extra
 from scg.server.settings import Limits
 
 
@@ -69,11 +68,7 @@ def serve(
     python: o.Python = None,
 ) -> None:
     """Put a gate behind the OpenAI API, and watch for its guarantee lapsing."""
-    for module in ("fastapi", "uvicorn", "prometheus_client"):
-        if find_spec(module) is None:
-            raise EnvironmentFault(
-                f"scg serve needs {module}, which is not installed. Run: {install_command('serve')}"
-            )
+    require_extra("scg serve", "serve", "fastapi", "uvicorn", "prometheus_client")
     limits = Limits(
         max_body=max_body,
         max_waiting=max_waiting,

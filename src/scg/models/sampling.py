@@ -68,7 +68,7 @@ class Dialogue:
     def __init__(
         self, model: Model, setup: ModelSetup, task: Task, *, seed: int, store: Store | None
     ) -> None:
-        self.prompt = setup.template.replace("{prompt}", task.prompt.strip("\n"))
+        self.prompt = _message(setup, task)
         self.usage = Usage()  # nothing for what came from the store
         self._model, self._setup, self._task = model, setup, task
         self._seed, self._store = seed, store
@@ -110,20 +110,7 @@ class Dialogue:
         self, turns: Sequence[str], n: int = 1, *, logprobs: bool = True, greedy: bool = False
     ) -> tuple[Reply, ...]:
         """The next `n` replies to these turns, so asking the same again gives new ones."""
-        setup, store = self._setup, self._store
-        request = Request(
-            turns=tuple(turns),
-            n=1,  # left out of the keys, so that asking for more replies keeps the earlier ones
-            temperature=0.0 if greedy and setup.temperature is not None else setup.temperature,
-            top_p=setup.top_p,
-            max_tokens=setup.max_tokens,
-            seed=self._seed,
-            logprobs=logprobs,
-            system=setup.system,
-            reasoning_effort=setup.reasoning_effort,
-            thinking_budget=setup.thinking_budget,
-            extra_body=setup.extra_body,
-        )
+        store, request = self._store, _request(self._setup, turns, self._seed, logprobs, greedy)
         asked = msgspec.json.encode(request).decode()
         indices = range(self._asked[asked], self._asked[asked] + n)
         keys = {index: key("reply", self._model.identity, asked, index) for index in indices}
@@ -132,10 +119,7 @@ class Dialogue:
         }
         self._stored += filter(None, replies.values())
         while missing := [index for index, reply in replies.items() if reply is None]:
-            # With one seed for all, a server that ignores `n` would give the same reply each time.
-            digest = hashlib.sha256(f"{missing[0]} {asked}".encode()).digest()
-            seed = int.from_bytes(digest[:4]) >> 2  # servers add to it, and hold it in 31 bits
-            response = self._model.complete(replace(request, n=len(missing), seed=seed))
+            response = self._model.complete(_seeded(request, missing[0], len(missing)))
             if not response.replies:
                 raise EnvironmentFault("The model's answer held no reply.")
             self.usage += response.usage
@@ -145,3 +129,38 @@ class Dialogue:
                     store.put(keys[index], reply)
         self._asked[asked] += n
         return tuple(filter(None, replies.values()))
+
+
+def first_requests(setup: ModelSetup, task: Task, seed: int) -> list[Request]:
+    """One for each of `setup.n` replies, for a batch that is sent elsewhere."""
+    request = _request(setup, (_message(setup, task),), seed, logprobs=True, greedy=False)
+    return [_seeded(request, index, 1) for index in range(setup.n)]
+
+
+def _message(setup: ModelSetup, task: Task) -> str:
+    return setup.template.replace("{prompt}", task.prompt.strip("\n"))
+
+
+def _request(
+    setup: ModelSetup, turns: Sequence[str], seed: int, logprobs: bool, greedy: bool
+) -> Request:
+    return Request(
+        turns=tuple(turns),
+        n=1,  # left out of the keys, so that asking for more replies keeps the earlier ones
+        temperature=0.0 if greedy and setup.temperature is not None else setup.temperature,
+        top_p=setup.top_p,
+        max_tokens=setup.max_tokens,
+        seed=seed,
+        logprobs=logprobs,
+        system=setup.system,
+        reasoning_effort=setup.reasoning_effort,
+        thinking_budget=setup.thinking_budget,
+        extra_body=setup.extra_body,
+    )
+
+
+def _seeded(request: Request, first: int, n: int) -> Request:
+    """With one seed for all, a server that ignores `n` would give the same reply each time."""
+    digest = hashlib.sha256(b"%d %b" % (first, msgspec.json.encode(request))).digest()
+    seed = int.from_bytes(digest[:4]) >> 2  # servers add to it, and hold it in 31 bits
+    return replace(request, n=n, seed=seed)

@@ -1,6 +1,5 @@
 """From a spec such as "openai:NAME" to a model, and to the set-up that its samples record."""
 
-import importlib.util
 import math
 import os
 from collections.abc import Mapping
@@ -10,8 +9,8 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from scg.errors import InputError, install_command
-from scg.models.protocol import Model, Unavailable
+from scg.errors import InputError, require_extra
+from scg.models.protocol import Model
 from scg.records import ModelSetup
 
 N = 5
@@ -43,13 +42,13 @@ def open_model(spec: str, *, base_url: str | None = None, timeout: float = TIMEO
 
         return openai_chat.connect(name, base_url, timeout)
     if kind == "gemini":
-        _require(spec, "gemini", "google.genai")
+        require_extra(spec, "gemini", "google.genai")
         from scg.models import gemini
 
         return gemini.connect(name, base_url, timeout)
     if base_url is not None:
         raise InputError(f"{spec} runs in this process. For a server, use openai:NAME.")
-    _require(spec, "local", "torch", "transformers")
+    require_extra(spec, "local", "torch", "transformers")
     from scg.models import local
 
     return local.LocalModel(name)
@@ -145,15 +144,3 @@ def _short_path(name: str) -> str:
         if folder.is_relative_to(base):
             return f"{sign}/{folder.relative_to(base).as_posix()}"
     return Path(name).as_posix()
-
-
-def _require(spec: str, extra: str, *modules: str) -> None:
-    for module in modules:
-        try:
-            found = importlib.util.find_spec(module) is not None
-        except ModuleNotFoundError:
-            found = False
-        if not found:
-            raise Unavailable(
-                f"{spec} needs {module}, which is not installed. Run: {install_command(extra)}"
-            )

@@ -7,17 +7,8 @@ from multiprocessing.pool import ThreadPool
 import msgspec
 
 from scg.errors import DiskFault, EnvironmentFault
-from scg.models import (
-    BadPrompt,
-    Model,
-    Refused,
-    Request,
-    Response,
-    Sampled,
-    Unavailable,
-    Usage,
-    needs_proposals,
-)
+from scg.models import BadPrompt, Refused, Sampled, Unavailable, needs_proposals
+from scg.pipeline.spending import Meter, NotTried
 from scg.records import ModelSetup, Task
 from scg.store import Store, key
 from scg.store.shelf import ShelfMap
@@ -26,29 +17,6 @@ from scg.store.shelf import ShelfMap
 _FAILED_PROBES = 3
 _FAILURES = 8
 _GRACE = 1.0  # seconds after Ctrl-C, for replies that have arrived to reach the cache
-
-
-class Meter:
-    """Counts what is spent, on tasks that later fail too, and lets nothing through once stopped."""
-
-    def __init__(self, model: Model) -> None:
-        self.identity = model.identity
-        self.usage = Usage()
-        self.stopped: str | None = None
-        self._model = model
-        self._lock = threading.Lock()
-
-    def complete(self, request: Request) -> Response:
-        if self.stopped is not None:
-            raise _NotTried(f"Not tried. {self.stopped}")
-        response = self._model.complete(request)
-        with self._lock:
-            self.usage += response.usage
-        return response
-
-
-class _NotTried(EnvironmentFault):
-    pass
 
 
 class Asking:
@@ -66,8 +34,7 @@ class Asking:
         self.setup = msgspec.structs.replace(setup, **dict.fromkeys(self._refused))
 
     def steps(self, tasks: Sequence[Task], concurrency: int) -> Generator[None, None, None]:
-        """Settle every task, yielding after each change."""
-        self._read_cache(tasks)
+        """Settle the tasks that `read_cache` left, yielding after each change."""
         yield
         if not (pending := self._pending(tasks)):
             return
@@ -99,14 +66,21 @@ class Asking:
     def _pending(self, tasks: Sequence[Task]) -> list[Task]:
         return [task for task in tasks if task not in self.done and task not in self.failed]
 
-    def _read_cache(self, tasks: Sequence[Task]) -> None:
+    def read_cache(self, tasks: Sequence[Task]) -> dict[Task, int]:
+        """Settle what it can. Returns the others, each with how many first replies it lacks."""
         self._meter.stopped = "Only the cache is read."
+        missing = {}
         for task in tasks:
             if isinstance(result := self._try(task), Sampled):
                 self.done[task] = result
-            elif not isinstance(result, _NotTried):
+            elif not isinstance(result, NotTried):
                 raise result
+            elif self.setup.strategy:  # its requests cannot be told apart
+                missing[task] = self.setup.n
+            else:
+                missing[task] = result.request.n if result.request.logprobs else 0
         self._meter.stopped = None
+        return missing
 
     def _probe(self, task: Task) -> Sampled | EnvironmentFault:
         # Once any task has replies the set-up is fixed, because a file holds only one.

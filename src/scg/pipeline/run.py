@@ -81,6 +81,8 @@ class Sampling(TypedDict, total=False):
     budget: int | None
     concurrency: int
     timeout: float
+    max_calls: int | None
+    max_total_tokens: int | None
 
 
 def run(

@@ -116,7 +116,9 @@ def _prompt(messages: list[_Message], system: str, name: str) -> str:
             raise NotCertified(f"this system message in `{name}`", advice, name)
         messages = messages[1:]
     if [message.role for message in messages] != ["user"]:
-        raise NotCertified(f"`{name}` with other turns than one user's", "Send the task alone", name)
+        raise NotCertified(
+            f"`{name}` with other turns than one user's", "Send the task alone", name
+        )
     if not (prompt := _text(messages[0], name)).strip():
         message = f"The prompt in `{name}` is empty. Describe the function, or give its stub."
         raise ApiError(400, "invalid_value", message, param=name)

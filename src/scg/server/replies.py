@@ -100,14 +100,19 @@ def completion(answer: Answer) -> Json:
 
 
 def completion_events(answer: Answer, with_usage: bool) -> bytes:
-    head, message = answer.head("chat.completion.chunk"), completion(answer)["choices"][0]["message"]
+    head, message = (
+        answer.head("chat.completion.chunk"),
+        completion(answer)["choices"][0]["message"],
+    )
     chunks = [
         head | {"choices": [{"index": 0, "delta": delta, "logprobs": None, "finish_reason": end}]}
         for delta, end in ((message, None), ({}, "stop"))
     ]
     if with_usage:
         chunks.append(head | {"choices": [], "usage": answer.tokens()})
-    return b"".join(b"data: %b\n\n" % data for data in (*map(msgspec.json.encode, chunks), b"[DONE]"))
+    return b"".join(
+        b"data: %b\n\n" % data for data in (*map(msgspec.json.encode, chunks), b"[DONE]")
+    )
 
 
 def response(answer: Answer) -> Json:
@@ -123,7 +128,9 @@ def response(answer: Answer) -> Json:
         "status": "completed",
         "output": [message | {"status": "completed", "content": parts}],
         "usage": answer.tokens("input_tokens", "output_tokens") | details,
-        **{"parallel_tool_calls": False, "tool_choice": "none", "tools": []},
+        "parallel_tool_calls": False,
+        "tool_choice": "none",
+        "tools": [],
     }
 
 
