@@ -37,7 +37,7 @@ __all__ = [
 ]
 
 # Loaded on first use, because the sandbox and `scg --help` import this package too.
-_HOMES = {
+_MODULES = {
     **dict.fromkeys(("EnvironmentFault", "InputError", "ScgError"), "errors"),
     **dict.fromkeys(("Decision", "Gate"), "gate.live"),
     "Monitor": "gate.monitor",
@@ -50,9 +50,9 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'scg' has no attribute {name!r}")
-    return getattr(import_module(f"scg.{_HOMES[name]}"), name)
+    return getattr(import_module(f"scg.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -2,6 +2,7 @@
 
 import pickle
 import socket
+import sys
 from concurrent.futures import Future
 from functools import partial
 from types import SimpleNamespace
@@ -14,7 +15,7 @@ from scg.execution.sandbox import backends
 from scg.fuzzing.suite import FuzzSettings
 from scg.pipeline import nodes
 from scg.records import Module, Task
-from scg.workers import cluster, node
+from scg.workers import node
 
 
 def forget():
@@ -138,6 +139,6 @@ def test_an_address_that_does_not_answer(cli, job, ray):
 
 
 def test_without_ray_the_install_command_is_named(cli, job, monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "ray", None)
     ended = cli("fuzz", job(1)[0], "--ray", "local")
     assert ended.status == 3 and "pip install" in ended.stderr and "[ray]" in ended.stderr

@@ -163,6 +163,11 @@ def test_a_leftover_thread_ends_with_its_program(confined, call):
         assert not Path(f"/proc/{pid}").exists()
 
 
+def test_code_that_looks_for_proc_first_is_not_led_to_open_it(confined, call):
+    body = "return os.path.exists('/proc/self') and open('/proc/self/maps').read()"
+    assert call(confined, body) == [b"false"]
+
+
 def test_installed_packages_can_be_imported(confined, call):
     body = "import decimal, hashlib, numpy; return list(numpy.arange(3) * numpy.int64(2))"
     assert call(confined, body, seconds=20) == [b"[0,2,4]"]

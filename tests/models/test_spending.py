@@ -92,8 +92,10 @@ def test_a_batchs_output_makes_a_gate_that_knows_its_setup(cli, problems, write_
     assert [message["role"] for message in body["messages"]] == ["system", "user"]
     response = {"status_code": 200, "body": chat([CODE]).body}
     rows = [{"custom_id": line["custom_id"], "response": response} for line in reversed(lines)]
-    flags = ("--setup", "out/setup.json", "--score", "norm", "--tests", 50, "--workers", 1)
-    cli("run", problems, "--samples", write_jsonl("output.jsonl", rows), *flags, "--out", "gate")
+    flags = ("--setup", "out/setup.json", "--score", "norm", "--tests", 200, "--workers", 1)
+    output = write_jsonl("output.jsonl", rows)
+    ended = cli("run", problems, "--samples", output, *flags, "--out", "gate")
+    assert ended.status == 1, ended.stderr  # too few problems to certify
     assert len((tmp_path / "gate/results.jsonl").read_text().splitlines()) == 12
     assert json.loads((tmp_path / "gate/gate.json").read_text())["setup"]["system"] == "Be brief."
 

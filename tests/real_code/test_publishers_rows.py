@@ -132,6 +132,12 @@ def test_a_native_edit(statuses):
     assert found == ["pass", "wrong_answer", "wrong_answer"]
 
 
+def test_the_instruction_picks_what_the_model_is_asked(cli, write_jsonl, tmp_path):
+    flags = ("--model", "openai:m", "--batch", "--instruction", "lazy")
+    assert cli("generate", write_jsonl("p", [TWOFOLD]), *flags).status == 0
+    assert "Double it" in (tmp_path / "scg-out" / "requests.jsonl").read_text()
+
+
 def test_the_instruction_picks_the_prompt_and_the_samples(cli, write_jsonl, tmp_path):
     problems = write_jsonl("p", [TWOFOLD])
     lazy = {"task_id": "1_rate", "instruction": "lazy", "solution": "RATE = 3"}

@@ -1,6 +1,6 @@
 """`scg generate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -82,9 +82,7 @@ Batch = Annotated[
 ]
 
 
-def generate(
-    problems: options.Problems,
-    model: Model,
+def sampling_flags(
     n: Replies = specs.N,
     base_url: options.BaseUrl = None,
     temperature: Temperature = specs.TEMPERATURE,
@@ -97,30 +95,34 @@ def generate(
     extra_body: ExtraBody = None,
     verbal: Verbal = False,
     asserts: Asserts = False,
-    strategy: Strategy = None,
     budget: Budget = None,
-    language: options.Language = None,
-    reference: options.Reference = None,
-    sandbox: options.Sandbox = options.SandboxName.auto,
-    python: options.Python = None,
-    time_limit: options.TimeLimit = 1.0,
-    memory_limit: options.MemoryLimit = 1024,
     concurrency: Concurrency = specs.CONCURRENCY,
     timeout: Timeout = specs.TIMEOUT,
     max_calls: MaxCalls = None,
     max_total_tokens: MaxTotalTokens = None,
+) -> None:
+    """The flags for `Sampling`, which `run` takes too."""
+
+
+@options.with_shared_flags(
+    sampling_flags, only=("language", "reference", "instruction", "seed", *options.SANDBOX_FLAGS)
+)
+def generate(
+    problems: options.Problems,
+    model: Model,
+    strategy: Strategy = None,
     dry_run: DryRun = False,
     batch: Batch = False,
-    seed: options.Seed = 0,
     out: options.Out = options.DEFAULT_OUT,
     json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Get a model's replies to each problem, with log-probabilities."""
-    flags = {name: value for name, value in locals().items() if name != "json"}
     from scg.pipeline import generate as workflow
 
     with progress_bar() as progress:
-        result = workflow.generate(**flags, progress=progress)
+        shared |= {"strategy": strategy, "dry_run": dry_run, "batch": batch, "progress": progress}
+        result = workflow.generate(problems, model=model, out=out, **shared)
     if json:
         emit_json(result)
     elif dry_run:

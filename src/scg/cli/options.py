@@ -57,6 +57,7 @@ def share(*names: str, **settings: Any) -> Any:
     return Option(*names, parser=parse, metavar="X", **settings)
 
 
+SANDBOX_FLAGS = ("sandbox", "python", "time_limit", "memory_limit")
 DEFAULT_OUT = Path("scg-out")
 
 Problems = Annotated[
@@ -205,13 +206,18 @@ def with_empty_values(arguments: list[str]) -> list[str]:
     ]
 
 
-def with_shared_flags(*, but: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Show Typer the shared flags in place of a command's `**shared`, which receives them."""
+def with_shared_flags(
+    *groups: Callable[..., None], but: tuple[str, ...] = (), only: tuple[str, ...] = ()
+) -> Callable[[Command], Command]:
+    """Show Typer the `groups`' flags and the shared ones in place of a command's `**shared`."""
 
     def decorate(command: Command) -> Command:
         *own, json, _ = inspect.signature(command).parameters.values()
-        flags = inspect.signature(_shared).parameters.values()
-        every = [*own, *(flag for flag in flags if flag.name not in but), json]
+        flags = [flag for group in groups for flag in inspect.signature(group).parameters.values()]
+        for name, flag in inspect.signature(_shared).parameters.items():
+            if name in only or not (only or name in but):
+                flags.append(flag)
+        every = [*own, *flags, json]
         vars(command)["__signature__"] = inspect.Signature(every)
         command.__annotations__ = {flag.name: flag.annotation for flag in every}
         return command

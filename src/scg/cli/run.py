@@ -1,7 +1,7 @@
 """`scg run`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -9,10 +9,6 @@ from scg.cli import generate as g
 from scg.cli import options as o
 from scg.cli.summaries import tell_assumptions, tell_run, warn_of_run
 from scg.cli.terminal import emit_json, progress_bar, say, warn
-from scg.models import specs
-
-if TYPE_CHECKING:
-    from scg.pipeline.workbench import Options
 
 Samples = Annotated[Path | None, Option("--samples", help="The model's answers.", metavar="FILE")]
 Model = Annotated[
@@ -48,7 +44,7 @@ Review = Annotated[
 ]
 
 
-@o.with_shared_flags()
+@o.with_shared_flags(g.sampling_flags)
 def run(
     problems: o.Problems,
     samples: Samples = None,
@@ -68,35 +64,14 @@ def run(
     pick: Pick = "first",
     review: Review = None,
     setup: Setup = None,
-    n: g.Replies = specs.N,
-    base_url: o.BaseUrl = None,
-    temperature: g.Temperature = specs.TEMPERATURE,
-    top_p: g.TopP = specs.TOP_P,
-    max_tokens: g.MaxTokens = None,
-    template: g.Template = None,
-    system: g.System = None,
-    reasoning_effort: g.ReasoningEffort = None,
-    thinking_budget: g.ThinkingBudget = None,
-    extra_body: g.ExtraBody = None,
-    verbal: g.Verbal = False,
-    asserts: g.Asserts = False,
     strategy: g.Strategy = None,
-    budget: g.Budget = None,
-    concurrency: g.Concurrency = specs.CONCURRENCY,
-    timeout: g.Timeout = specs.TIMEOUT,
-    max_calls: g.MaxCalls = None,
-    max_total_tokens: g.MaxTotalTokens = None,
     json: o.Json = False,
-    **shared: "Unpack[Options]",
+    **shared: Any,
 ) -> None:
     """The whole job: fuzz, judge, score, and certify a threshold."""
     from scg.pipeline import run as workflow
 
-    sampling = {
-        name: value
-        for name, value in locals().items()
-        if name in workflow.Sampling.__optional_keys__
-    }
+    sampling: Any = {name: shared.pop(name) for name in workflow.Sampling.__optional_keys__}
     with progress_bar() as progress:
         shared["progress"] = progress
         result = workflow.run(
@@ -104,7 +79,7 @@ def run(
             samples=samples,
             model=model,
             keep_results=False,
-            sampling=workflow.Sampling(**sampling),  # type: ignore[typeddict-item]
+            sampling=sampling,
             out=out,
             score=score,
             max_risk=max_risk,

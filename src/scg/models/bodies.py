@@ -27,23 +27,22 @@ def too_deep(data: bytes | bytearray) -> bool:
     return any(map(DEEPEST.__lt__, accumulate(memoryview(steps).cast("b"))))
 
 
-def read_within_limits(response: Any) -> None:
+def limit_size(response: Any) -> None:
     """A response hook for httpx. The clients that are built on it would read without end."""
     unbounded, most = response.iter_bytes, min(answer_limit.get(), LARGEST_ANSWER)
 
-    def bounded() -> Iterator[bytes]:
+    def bounded(*arguments: Any) -> Iterator[bytes]:
+        del response.iter_bytes  # a body is read once, and the cycle would keep it in memory
         size = 0
-        for chunk in unbounded():
+        for chunk in unbounded(*arguments):
             if (size := size + len(chunk)) > most:
                 raise OverLimit(f"is over the limit of {most:,} bytes")
             yield chunk
 
     response.iter_bytes = bounded
-    if response.request.headers.get("x-stainless-raw-response") == "stream" and response.is_success:
-        return  # OpenAI's client hands such a body over as it comes
-    try:
-        data = response.read()
-    finally:
-        del response.iter_bytes
-    if too_deep(data):
+
+
+def limit_depth(response: Any) -> None:
+    """The same for nesting. It reads the whole body, so it is not for streams."""
+    if too_deep(response.read()):
         raise OverLimit(f"is nested more than {DEEPEST} levels deep")

@@ -43,14 +43,15 @@ def connect(name: str, base_url: str | None, timeout: float) -> Model:
     )
 
 
-def client_for(base_url: str | None, timeout: float) -> openai.OpenAI:
+def client_for(base_url: str | None, timeout: float, *, streams: bool = False) -> openai.OpenAI:
     """It makes one attempt a request: its own retries cannot tell which faults waiting cures."""
+    hooks = remote.EVENT_HOOKS | ({"response": [bodies.limit_size]} if streams else {})
     return openai.OpenAI(
         base_url=_url(base_url),
         api_key=remote.read_key("OPENAI_API_KEY") or "none",
         timeout=openai.Timeout(timeout, connect=min(timeout, 10)),
         max_retries=0,
-        http_client=openai.DefaultHttpxClient(event_hooks=remote.EVENT_HOOKS),
+        http_client=openai.DefaultHttpxClient(event_hooks=hooks),
     )
 
 

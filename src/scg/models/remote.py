@@ -3,13 +3,13 @@
 import email.utils
 import math
 import os
-import random
 import re
 import time
 from collections.abc import Callable, Mapping
 from urllib.parse import urlsplit
 
 import msgspec
+import tenacity
 
 from scg.errors import EnvironmentFault, InputError
 from scg.models import bodies, cancellation
@@ -31,7 +31,7 @@ _FLAGGED = re.compile(r"(?i)flagged|moderation|guardrail|content.policy|refusal|
 # For the httpx client under each back end.
 EVENT_HOOKS: dict[str, list[Callable[..., None]]] = {
     "request": [cancellation.hang_up_when_cancelled],
-    "response": [bodies.read_within_limits],
+    "response": [bodies.limit_size, bodies.limit_depth],
 }
 
 
@@ -132,31 +132,34 @@ class RemoteModel:
                 return response
 
     def _retry(self, request: Request) -> Response:
-        attempt = 0
-        while True:
-            while (pause := self._not_before - time.monotonic()) > 0:
-                cancellation.sleep(pause)
-            try:
-                response = self._attempt(request)
-            except Failure as failure:
-                self._reached |= not isinstance(failure, NoConnection)
-                attempt += 1
-                if attempt >= self._attempts(failure):
-                    raise
-                if failure.wait:
-                    self._not_before = max(self._not_before, time.monotonic() + failure.wait)
-                cancellation.sleep(FIRST_WAIT * 2 ** (attempt - 1) * random.uniform(0.75, 1.25))
-            else:
-                self._reached = True
-                return response
+        def is_last(state: tenacity.RetryCallState) -> bool:
+            failure = state.outcome and state.outcome.exception()
+            assert isinstance(failure, Failure)
+            self._reached |= not isinstance(failure, NoConnection)
+            if state.attempt_number >= self._attempts(failure):
+                return True
+            self._not_before = max(self._not_before, time.monotonic() + (failure.wait or 0))
+            return False
+
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(Failure),
+            stop=is_last,
+            wait=tenacity.wait_exponential(FIRST_WAIT) + tenacity.wait_random(0, FIRST_WAIT),
+            sleep=cancellation.sleep,
+            reraise=True,
+        )
+        return retrying(self._attempt, request)
 
     def _attempt(self, request: Request) -> Response:
+        while (pause := self._not_before - time.monotonic()) > 0:
+            cancellation.sleep(pause)
         try:
             response = self._send(request)
         except bodies.OverLimit as error:
             raise Oversized(f"its answer {error}") from None
         if not response.replies:
             raise Failure("its answer held no reply")
+        self._reached = True
         return response
 
     def _attempts(self, failure: Failure) -> int:

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from scg.errors import InputError
 from scg.models.specs import TEMPLATE
 from scg.records import Task
+from scg.source.languages.names import title
 
-_NAMES = {"cpp": "C++", "java": "Java", "javascript": "JavaScript"}
 _ONLY_CODE = "Output only the code."
 _EDIT = (
     "{prompt}\n\nChange the code as the instruction says. Answer with the whole new file in one "
@@ -33,7 +33,7 @@ def template_for(tasks: Iterable[Task]) -> str:
             "Generate for each language on its own, or give --template."
         )
     language = languages[0] if languages else "python"
-    name = _NAMES.get(language, language.capitalize())
+    name = title(language)
     scripts, methods = {script for _, script, _ in kinds}, {method for _, _, method in kinds}
     if True in scripts:
         main = ", in a class Main," if language == "java" else ""

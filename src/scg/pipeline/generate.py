@@ -78,6 +78,7 @@ def generate(
     budget: int | None = None,
     language: str | None = None,
     reference: str | os.PathLike[str] | None = None,
+    instruction: str = "descriptive",
     sandbox: str = "auto",
     python: str | os.PathLike[str] | None = None,
     time_limit: float = 1.0,
@@ -101,7 +102,9 @@ def generate(
         raise InputError(f"--concurrency must be 1 or more, not {concurrency}.")
     if budget is not None and strategy is None:
         raise InputError("--budget is what a strategy may spend. Give --strategy too, or drop it.")
-    reading = Options(language=language, reference=reference, progress=progress)
+    reading = Options(
+        language=language, reference=reference, instruction=instruction, progress=progress
+    )
     found = load_problems(problems, reading, runs_code=False)
     if not (every := found.problems):
         raise InputError(f"{problems} holds no problem that can be used.")

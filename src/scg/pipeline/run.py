@@ -261,6 +261,7 @@ def _generate(
         seed=bench.settings.seed,
         language=options.get("language"),
         reference=options.get("reference"),
+        instruction=options.get("instruction", "descriptive"),
         sandbox=options.get("sandbox", "auto"),
         python=runner.python,
         time_limit=runner.time_limit,

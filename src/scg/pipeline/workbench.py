@@ -1,10 +1,8 @@
 """The cache, the workers and the sandbox, opened once and shared by the steps of a workflow."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import NamedTuple, TypedDict
 
 from scg.errors import InputError
@@ -13,12 +11,13 @@ from scg.execution.startup import open_runner
 from scg.files.reading import FilePath as FilePath
 from scg.fuzzing.suite import FuzzSettings
 from scg.pipeline.nodes import admission
-from scg.store import Store, key
+from scg.store import Store, key, source_digest
 from scg.workers import Workers
 
 Progress = Callable[[str, int, int], None]
 
 _LEAST_TESTS, _MOST_TESTS = 3, 100_000
+# No result is taken from the cache of a version in which one of these packages differs.
 _DECIDING = (
     *("values", "execution", "inputs", "targets", "judging", "fuzzing", "scores"),
     "source",
@@ -108,12 +107,3 @@ def open_workbench(options: CommonOptions, checked: FilePath | None = None) -> I
             yield Workbench(store, workers, runner, settings, progress, environment)
     finally:
         end_warm_parents()
-
-
-@cache
-def source_digest(*folders: str) -> str:
-    """So that a result is never taken from the cache of a version that would decide otherwise."""
-    package = Path(__file__).parent.parent
-    paths = (path for folder in folders for path in (package / folder).rglob("*"))
-    files = sorted(path for path in paths if path.is_file() and "__pycache__" not in path.parts)
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -15,7 +15,7 @@ from scg.gate.live import Gate
 from scg.gate.monitor import Monitor
 from scg.server.access import Access, is_loopback
 from scg.server.app import build_app
-from scg.server.relay import Relay
+from scg.server.pass_through import Relay
 from scg.server.service import Service, open_pool, servable
 from scg.server.settings import Limits
 

@@ -20,8 +20,8 @@ from scg.gate.log import LogFault
 from scg.gate.monitor import Monitor, Recorded, RepeatedFeedback, UnknownDecision
 from scg.records import ModelSetup
 from scg.server.errors import FINAL, ApiError
+from scg.server.pass_through import Relay
 from scg.server.pool import Lease, Pool
-from scg.server.relay import Relay
 from scg.server.replies import Json, Marks
 from scg.server.settings import Limits
 from scg.values.encoding import encode

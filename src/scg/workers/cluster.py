@@ -20,12 +20,12 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, suppress
-from importlib.util import find_spec
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
-from scg.errors import EnvironmentFault, InputError, install_command
+from scg.errors import EnvironmentFault, InputError, require_extra
+from scg.store import source_digest
 from scg.workers import node
 
 Result = TypeVar("Result")
@@ -94,7 +94,7 @@ class Cluster(Executor):
         self._resources.callback(listener.join, _END_SECONDS)
         self._resources.callback(_end, process, relay)
         with suppress(OSError):
-            relay.send((*_target(self._address), self._most, node.source_digest()))
+            relay.send((*_target(self._address), self._most, source_digest()))
         self._relay = relay
         return relay
 
@@ -128,10 +128,7 @@ class Cluster(Executor):
 def _check(address: str) -> None:
     """Ray itself would try a wrong address for minutes."""
     place = None if address in ("local", "auto") else _host_and_port(address)
-    if find_spec("ray") is None:
-        raise EnvironmentFault(
-            f"--ray needs Ray, which is not installed. Run: {install_command('ray')}"
-        )
+    require_extra("--ray", "ray", "ray")
     try:
         if place:
             socket.create_connection(place, _ANSWER_SECONDS).close()

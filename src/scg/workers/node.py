@@ -1,12 +1,9 @@
 """One call on a node of a cluster, and how its result or its error travels back."""
 
-import hashlib
 import pickle
 import time
 import traceback
 from concurrent.futures import Future
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 from scg.errors import EnvironmentFault
@@ -16,17 +13,6 @@ _PAUSES = (1.0, 2.0)
 
 class Unfit(EnvironmentFault):
     """The node could give other results than the driver. Trying again would not change that."""
-
-
-@cache
-def source_digest() -> str:
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256()
-    for path in sorted(package.rglob("*")):
-        name = path.relative_to(package)
-        if path.is_file() and not any(part.startswith((".", "__pyc")) for part in name.parts):
-            digest.update(bytes(name) + b"\0" + path.read_bytes())
-    return digest.hexdigest()
 
 
 def perform(call: bytes, name: str) -> bytes:

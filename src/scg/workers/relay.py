@@ -94,10 +94,11 @@ def _task() -> Callable[[str, dict[str, str], bytes], bytes | str]:
         here = ray.get_runtime_context().get_node_id()[:8]
         name = f"{os.uname().nodename} ({ray.util.get_node_ip_address()}, id {here})"
         try:
+            from scg.store import source_digest
             from scg.workers import node
         except ImportError as error:
             return f"The Ray node {name} cannot import scg ({error})."
-        if node.source_digest() != digest:
+        if source_digest() != digest:
             return f"The Ray node {name} has another version of scg than this machine."
         return node.perform(call, name)
 

@@ -14,7 +14,7 @@ from scg.store.database import guarded
 from scg.store.locks import locked
 
 MOST_BYTES = 512 << 20
-_SHELVES = 256  # each is pruned by itself, so that no write has to list the whole cache
+_BUCKETS = 256  # each is pruned by itself, so that no write has to list the whole cache
 _BUILD = re.compile(r"[0-9a-f]{62}|\.partial")
 
 
@@ -49,10 +49,10 @@ def _path(address: str) -> Path:
     return cache_dir() / "builds" / address[:2] / address[2:]
 
 
-def _prune(shelf: Path) -> None:
+def _prune(bucket: Path) -> None:
     """Keep the builds that were used last."""
-    found, room = [], MOST_BYTES // _SHELVES
-    for path in shelf.iterdir():
+    found, room = [], MOST_BYTES // _BUCKETS
+    for path in bucket.iterdir():
         with suppress(FileNotFoundError):
             status = path.stat()
             found.append((status.st_mtime, status.st_size, path))
@@ -73,16 +73,18 @@ def clear() -> None:
         with locked(cache_dir()):
             for path in _builds():
                 path.unlink(missing_ok=True)
-            for folder in (*_shelves(), cache_dir() / "builds"):
+            for folder in (*_buckets(), cache_dir() / "builds"):
                 with suppress(OSError):
                     folder.rmdir()
     for folder in kit_folders():
         remove_kit(folder)
 
 
-def _shelves() -> list[Path]:
+def _buckets() -> list[Path]:
     return list(cache_dir().glob("builds/[0-9a-f][0-9a-f]"))
 
 
 def _builds() -> list[Path]:
-    return [path for shelf in _shelves() for path in shelf.glob("*") if _BUILD.fullmatch(path.name)]
+    return [
+        path for bucket in _buckets() for path in bucket.glob("*") if _BUILD.fullmatch(path.name)
+    ]

@@ -31,23 +31,23 @@ def prepare(
 ) -> Callable[[list[bytes], float, float, float], Ending]:
     if program.harness is not None:
         raise ValueError(f"a harness in Python cannot run a program in {program.language}")
-    bench = _Bench(program.language, backend, megabytes)
-    bench.prove(program.script, afresh=False)
-    build = bench.build(program)
+    toolchain = _Toolchain(program.language, backend, megabytes)
+    toolchain.prove(program.script, afresh=False)
+    build = toolchain.build(program)
     if isinstance(build, str):
         return lambda *_: Ending([NOT_COMPILED + encode(build)], 0, 0, 0.0, 0.0)
-    return bench.built(program, build, seed).attempt
+    return toolchain.built(program, build, seed).attempt
 
 
-class _Bench:
+class _Toolchain:
     def __init__(self, name: str, backend: Backend, megabytes: int) -> None:
         self._name, self._backend, self._megabytes = name, backend, megabytes
         self._language, self._kit = load(name), kits.kit(name)
 
     def prove(self, script: bool, *, afresh: bool) -> None:
         """Run a control, once in a process. Only one that is built `afresh` proves the compiler."""
-        claim = (self._name, self._backend, self._megabytes, self._kit, script, afresh)
-        if claim in _proved:
+        proof = (self._name, self._backend, self._megabytes, self._kit, script, afresh)
+        if proof in _proved:
             return
         source = self._language.controls[script]
         control = Program(source, "" if script else "f", language=self._name, script=script)
@@ -60,7 +60,7 @@ class _Bench:
         if lines != [LOADED, encode(expected)]:
             failure = next((line for line in lines if line != LOADED), encode(None))
             raise self._fault(f"gave: {outcomes.describe(failure)}")
-        _proved.add(claim)
+        _proved.add(proof)
 
     def _fault(self, what: str) -> EnvironmentFault:
         return EnvironmentFault(

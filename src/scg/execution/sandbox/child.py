@@ -41,13 +41,13 @@ class Loader:
         self.entry, self.owner, self.script = job.entry, job.owner, job.script
         self.module = job.module
         if not job.module:
-            self._home = sys.modules.setdefault(_MODULE, ModuleType(_MODULE))
-            vars(self._home).update(__untrusted__=True, __package__=job.package or None)
+            self._loaded = sys.modules.setdefault(_MODULE, ModuleType(_MODULE))
+            vars(self._loaded).update(__untrusted__=True, __package__=job.package or None)
         elif job.source:
-            self._home = FINDER.overlay(job.module, job.source)
+            self._loaded = FINDER.overlay(job.module, job.source)
 
     @cached_property
-    def _home(self) -> ModuleType:
+    def _loaded(self) -> ModuleType:
         module = import_module(self.module)
         # Otherwise two revisions could both be the one installed copy, and seem the same.
         if not FINDER.holds(getattr(module, "__file__", None) or ""):
@@ -56,12 +56,12 @@ class Loader:
 
     @property
     def namespace(self) -> dict[str, Any]:
-        return vars(self._home)
+        return vars(self._loaded)
 
     def load(self) -> Callable[..., Any]:
         if self.module:
             import_module(self.module)
-            found: Callable[..., Any] = attrgetter(self.entry)(self._home)
+            found: Callable[..., Any] = attrgetter(self.entry)(self._loaded)
             return found
         if self.script:
             return scripts.as_function(self.code, self.namespace)

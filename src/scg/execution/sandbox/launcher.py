@@ -6,7 +6,6 @@ last bytes are kept. It reads requests from 3 and writes lines to 4. Nothing unt
 """
 
 import errno
-import marshal
 import os
 import select
 import signal
@@ -16,7 +15,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from scg.execution.sandbox import confinement, watching, zygote
-from scg.execution.sandbox.lines import MOST_RESULT_BYTES
+from scg.execution.sandbox.lines import MOST_RESULT_BYTES, framed, receive
 from scg.execution.sandbox.scripts import MOST_PRINTED, nameless_file
 
 with suppress(ImportError):  # Windows imports this module, and never runs it
@@ -75,18 +74,6 @@ def main(control: int) -> None:
         finally:
             if process:
                 process.end()
-
-
-def framed(message: Any) -> bytes:
-    data = marshal.dumps(message)
-    return len(data).to_bytes(4, "big") + data
-
-
-def receive(stream: Any) -> Any:
-    """The next message, or None if the other end is gone. Programs never hold this socket."""
-    size = int.from_bytes(stream.read(4), "big")
-    data = stream.read(size)
-    return marshal.loads(data) if data and len(data) == size else None
 
 
 def _prepare(config: dict[str, Any]) -> int:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from scg.execution.sandbox import backends, interpreter, launcher, syscalls, zygote
 from scg.execution.sandbox.backends import Backend
 from scg.execution.sandbox.launcher import Report, Turn
+from scg.execution.sandbox.lines import framed, receive
 from scg.execution.sandbox.supervisor import Plan, Supervisor, is_empty
 
 # Where a process finds the files that were given to it. It cannot change them.
@@ -88,9 +89,9 @@ class Launcher(Supervisor):
             return report
 
     def _exchange(self, turn: Turn) -> Report:
-        self._control.sendall(launcher.framed(tuple(turn)))
+        self._control.sendall(framed(tuple(turn)))
         with self._control.makefile("rb") as stream:
-            reply = launcher.receive(stream)
+            reply = receive(stream)
         if reply is None:
             raise OSError("its supervising process died")
         report = Report(*reply)

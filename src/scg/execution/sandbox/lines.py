@@ -1,4 +1,4 @@
-"""The job that a child reads, and the lines that it writes.
+"""What passes between the processes: messages, a child's job, and the lines that it writes.
 
 The first line is `LOADED` or a failure, and each later one a test's outcome: an encoded value, or a
 failure. A failure is "!", a letter, and an encoded message.
@@ -37,6 +37,18 @@ class Job(NamedTuple):
     def packed(self) -> bytes:
         fields: tuple[Any, ...] = tuple(self)
         return marshal.dumps(fields)
+
+
+def framed(message: Any) -> bytes:
+    data = marshal.dumps(message)
+    return len(data).to_bytes(4, "big") + data
+
+
+def receive(stream: Any) -> Any:
+    """The next message, or None if the other end is gone. Programs never hold this stream."""
+    size = int.from_bytes(stream.read(4), "big")
+    data = stream.read(size)
+    return marshal.loads(data) if data and len(data) == size else None
 
 
 def failure(error: BaseException) -> bytes:

@@ -1,6 +1,5 @@
 """Starting a supervising process in a folder of its own, and leaving nothing of either."""
 
-import marshal
 import os
 import signal
 import socket
@@ -16,6 +15,7 @@ from scg.errors import EnvironmentFault
 from scg.execution.sandbox import backends, zygote
 from scg.execution.sandbox.backends import Backend
 from scg.execution.sandbox.interpreter import Interpreter
+from scg.execution.sandbox.lines import framed
 from scg.execution.sandbox.temporary import require_room, temporary_folder
 
 _START_SECONDS = 60
@@ -102,8 +102,7 @@ class Supervisor(ABC):
             theirs.close()
             self._control.settimeout(_START_SECONDS)
             with suppress(OSError):
-                message = marshal.dumps(plan.config)
-                self._control.sendall(len(message).to_bytes(4, "big") + message)
+                self._control.sendall(framed(plan.config))
                 if self._control.recv(len(zygote.READY)) == zygote.READY:
                     self._control.settimeout(None)
                     return

@@ -1,7 +1,6 @@
 """The process that forks a child for each job, and kills the child that overruns."""
 
 import gc
-import marshal
 import mmap
 import os
 import random
@@ -16,7 +15,7 @@ from typing import Any, NamedTuple
 
 from scg.execution.sandbox import child, confinement, scripts, warm_parent, watching
 from scg.execution.sandbox.imports import FINDER
-from scg.execution.sandbox.lines import LOADED
+from scg.execution.sandbox.lines import LOADED, receive
 from scg.execution.sandbox.warm_parent import WarmParent
 
 with suppress(ImportError):  # Windows imports this module, and never runs it
@@ -69,7 +68,7 @@ class _Confiner(NamedTuple):
 def main(control: int, memory: int) -> None:
     watching.heed_signals()
     with open(control, "rb", closefd=False) as stream:
-        config = marshal.loads(stream.read(int.from_bytes(stream.read(4), "big")))
+        config = receive(stream)
     channel = mmap.mmap(memory, CHANNEL_BYTES)
     _close_copies(memory)
     zygote = _Zygote(control, channel, _prepare(config))
@@ -223,6 +222,9 @@ def _prepare(config: dict[str, Any]) -> _Confiner:
     del sys.argv[1:]  # or `argparse` would read ours
     # Modes and times cannot be set here, which would make every `shutil.copy` fail.
     vars(shutil).update(dict.fromkeys(("copymode", "copystat"), lambda *_, **__: None))
+    # Landlock shows files that it will not open. scikit-learn reads /proc if it seems to be there.
+    exists = os.path.exists
+    vars(os.path)["exists"] = lambda path: not str(path).startswith("/proc/") and exists(path)
     if config["preload"]:
         child.preload(config["preload"])
     sys.setrecursionlimit(_RECURSION_LIMIT)

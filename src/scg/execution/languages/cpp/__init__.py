@@ -47,8 +47,8 @@ class Cpp(Gcc):
                     raise
 
     def command(self, program: Program, kit: Path, megabytes: int, seed: int) -> Command:
-        watch = ["watch"] if program.watch_arguments else []
-        return Command([f"{GIVEN}/solution", *watch], megabytes, 128)
+        flags = ["watch"] if program.watch_arguments else []
+        return Command([f"{GIVEN}/solution", *flags], megabytes, 128)
 
 
 def _call(program: Program, signature: str) -> str:

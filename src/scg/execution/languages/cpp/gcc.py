@@ -104,11 +104,9 @@ class Gcc:
         # With `main` wrapped, a function's file may have its own, which is never called.
         start = [] if recipe.script else ["-Wl,--wrap=main"]
         link = ["-fno-use-linker-plugin", "-no-pie", "-pthread", "-s", *start, "-o", "solution"]
-        objects = [
-            "-Wl,solution.o",
-            str(kit / "harness.o"),
-            *(["-lcrypto"] if recipe.crypto else []),
-        ]
+        objects = ["-Wl,solution.o", str(kit / "harness.o")]
+        if recipe.crypto:
+            objects.append("-lcrypto")
         return [
             [f"{GIVEN}/solution.cpp" if word == os.devnull else word for word in translate],
             ["solution.s" if word == os.devnull else word for word in assemble],

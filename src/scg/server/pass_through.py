@@ -20,7 +20,7 @@ class Relay:
     """One attempt a request: the client has retries of its own."""
 
     def __init__(self, base_url: str | None, timeout: float) -> None:
-        self._client = openai_chat.client_for(base_url, timeout)
+        self._client = openai_chat.client_for(base_url, timeout, streams=True)
 
     def send(
         self, route: str, body: dict[str, Any], marks: Marks, emit: Callable[[bytes], None]
