@@ -12,9 +12,9 @@ import msgspec
 
 from scg.datasets.problems import ProblemSet
 from scg.datasets.samples import SampleSet, read_samples
-from scg.pipeline.workbench import FilePath, source_digest
+from scg.pipeline.workbench import FilePath
 from scg.records import Candidate, Problem
-from scg.store import Store, key
+from scg.store import Store, key, source_digest
 from scg.store.shelf import Shelf
 
 Read = TypeVar("Read", ProblemSet, SampleSet)

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from scg.gate.decision import Disagreement, advice
+from scg.gate.decision import advice
 from scg.gate.monitor import Recorded
 from scg.models import Usage
+from scg.scores.disagreement import Disagreement
 
 ABSTENTION = "I don't know."
 
@@ -104,7 +105,7 @@ def completion_events(answer: Answer, with_usage: bool) -> bytes:
         answer.head("chat.completion.chunk"),
         completion(answer)["choices"][0]["message"],
     )
-    chunks = [
+    chunks: list[Json] = [
         head | {"choices": [{"index": 0, "delta": delta, "logprobs": None, "finish_reason": end}]}
         for delta, end in ((message, None), ({}, "stop"))
     ]

@@ -131,7 +131,7 @@ _BASES: tuple[tuple[type, Any], ...] = (
     (set, lambda value: set(set.__iter__(value))),
     (frozenset, lambda value: frozenset(frozenset.__iter__(value))),
     (bytes, lambda value: b"".join([value])),
-    (complex, lambda value: complex(*complex.__getnewargs__(value))),
+    (complex, lambda value: complex(*complex.__getnewargs__(value))),  # type: ignore[attr-defined]
 )
 
 

@@ -40,7 +40,7 @@ def readable(python: Interpreter) -> list[str]:
         # Not its hidden files, as `.env` and `.git` may hold keys.
         names = (name for name in os.listdir(project) if not name.startswith("."))
         paths += [os.path.join(project, name) for name in names]
-    return [path for path in paths if os.path.exists(path)]
+    return [str(path) for path in paths if os.path.exists(path)]
 
 
 def command(

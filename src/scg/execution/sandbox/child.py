@@ -11,7 +11,6 @@ from operator import attrgetter
 from types import ModuleType
 from typing import Any
 
-import scg
 from scg.execution.sandbox import methods, scripts
 from scg.execution.sandbox.imports import FINDER
 from scg.execution.sandbox.lines import (
@@ -107,7 +106,7 @@ def preload(name: str) -> None:
 
     Our packages' `__init__` files are passed over, as they import what this Python may lack.
     """
-    folders = (entry for entry in os.scandir(scg.__path__[0]) if entry.is_dir())
+    folders = (entry for entry in os.scandir(sys.modules["scg"].__path__[0]) if entry.is_dir())
     paths = {f"scg.{folder.name}": folder.path for folder in folders}
     passed_over = paths.keys() - sys.modules.keys()
     for package in passed_over:
