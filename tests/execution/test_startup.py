@@ -30,6 +30,7 @@ def job(write_jsonl):
     return "eval", problems, "--samples", samples, "--suite", "given", "--workers", 1, "--json"
 
 
+@pytest.mark.slow
 def test_doctor_names_the_sandbox_and_shows_its_controls(cli):
     told, report = cli("doctor"), json.loads(cli("doctor", "--json").stdout)
     assert told.status == 0

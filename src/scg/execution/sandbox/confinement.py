@@ -91,8 +91,8 @@ def _change_root(readable: list[str], scratch: str) -> None:
     _call("unshare", _NEW_USERS)
     maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     for name, text in maps.items():
-        if os.path.exists(path := f"/proc/self/{name}"):  # gVisor has no `setgroups`
-            with open(path, "w") as file:
+        if name != "setgroups" or os.path.exists("/proc/self/setgroups"):  # gVisor has none
+            with open(f"/proc/self/{name}", "w") as file:
                 file.write(text)
     _call("unshare", _NEW_MOUNTS | _NEW_IPC | _NEW_NETWORK)
     _call("mount", b"none", b"/", None, _RECURSIVE | _PRIVATE, None)

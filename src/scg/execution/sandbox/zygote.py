@@ -222,9 +222,6 @@ def _prepare(config: dict[str, Any]) -> _Confiner:
     del sys.argv[1:]  # or `argparse` would read ours
     # Modes and times cannot be set here, which would make every `shutil.copy` fail.
     vars(shutil).update(dict.fromkeys(("copymode", "copystat"), lambda *_, **__: None))
-    # Landlock shows files that it will not open. scikit-learn reads /proc if it seems to be there.
-    exists = os.path.exists
-    vars(os.path)["exists"] = lambda path: not str(path).startswith("/proc/") and exists(path)
     if config["preload"]:
         child.preload(config["preload"])
     sys.setrecursionlimit(_RECURSION_LIMIT)
@@ -243,6 +240,9 @@ def _prepare(config: dict[str, Any]) -> _Confiner:
         own, *stricter = map(confinement.filter_loader, config["filters"])
         own()
         confiner = _Confiner(config["seed"], *stricter)
+    # Landlock shows files that it will not open. scikit-learn reads /proc if it seems to be there.
+    exists = os.path.exists
+    vars(os.path)["exists"] = lambda path: not str(path).startswith("/proc/") and exists(path)
     for folder in config["sites"]:  # only now, as `.pth` files may hold code
         site.addsitedir(folder)
     child.rehearse()
