@@ -7,7 +7,7 @@ import pytest
 
 from scg.errors import InputError
 from scg.repository import layout
-from scg.repository.snapshots import of_file, of_folder, of_folders, of_git
+from scg.repository.snapshots import of_file, of_folder, of_folders, of_git, overlaid
 
 
 def text(snapshot, file):
@@ -194,3 +194,11 @@ def test_clearing_the_cache_spares_a_snapshot_in_use(tree, cli, cache):
     assert json.loads(cli("cache", "--json").stdout)["bytes"]["snapshots"] == 11
     assert json.loads(cli("cache", "clear", "--json").stdout)["bytes"]["snapshots"] == 5
     assert text(used, "a.py") == "x = 1" and not left_over.exists()
+
+
+def test_a_snapshot_outlasts_the_many_that_are_laid_over_it(tree):
+    base = of_folder(tree("project", {"m.py": "x = 0\n"}))
+    for n in range(150):
+        last = overlaid(base, "m", f"x = {n + 1}\n")
+    assert Path(last.folder, "m.py").read_text() == "x = 150\n"
+    assert len(list(Path(base.folder).parent.glob("?" * 64))) < 100

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from scg.datasets.problem_rows import parsed
+from scg.errors import Unusable
 from scg.files.row import Row
 from scg.prompts.edits import edit_prompt
 from scg.prompts.tasks import parse_task
@@ -16,6 +17,8 @@ def from_edit(row: Row, task_id: str, instruction: str) -> Problem:
         raise row.error("an edit must be in Python. Remove this row.")
     is_twofold = any(row.has(f"instruction_{each}") for each in INSTRUCTIONS)
     words = row.require(f"instruction_{instruction}" if is_twofold else "instruction", str)
+    if not words.strip():
+        raise Unusable("its instruction is empty")
     solutions = [row.get("after", str), row.get("canonical_solution", str)]
     solutions += row.get("references", list[str]) or []
     references = tuple(each for each in solutions if each and each.strip())

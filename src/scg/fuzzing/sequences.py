@@ -28,6 +28,7 @@ from scg.values.encoding import encode
 from scg.values.rng import Rng
 
 UNCHANGED = f"{WEAK_SUITE}: the code before the change passes every fuzzed test."
+_CURE = "add examples or annotations, or for a package use --from-tests"
 _MOST_TARGETS, _CORNERS, _FEW = 24, 100, 10
 _ROUNDS, _ROUNDS_LIKE_TESTS = 6, 2
 _STEPS_A_ROUND = 1_500_000
@@ -82,7 +83,7 @@ class _Fuzzer:
         members = list({m.name: m for m in map(catalogue.member, names) if m}.values())
         members = members[:: 1 + (len(members) - 1) // _MOST_TARGETS or 1]
         if not members:
-            raise Unusable("no call of it could be recorded or made")
+            raise Unusable(f"no call of it could be recorded or made; {_CURE}")
         count = max(60, 3 * self._job.settings.tests // 2 // len(members))
         found: dict[bytes, Run] = {}
         paths: dict[bytes, tuple[str, frozenset[int]]] = {}
@@ -98,8 +99,9 @@ class _Fuzzer:
             known |= caller.known
         tests = self._confirmed(found)
         if len(tests.inputs) < _FEW:
-            why = "".join(f"; most often a call {c}" for c, _ in self._rejections.most_common(1))
-            raise Unusable(f"only {len(tests.inputs)} valid sequences of calls were found{why}")
+            commonest = (+self._rejections).most_common(1)
+            why = "".join(f" (most often a call {cause})" for cause, _ in commonest)
+            raise Unusable(f"only {len(tests.inputs)} valid tests were found{why}; {_CURE}")
         own = [paths[data] for data in tests.inputs]
         weights, warnings = self._weights(tests, own)
         smallest = sorted(range(len(own)), key=lambda at: len(tests.inputs[at]))

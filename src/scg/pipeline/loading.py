@@ -69,12 +69,9 @@ def load_problems(
 def _python_problems(
     path: Path, options: Options, are_calls: bool
 ) -> Iterator[tuple[str, Problem | str]]:
-    """Rules, generators and other languages are for a function that is called on its own."""
-    is_all = (
-        are_calls
-        or options.get("engine") == "atheris"
-        or options.get("language") not in (None, "python")
-    )
+    """Rules, generators, other languages and clusters need a function that stands on its own."""
+    is_ported = options.get("language") not in (None, "python")
+    is_all = are_calls or is_ported or options.get("engine") == "atheris" or options.get("ray")
     rules, generators = options.get("rules"), options.get("generators")
     alone = dict(python_problems(path)) if is_all or rules or generators else {}
     every = dict(package_problems(path))

@@ -9,6 +9,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from scg.store import cache_dir, key
@@ -41,8 +42,11 @@ class Copies:
             self._partial.rename(self._folder / blob)
         return blob
 
-    def tree(self, blobs: Mapping[str, str]) -> Path:
-        """A folder, named by its content, that stays until this process has made many more."""
+    def tree(self, blobs: Mapping[str, str], *, briefly: bool = False) -> Path:
+        """A folder, named by its content, that stays for as long as this process lives.
+
+        One that is needed only `briefly` stays until the process has made many more such.
+        """
         tree = self._folder / key(sorted(blobs.items()))
         if not tree.exists():
             remove(self._partial)
@@ -56,7 +60,7 @@ class Copies:
                     shutil.copy(self._folder / blob, file)
             self._partial.rename(tree)
         tree.touch()
-        _claim_once(tree)
+        (_claim_briefly if briefly else _claim_once)(tree)
         return tree
 
 
@@ -103,7 +107,10 @@ def _folder() -> Path:
     return (cache_dir() / "snapshots").absolute()
 
 
-def _claim_once(tree: Path) -> None:
+_claim_once = cache(claim)
+
+
+def _claim_briefly(tree: Path) -> None:
     """Each claim is an open file, of which a process may have few. The oldest give way."""
     _claims[tree] = _claims.pop(tree) if tree in _claims else claim(tree)
     for old in list(_claims)[:-_MOST_CLAIMS]:

@@ -68,7 +68,7 @@ def of_commit(repository: Path, commit: str) -> Snapshot:
     with copies.opened() as store:
         tree = _Tree(store)
         tree.add_commit(repository, git.commits(repository, commit)[0])
-        return tree.snapshot(tree.own_name() or repository.name)
+        return tree.snapshot(tree.own_name() or repository.name, briefly=True)
 
 
 def of_file(path: Path) -> tuple[Snapshot, str]:
@@ -111,9 +111,9 @@ def overlaid(snapshot: Snapshot, module: str, source: str) -> Snapshot:
         for name in layout.files(snapshot):
             tree.add_file(Path(snapshot.folder, name), name)
         if (file := layout.all_modules(snapshot).get(module)) is None:
-            raise Unusable(f"its source tree has no module {module}")
+            raise Unusable(f"this machine has no copy of its module {module}")
         tree.blobs[file] = store.add(_encoded(source))
-        made = store.tree(tree.blobs)
+        made = store.tree(tree.blobs, briefly=True)
     return Snapshot(made.name, str(made), snapshot.roots)
 
 
@@ -207,7 +207,7 @@ class _Tree:
         )
         return votes.most_common(1)[0][0] if votes else None
 
-    def snapshot(self, package: str) -> Snapshot:
+    def snapshot(self, package: str, *, briefly: bool = False) -> Snapshot:
         # A link becomes a copy of what it leads to in the tree, so none can lead outside it.
         for link, target in self._links.items():
             for name, blob in list(self.blobs.items()):
@@ -215,7 +215,7 @@ class _Tree:
                     self.blobs[link + name.removeprefix(target)] = blob
         if "__init__.py" in self.blobs:
             self.move("", f"{_importable(package)}/")
-        made = self._store.tree(self.blobs)
+        made = self._store.tree(self.blobs, briefly=briefly)
         return Snapshot(made.name, str(made), layout.roots(made, self.blobs))
 
 
