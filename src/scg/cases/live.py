@@ -48,6 +48,7 @@ class LiveCode:
     words: tuple[str, ...] = ()
     aliases: tuple[tuple[str, str], ...] = ()  # a module's name in cases, and its name here
     backwards: bool = False  # all that Python leaves unspecified goes another way
+    later: bool = False  # its clock is years ahead
 
     def own_name(self, module: str) -> str:
         return dict(self.aliases).get(module, module)
@@ -67,6 +68,7 @@ class LiveCode:
             words=self.words,
             aliases=dict(self.aliases),
             backwards=self.backwards,
+            later=self.later,
         )
         program = program.under(_INSIDE + harness, **options)
         results = self.runner.run(

@@ -32,12 +32,9 @@ _CURE = "add examples or annotations, or for a package use --from-tests"
 _MOST_TARGETS, _CORNERS, _FEW = 24, 100, 10
 _ROUNDS, _ROUNDS_LIKE_TESTS = 6, 2
 _STEPS_A_ROUND = 1_500_000
-# Two runs close together may agree on the time or a coin, so it is enough that code asks for them.
+# Two runs may agree on a coin or on the hour, so it is enough that code asks for them.
 _UNSTEADY = {
-    r"\btime\.time|from time import|\bdatetime\b|\bimport time\b": (
-        *("now", "today", "utcnow", "time_ns", "monotonic", "perf_counter", "localtime", "gmtime"),
-    ),
-    r"\btime\.time\b|from time import.*\btime\b": ("time",),
+    r"\b(import|from) time\b": ("time_ns", "monotonic", "perf_counter", "localtime", "gmtime"),
     r"\b(random|secrets|uuid)\b": (
         *("random", "secrets", "randint", "randrange", "choice", "choices", "sample", "shuffle"),
         *("uniform", "uuid1", "uuid4"),
@@ -172,7 +169,9 @@ class _Fuzzer:
         inputs = tuple(data for data in found if says_something(expected[data]))
         self._rejections["shows nothing that can be compared"] += len(found) - len(inputs)
         tests = Tests(inputs=inputs, expected=tuple(encode(expected[data]) for data in inputs))
-        backwards = Caller(dataclasses.replace(self._code, backwards=True), [], self._seed + 1)
+        backwards = Caller(
+            dataclasses.replace(self._code, backwards=True, later=True), [], self._seed + 1
+        )
         others = backwards.run([found[data].case for data in reversed(inputs)])[::-1]
         rules = Rules(only_first=True)
         steady = [

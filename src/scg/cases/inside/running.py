@@ -32,7 +32,7 @@ from typing import Any
 
 from scg.cases import calls
 from scg.cases.calls import Case
-from scg.cases.inside import names
+from scg.cases.inside import clock, names
 from scg.cases.inside.observing import MOST_ITEMS, RAISES, Observer, raised
 from scg.execution.reversal_harness import BACKWARDS, SetReverser, backwards
 from scg.execution.sandbox.imports import FINDER
@@ -78,6 +78,9 @@ def warm_up(options: dict[str, Any]) -> None:
         if options["backwards"]:
             with deep_recursion():
                 tree = SetReverser().visit(tree)
+        if options.get("later"):
+            with deep_recursion():
+                tree = clock.ClockMover().visit(tree)
         # Probes are numbered from the file's name, so that a late import gets the same numbers.
         instrumenter = Instrumenter(zlib.crc32(file.encode()) << 20, operands=True)
         instrumenter.counted = True
@@ -88,7 +91,7 @@ def warm_up(options: dict[str, Any]) -> None:
 
     if options.get("traced", True):
         FINDER.compiler = compiler
-    vars(builtins)[BACKWARDS] = backwards
+    vars(builtins).update({BACKWARDS: backwards, clock.LATER: clock.later})
     tame_time_and_chance()
     for module in options["modules"]:
         TRACER.start(_STEPS_AN_IMPORT)  # a script without a guard may never end
