@@ -8,7 +8,7 @@ import ast
 import json
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from scg.errors import InputError
 from scg.inputs.shapes import places
 from scg.inputs.signature import Signature
 from scg.source.syntax import expression
-from scg.values.parts import SEQUENCES, Arguments, Path, listed, select, spelling, update
+from scg.values.parts import ITEMS, SEQUENCES, Arguments, Path, listed, select, spelling, update
 from scg.values.rng import Rng
 
 BRACKETS = {"(": ")", "[": "]", "{": "}", "<": ">"}
@@ -52,8 +52,15 @@ class Rule(NamedTuple):
 
     def holds(self, arguments: Arguments) -> bool:
         kinds, holds, _ = self.condition
+        path = self.path
+        values: Sequence[Any] = arguments[path[0] : path[0] + 1]
+        # The fuzzer spends much of its time here, nearly all of it on an argument or its items.
+        if path[1:] == (ITEMS,) and values and type(values[0]) is list:
+            values = values[0]
+        elif path[1:]:
+            values = select(arguments, path)
         try:
-            for value in select(arguments, self.path):
+            for value in values:
                 if type(value) in kinds and not holds(value, arguments):
                     return False
         except (TypeError, IndexError, ValueError):
@@ -179,7 +186,11 @@ def _number(order: str, bound: Callable[[Arguments], Any]) -> _Condition:
             return type(value)(limit - strict - (value - limit if rng.chance(0.7) else 0))
         return type(value)((limit - strict) * (1.0 if rng.chance(0.3) else rng.random()))
 
-    return _Condition(_NUMBERS, lambda value, given: compare(value, bound(given)), mend)
+    try:
+        fixed = bound(())
+    except (IndexError, TypeError):  # it depends on the arguments
+        return _Condition(_NUMBERS, lambda value, given: compare(value, bound(given)), mend)
+    return _Condition(_NUMBERS, lambda value, _: compare(value, fixed), mend)
 
 
 def _length(order: str, bound: Callable[[Arguments], Any]) -> _Condition:

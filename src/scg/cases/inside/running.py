@@ -7,7 +7,6 @@ call, part) to what was seen there. The first is feedback, which only guides the
 from __future__ import annotations
 
 import ast
-import asyncio
 import builtins
 import copy
 import dis
@@ -106,6 +105,8 @@ def warm_up(options: dict[str, Any]) -> None:
 
 def tame_time_and_chance() -> None:
     """Waiting costs steps and no time, and each job can seed the generators made at import."""
+    import asyncio  # only the sandbox needs it, and it is large
+
     real_sleep, real_seed = asyncio.sleep, random.Random.seed
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
@@ -182,7 +183,7 @@ class _Run:
         self._results: dict[int, Any] = {}
         self._given: list[tuple[tuple[int, Any], Any, Any]] = []
         self._printed = io.StringIO()
-        self._loop: asyncio.AbstractEventLoop | None = None
+        self._loop: Any = None
 
     def play(self, case: Case) -> bool:
         """False if the case breaks the contract."""
@@ -259,6 +260,8 @@ class _Run:
     def _settled(self, value: Any) -> Any:
         """What is got by awaiting a value, or by entering a `contextmanager`."""
         if inspect.isawaitable(value) or isinstance(value, AsyncIterator):
+            import asyncio
+
             self._loop = self._loop or asyncio.new_event_loop()
             return self._loop.run_until_complete(_awaited(value))
         if isinstance(value, AbstractContextManager) and type(value).__module__ == "contextlib":
