@@ -105,3 +105,11 @@ def test_a_signature_that_breaks_callers(edited, old, new, fault):
     finding = edited(f"def f({old}): return a", f"({old})", f"({new})")["f"]
     assert finding.same is False
     assert fault in finding.reason
+
+
+def test_a_slow_import_inside_a_function_is_not_taken_for_a_hang(edited, tmp_path):
+    (tmp_path / "heavy.py").write_text(
+        "import hashlib\nhashlib.pbkdf2_hmac('sha1', b'', b'', 3 * 10**6)"
+    )
+    source = "def f(n: int):\n    import heavy\n    return n + 1"
+    assert edited(source, "n + 1", "n + 2", tests=10)["f"].counterexample

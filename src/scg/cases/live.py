@@ -47,6 +47,7 @@ class LiveCode:
     lines: tuple[tuple[str, tuple[int, ...]], ...] = ()  # by file
     words: tuple[str, ...] = ()
     aliases: tuple[tuple[str, str], ...] = ()  # a module's name in cases, and its name here
+    late: tuple[str, ...] = ()  # modules that calls import, which would take a case's whole time
     backwards: bool = False  # all that Python leaves unspecified goes another way
     later: bool = False  # its clock is years ahead
 
@@ -67,6 +68,7 @@ class LiveCode:
             lines=dict(self.lines),
             words=self.words,
             aliases=dict(self.aliases),
+            late=self.late,
             backwards=self.backwards,
             later=self.later,
         )

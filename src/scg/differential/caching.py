@@ -38,7 +38,15 @@ class Cache:
                 for definition in version.side.needed_by(version.own_name(name)):
                     digest.update(definition.name.encode() + definition.digest)
             code.append(digest.hexdigest())
-        settings = job.name, job.cases, job.draws, job.seed, job.survey, job.contract, job.messages
+        settings = (
+            job.name,
+            job.cases,
+            job.draws,
+            job.seed,
+            target.sought,
+            job.contract,
+            job.messages,
+        )
         examples = (
             [seeds.example_texts(each, target.old) for each in job.versions],
             repr(job.recorded),

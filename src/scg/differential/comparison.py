@@ -116,7 +116,8 @@ class Comparison:
             seed=settings.seed,
             changed=tuple(dict.fromkeys(name for _, name in changed))[:_MOST_CHANGES],
             wanted=tuple(
-                frozenset(v.possible(w) if target.is_guess else v.required(w)) for v, w in ways
+                frozenset(v.signs(target.sought) if target.is_guess else v.required(w))
+                for v, w in ways
             ),
             survey=LEAST if target.is_guess else 0,
             avoided=frozenset(callee_for(other.old) for other in others),
@@ -149,8 +150,12 @@ class Comparison:
 
     def surveys(self) -> list[Target]:
         """For the changes that no target has met, the targets that might."""
-        guesses = (t for side, name in self._unmet() for t in self._plan.guessed(side, name))
-        found = {target.name: target for target in guesses if target.name not in self._targets}
+        found: dict[str, Target] = {}
+        for side, name in self._unmet():
+            for target in self._plan.guessed(side, name):
+                if target.name not in self._targets or self._targets[target.name].is_indirect:
+                    earlier = found[target.name].sought if target.name in found else ()
+                    found[target.name] = target._replace(sought=(*earlier, name))
         return self.keep_unbroken(list(found.values())[:_MOST_SURVEYS])
 
     def _unmet(self) -> Iterator[tuple[int, str]]:
@@ -163,7 +168,7 @@ class Comparison:
             for (version, way), entered in zip(self._way(target), result.entered, strict=True):
                 if result.witness and target.is_guess:
                     met |= way.keys()
-                elif not target.is_indirect:
+                elif target.has_verdict or self._has_met(target):
                     met.update(version.places[number][0] for number in entered)
         for side, version in enumerate(self._versions):
             for name in sorted(version.side.changed.keys() - met):
@@ -171,6 +176,12 @@ class Comparison:
                     name, version
                 ):
                     yield side, name
+
+    def _has_met(self, target: Target) -> bool:
+        """Whether a guess was right: the target ran the changed code, and a call of it returned."""
+        result = self._results[target.name]
+        sides = zip(self._versions, result.entered, strict=True)
+        return result.returned > 0 and any(v.signs(target.sought) & entered for v, entered in sides)
 
     def _replaces(self, name: str, version: Version) -> bool:
         """A definition that one version lacks matters only by its callers, unless it overrides."""
@@ -183,9 +194,7 @@ class Comparison:
         found = [finding for _, finding in self._broken.values()]
         for name, target in self._targets.items():
             result = self._results[name]
-            sides = zip(self._way(target), result.entered, strict=True)
-            has_met = any(version.possible(way) & entered for (version, way), entered in sides)
-            if target.is_guess and not (has_met or result.witness):
+            if target.is_guess and not (result.witness or self._has_met(target)):
                 continue
             lines, unreached = self._coverage(target, result)
             finding = replace(self._about(target), changed_lines=lines, cached=name in self._cached)
@@ -203,7 +212,12 @@ class Comparison:
         for side, name in self._unmet():
             version = self._versions[side]
             changed = version.side.changed[name]
-            ran = {number for result in self._results.values() for number in result.entered[side]}
+            results = (
+                self._results[t.name]
+                for t in self._targets.values()
+                if t.has_verdict or self._has_met(t)
+            )
+            ran = {number for result in results for number in result.entered[side]}
             if not (changed.on_call or version.mentions(name) - ran):
                 continue
             if not any(self._plan.guessed(side, name)):
@@ -213,7 +227,7 @@ class Comparison:
                 function=name,
                 same=None,
                 reason="it has changed, and no public function was seen to use it",
-                advice=f"Seed the search with --from-tests, or name it: --function {name}.",
+                advice="Seed the search with --from-tests, or name it with --function.",
                 file=changed.file,
                 line=min(changed.lines, default=None),
                 fingerprint=self._change.fingerprint(name),

@@ -15,7 +15,8 @@ USUAL_DRAWS = 600
 THOROUGH, LIGHT, LEAST = 5000, 1000, 300
 _ALL_THOROUGH, _ALL_LIGHT = 40_000, 30_000  # shared out, where there are many targets
 _NEAREST = 2  # targets of each change that are searched thoroughly
-_MOST_INDIRECT, _MOST_GUESSES = 8, 12
+_MOST_WITH_INDIRECT = 9  # targets in all, up to which those that add nothing new are tried too
+_MOST_GUESSES = 12
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 
 
@@ -23,12 +24,16 @@ class Target(NamedTuple):
     old: Member
     new: Member | None  # None: it is gone
     cases: int = THOROUGH
-    is_guess: bool = False  # it is not known to reach a change
+    sought: tuple[str, ...] = ()  # the changes that it is only guessed to reach
     is_indirect: bool = False  # it reaches the change only by way of other targets
 
     @property
     def name(self) -> str:
         return self.old.name
+
+    @property
+    def is_guess(self) -> bool:
+        return bool(self.sought)
 
     @property
     def has_verdict(self) -> bool:
@@ -130,8 +135,8 @@ class Plan:
         rebound = (t for t in self._distinct if t.new and t.new.definition != t.old.definition)
         direct.update(target.name for target in rebound if self.is_written(target))
         others = sorted(indirect.keys() - direct, key=lambda name: (indirect[name], name))
-        self.left_over = len(others[_MOST_INDIRECT:])
-        effort = dict.fromkeys(others[:_MOST_INDIRECT], LEAST)
+        effort = dict.fromkeys(others[: max(0, _MOST_WITH_INDIRECT - len(direct))], LEAST)
+        self.left_over = len(others) - len(effort)
         effort |= dict.fromkeys(direct, _share(_ALL_LIGHT, len(direct - thorough), LEAST, LIGHT))
         effort |= dict.fromkeys(thorough, _share(_ALL_THOROUGH, len(thorough), LIGHT, THOROUGH))
         chosen = (target for target in self._distinct if target.name in effort)
@@ -147,7 +152,7 @@ class Plan:
             key=lambda n: (users[n] // GUESS, not n.startswith(f"{module}:"), users[n], n),
         )
         targets = [t for name in ranked for t in by_start[name] if t.old.kind != "constant"]
-        return (t._replace(cases=2 * LIGHT, is_guess=True) for t in targets[:_MOST_GUESSES])
+        return (t._replace(cases=2 * LIGHT, sought=(change,)) for t in targets[:_MOST_GUESSES])
 
     def _by_start(self, side: int) -> dict[str, list[Target]]:
         found: dict[str, list[Target]] = {}

@@ -120,6 +120,10 @@ class _Search:
         while not self._found and not self._is_late() and not self._is_spent():
             if job.survey and tried >= job.survey and not self._has_entered():
                 return self._result([])
+            # No more cases will give a verdict, nor are they finding anything new.
+            is_hopeless = self._pairs.obstacle or not self._counts["returned"]
+            if is_hopeless and tried - last_news >= 2 * _BATCH:
+                return self._result([])
             is_stuck = any(self._unreached())
             has_more = is_stuck or tried - last_news < job.cases / 3
             if tried >= job.cases * (_PATIENCE if has_more and job.cases > _BATCH else 1):
@@ -134,6 +138,8 @@ class _Search:
             tried += size if len(cases) > size / 10 else 1 + job.cases // 4
             if self._try(cases):
                 last_news = tried
+        if not (self._found or self._counts["returned"]):
+            return self._result([])
         if not (self._found or self._is_late()):
             self._excuse_additions()
         return self._result(self._draw())

@@ -41,6 +41,7 @@ class Version:
             tuple(sorted((file, tuple(sorted(each))) for file, each in lines.items() if each)),
             tuple(sorted({word for words in self._words.values() for word in words})),
             tuple(aliases.items()),
+            tuple(side.imported_late()),
         )
 
     def definition(self, name: str) -> Definition | None:
@@ -141,9 +142,13 @@ class Version:
             if marks[number].function in entered or marks[number].function not in at_import
         }
 
-    def possible(self, way: Way) -> set[int]:
-        """The marks that show that a target has met a change."""
-        return self.required(dict.fromkeys(way, 0))
+    def signs(self, changes: Iterable[str]) -> set[int]:
+        """The marks that show that a target has met one of these changes."""
+        found: set[int] = set()
+        for name in map(self.own_name, changes):
+            is_function = name in self.side.changed and self.side.changed[name].on_call
+            found.update(self._by_definition.get(name, ()) if is_function else self.mentions(name))
+        return found
 
     def lines(self, marks: Iterable[int]) -> set[tuple[str, int]]:
         every = self.code.imports().marks

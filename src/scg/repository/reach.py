@@ -85,6 +85,16 @@ class Side:
         """What reaches `name` within a distance of `most`, and not by way of the `stops`."""
         return _distances(self._backwards, {name: 0}, most, stops)
 
+    def imported_late(self) -> list[str]:
+        """The modules that functions near a change import only when they are called."""
+        callers = _distances(self._backwards, dict.fromkeys(self.changed, 0), most=1)
+        near = (name.partition(":") for name in _distances(self._graph.edges, callers, most=2))
+        found = (self.module(m).definitions.get(q) for m, _, q in near if m in self.files)
+        uses = (each.uses.imports for each in found if each and each.functions)
+        return sorted(
+            {origin[0] for each in uses for origins in each.values() for origin in origins}
+        )
+
     def _starts(self, name: str) -> dict[str, int]:
         module, _, qualname = name.partition(":")
         path = (module, *qualname.split("."))

@@ -92,7 +92,7 @@ def warm_up(options: dict[str, Any]) -> None:
         FINDER.compiler = compiler
     vars(builtins).update({BACKWARDS: backwards, clock.LATER: clock.later})
     tame_time_and_chance()
-    for module in options["modules"]:
+    for module in (*options["modules"], *options.get("late", ())):
         TRACER.start(_STEPS_AN_IMPORT)  # a script without a guard may never end
         try:
             import_module(module)
