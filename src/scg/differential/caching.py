@@ -34,9 +34,8 @@ class Cache:
         code = []
         for side, version in enumerate(self._versions):
             digest = hashlib.sha256()
-            for name in target.starts(side):
-                for definition in version.side.needed_by(version.own_name(name)):
-                    digest.update(definition.name.encode() + definition.digest)
+            for definition in version.side.needed_by(map(version.own_name, target.starts(side))):
+                digest.update(definition.name.encode() + definition.digest)
             code.append(digest.hexdigest())
         settings = (
             job.name,

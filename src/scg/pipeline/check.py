@@ -26,6 +26,7 @@ from scg.pipeline.workbench import CommonOptions, FilePath, Workbench, open_work
 from scg.repository import git as repositories
 from scg.repository import layout, snapshots
 from scg.repository.changes import Change, compare
+from scg.repository.reach import rarely_collected
 from scg.source.languages.names import language_named, language_of_file, title
 from scg.stats.arguments import probability
 
@@ -37,6 +38,7 @@ class _Subject(NamedTuple):
     title: str = ""  # for two files: the old one's path
 
 
+@rarely_collected()
 def check(
     reference: FilePath | None = None,
     candidate: FilePath | None = None,

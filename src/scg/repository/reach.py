@@ -12,6 +12,7 @@ import math
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -73,11 +74,16 @@ class Side:
             edges = edges | {doubtful: dict.fromkeys(edges[doubtful], GUESS)}
         return _distances(edges, self._starts(name))
 
-    def needed_by(self, name: str) -> list[Definition]:
-        """Every definition that `name` can reach, changed or not."""
-        names = (each.partition(":") for each in _distances(self._graph.edges, self._starts(name)))
-        found = (self.module(m).definitions.get(q) for m, _, q in names if m in self.files)
-        return sorted(filter(None, found), key=lambda definition: definition.name)
+    def needed_by(self, names: Iterable[str]) -> list[Definition]:
+        """Every definition that these can reach, changed or not."""
+        edges, seen = self._graph.edges, set[str]()
+        new = {start for name in names for start in self._starts(name)}
+        while new:
+            seen |= new
+            new = set[str]().union(*(edges.get(name, ()) for name in new)) - seen
+        parts = (name.partition(":") for name in sorted(seen))
+        found = (self.module(m).definitions.get(q) for m, _, q in parts if m in self.files)
+        return list(filter(None, found))
 
     def users(
         self, name: str, *, most: int = GUESS - 1, stops: Container[str] = ()
@@ -165,14 +171,9 @@ class _Graph:
             self._link(f"{module}:", [name], GUESS)
             if "." in qualname:
                 self._add_member(name)
-        # Syntax trees hold no cycles, and looking for some among them would double the time.
-        gc.disable()
-        try:
-            while self._pending:
-                for definition in side.module(self._pending.pop()).definitions.values():
-                    self._add(definition)
-        finally:
-            gc.enable()
+        while self._pending:
+            for definition in side.module(self._pending.pop()).definitions.values():
+                self._add(definition)
 
     def resolve(self, path: Dotted) -> set[str]:
         """What a module's name and its attributes lead through and to. Imports are followed."""
@@ -340,6 +341,17 @@ class _Graph:
         for target in targets:
             if edges.get(target, length) >= length:
                 edges[target] = length
+
+
+@contextmanager
+def rarely_collected() -> Iterator[None]:
+    """Syntax trees hold no cycles, and looking for some among them would double the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _distances(
