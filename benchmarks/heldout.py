@@ -16,8 +16,6 @@ FILES = {
     "samples/humaneval_codellama-34b-instruct_x10": ("problems/HumanEval", 0.2),
     "samples/humaneval_gpt-4_x10": ("problems/HumanEval", 0.2, 0.15),
     "samples/mbpp_deepseek-v3_x10": ("problems/mbpp", 0.25, 0.2),
-    "edits/canitedit_qwen2.5-coder-14b-instruct_x20": ("edits/CanItEdit", 0.3, 0.2),
-    "edits/canitedit_deepseek-coder-6.7b-base_x20": ("edits/CanItEdit", 0.3, 0.2),
     "classes/classeval_gpt-4_chat_replies_x5": ("classes/ClassEval", 0.3, 0.2),
     "livecodebench/leetcode_o1-mini_x1": ("livecodebench/LeetCodeDataset-v0.3.1_subset", 0.3, 0.2),
 }

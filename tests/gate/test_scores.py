@@ -50,6 +50,25 @@ def test_agreement_is_the_share_of_equal_results(runner):
     assert agreement(CRASH, CRASH, CRASH + " # too") == 0.0
 
 
+def test_failures_that_all_samples_share_count_only_if_they_are_few(runner):
+    def agreement(body, version=2):
+        codes = [f"def f(xs): return {body}"] * 2
+        return observe(parse_task(STUB), codes, (), runner, version).agreement
+
+    picky = "max(xs) if xs[0] % 2 else 1 / 0"
+    assert agreement(picky, version=1) < 0.9 and agreement(picky) == 1
+    assert 0.9 <= agreement("max(xs) if xs != [3] else 1 / 0") < 1
+    assert agreement("max(xs) if xs != [1, 3] and xs[0] % 2 else 1 / 0") < 1  # an example is valid
+    assert (agreement("3", version=1), agreement("3")) == (1, 0.5)
+
+
+def test_an_empty_argument_counts_where_it_sets_the_samples_apart(runner):
+    codes = [RIGHT, "def f(xs): return max(xs, default=0)"]
+    assert 0.9 < observe(parse_task(STUB), codes, (), runner).agreement < 1
+    promised = parse_task(STUB.replace("largest", "largest of a non-empty list"))
+    assert observe(promised, codes, (), runner).agreement == 1
+
+
 def test_functions_that_work_in_place_agree_by_their_arguments(runner):
     task = parse_task('def f(xs: list[int]) -> None:\n    """Sort in place."""\n')
     codes = ["def f(xs): xs.sort()", "def f(xs): xs.reverse()"]

@@ -5,14 +5,13 @@ import subprocess
 import sys
 
 PRINT_PROBES = """
-from scg.probes import v1, v2
+from scg.probes import v1
 from scg.records import Task
 from scg.values.encoding import encode
 
 groups = [frozenset(word) for word in ("cat", "dog", "bird", "fish", "emu")]
 for example in ((set(groups),), ({(group, 1) for group in groups},)):
-    for version in (v1, v2):
-        print(*version.calls(Task(prompt="Write f."), "def f(xs): pass", "f", [encode(example)]))
+    print(*v1.calls(Task(prompt="Write f."), "def f(xs): pass", "f", [encode(example)]))
 """
 
 
@@ -22,5 +21,5 @@ def test_sets_of_texts_give_the_same_inputs_under_any_hash_seed():
         return subprocess.check_output([sys.executable, "-c", PRINT_PROBES], env=environment)
 
     first = printed("1")
-    assert first.count(b'{"f":') > 100
+    assert first.count(b'{"f":') > 50
     assert first == printed("2")

@@ -2,7 +2,7 @@ import pytest
 
 from scg.inputs.constraints import with_constraints
 from scg.inputs.signature import read_signature
-from scg.probes.v2 import calls
+from scg.probes.v1 import calls
 from scg.prompts.tasks import parse_task
 from scg.targets import target_of
 from scg.values.encoding import decode

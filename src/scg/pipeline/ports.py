@@ -16,7 +16,7 @@ from scg.fuzzing.suite import build_suite
 from scg.fuzzing.translation import translated_suite
 from scg.judging.judge import Judge
 from scg.pipeline.workbench import CommonOptions, Workbench, open_workbench
-from scg.probes.v2 import calls
+from scg.probes.v1 import calls
 from scg.prompts.languages import interface
 from scg.records import Problem, Tests
 from scg.source.languages.definitions import Definition, definitions

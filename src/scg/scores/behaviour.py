@@ -17,11 +17,12 @@ from scg.probes.v2.interface import names_in
 from scg.prompts.edits import instruction_of
 from scg.records import Task
 from scg.scores.sessions import Played
-from scg.scores.table import Row, Table, works_in_place
+from scg.scores.table import Table, works_in_place
 from scg.targets import target_of
 
 VERSION = 2  # of the scores. Each has its own probes
-_VARIED = 0.1  # the share of a program's results that should differ from its commonest one
+_FEW = 0.1  # of the inputs
+_ENOUGH = 10  # inputs, to tell that a program is constant
 _UNSEEN = 0.5  # what counts for an edit whose effect no session shows
 
 
@@ -43,7 +44,7 @@ def observe(
     """Run the first program on the prompt's examples, and beside the others on inputs like them."""
     served, *others = codes
     if served is not None and task.kind != "function":
-        return _observe_sessions(Played(task, codes, runner), served, others)
+        return observe_sessions(Played(task, codes, runner), served, others)
     if served is None or (entry := target_of(task).entry_in(served)) is None:
         return Behaviour()
     table = Table(task, runner, entry)
@@ -62,23 +63,18 @@ def observe(
         failed = {at for at in failed if not outcomes.returned(theirs[at])}
     if version == 1:
         return Behaviour(examples=examples, agreement=agreed / (len(others) * len(inputs)))
-    # An input on which every sample fails is likely to be invalid, unless the prompt shows it.
-    plainly_valid = {test.input for test in table.examples}
-    valid = len(inputs) - sum(inputs[at] not in plainly_valid for at in failed)
+    # If every sample fails on a few inputs, they share a bug. If on many, a rule went unseen.
+    failing, doubtful = {inputs[at] for at in failed}, set(table.emptied(served))
+    if len(failing - doubtful) > _FEW * (len(inputs) - len(doubtful)):
+        doubtful = failing - {test.input for test in table.examples} | doubtful
+    valid = len(inputs) - len(failing & doubtful)
     share = agreed / (len(others) * valid) if valid else 0.0
-    return Behaviour(examples=examples, agreement=share * _evidence(ours))
+    # Wrong programs often give one result whatever the input, so agreeing on it says little.
+    is_constant = len(inputs) >= _ENOUGH and len(set(filter(outcomes.returned, ours))) == 1
+    return Behaviour(examples=examples, agreement=share / 2 if is_constant else share)
 
 
-def _evidence(row: Row) -> float:
-    """Wrong programs often give one result nearly always, and agreeing on that is worth half."""
-    results = Counter(filter(outcomes.returned, row))
-    if not results or len(row) * _VARIED < 1:
-        return 1.0
-    rare = results.total() - max(results.values())
-    return (1 + min(1, rare / (_VARIED * results.total()))) / 2
-
-
-def _observe_sessions(played: Played, served: str, others: Sequence[str | None]) -> Behaviour:
+def observe_sessions(played: Played, served: str, others: Sequence[str | None]) -> Behaviour:
     """For a class or an edit. Where nothing can be run, only equal syntax is agreement."""
     loads, before = played.loads(served), played.task.before
     if loads is False or played.is_unchanged(served):

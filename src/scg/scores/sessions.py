@@ -43,6 +43,7 @@ class Played:
         self.codes = [code for code in codes if code is not None]
         self.syntax = {code: syntax_of(code) for code in (*self.codes, self._own)}
         self._known = set(re.findall(r"\w+", task.prompt))
+        self._same: dict[tuple[bytes, bytes], bool] = {}
         self._failures: dict[str, bytes | None] = {}  # to load, by syntax
         if task.before is None:
             names = {task.entry_point or "", *_bound(task.preamble)}
@@ -130,7 +131,9 @@ class Played:
         )
 
     def same(self, one: bytes, other: bytes) -> bool:
-        return outcomes.returned(other) and same(one, other, Comparison())
+        if (one, other) not in self._same:
+            self._same[one, other] = outcomes.returned(other) and same(one, other, Comparison())
+        return self._same[one, other]
 
     @cached_property
     def _guide(self) -> str:

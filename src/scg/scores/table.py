@@ -22,7 +22,6 @@ from scg.targets.matching import same
 
 Row = tuple[bytes, ...]  # a program's outcome on each input
 
-_CALLS = {1: v1.calls, 2: v2.calls}
 _LARGEST_RESULT = 1 << 20  # bytes; a longer one is not compared
 _LARGEST_TEST = 1 << 16
 
@@ -84,15 +83,28 @@ class Table:
         """
         if self.target.takes_text:
             return v1.texts(self.task)
-        made = self._calls(version, code, proposed)
+        # Last, since a program that hangs on an empty argument runs no more.
+        return self._fitting(self._calls(code, proposed)) + (
+            self.emptied(code) if version > 1 else []
+        )
+
+    def emptied(self, code: str) -> list[bytes]:
+        """Inputs with an empty argument, which the examples give no reason to think valid."""
+        entry, shown = self.entry(code), [test.input for test in self._shown]
+        if not self.target.takes_text:
+            with suppress(Unusable):
+                return self._fitting(v2.emptied(self.task, self.target.stub(entry), entry, shown))
+        return []
+
+    def _fitting(self, made: Iterable[bytes]) -> list[bytes]:
         return list(dict(self.target.fitting((data, outcomes.NOT_RUN) for data in made)))
 
-    def _calls(self, version: int, code: str, proposed: Sequence[str]) -> list[bytes]:
+    def _calls(self, code: str, proposed: Sequence[str]) -> list[bytes]:
         entry = self.entry(code)
 
         def made(source: str, shown: list[bytes]) -> list[bytes] | None:
             with suppress(Unusable):
-                return _CALLS[version](self.task, source, entry, shown)
+                return v1.calls(self.task, source, entry, shown)
             return None
 
         stub, shown = self.target.stub(entry), self._shown
