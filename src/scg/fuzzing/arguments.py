@@ -78,7 +78,7 @@ def explore(job: Job) -> Pool:
 
     traces = oracle.confirm(corpus.affordable(), learn=True)
     if not (problem.contract or problem.checker or settings.differential):
-        traces = _without_ties(traces, examples, oracle)
+        traces = _without_ties(traces, examples, oracle, _MOST_TIED)
     if traces and not any(outcomes.returned(trace.outcome) for trace in traces):
         what = "the reference raised on every input that scg could make; the first"
         raise unusable(what, traces[0].outcome)
@@ -93,6 +93,8 @@ def explore(job: Job) -> Pool:
     if settings.slow_fails and not problem.generator:
         like = max((examples or traces)[:20], key=lambda trace: trace.steps).arguments
         large.grow(Growth(signature, rules + preferred, rng), like, vouched=bool(bounded))
+    if oracle.rejections[TIED] and large.traces:
+        large.traces = _without_ties(large.traces, examples, oracle, 1)
     return oracle.pool(
         traces,
         unkept_promises(problem),
@@ -106,11 +108,13 @@ def explore(job: Job) -> Pool:
     )
 
 
-def _without_ties(traces: list[Trace], examples: list[Trace], oracle: Oracle) -> list[Trace]:
+def _without_ties(
+    traces: list[Trace], examples: list[Trace], oracle: Oracle, most: float
+) -> list[Trace]:
     """Leave out the inputs on which the reference picks among equals by their order.
 
     That is so if it picks other items once a list is rearranged, though it does so for no example
-    and for few inputs, and the prompt speaks of no order.
+    and for at most the share `most` of the inputs, and the prompt speaks of no order.
     """
     if len(examples) < 2 or _ORDER_MATTERS.search(oracle.target.task.prompt):
         return traces
@@ -126,9 +130,9 @@ def _without_ties(traces: list[Trace], examples: list[Trace], oracle: Oracle) ->
 
     for at, (value, *_) in enumerate(zip(*(trace.arguments for trace in examples), strict=False)):
         picks = isinstance(value, list | tuple) and all(_is_picked(t, at) for t in examples)
-        if picks and not any(tied(examples, at)):
+        if traces and picks and not any(tied(examples, at)):
             flags = tied(traces, at)
-            if sum(flags) <= _MOST_TIED * len(traces):
+            if sum(flags) <= most * len(traces):
                 traces = oracle.keep(traces, [not flag for flag in flags], TIED)
     return traces
 

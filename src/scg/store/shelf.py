@@ -1,5 +1,6 @@
 """Records that wait on disk, so that a large run needs little more memory than a small one."""
 
+import copyreg
 import pickle
 import tempfile
 import threading
@@ -9,12 +10,23 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Any, TypeVar, overload
 
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import astuple
+
 from scg.errors import DiskFault
 
 K = TypeVar("K")
 T = TypeVar("T")
 
 _IN_MEMORY = 2**20  # bytes. A smaller shelf never touches the disk.
+
+
+def _unset() -> UnsetType:
+    return UNSET
+
+
+# `UNSET` names no module, so pickle would search every loaded one for it, for each record.
+copyreg.pickle(UnsetType, lambda _: (_unset, ()))
 
 
 class _Records(Sequence[T]):
@@ -79,7 +91,9 @@ class Shelf(_Records[T]):
 
     def add(self, record: T) -> int:
         """Returns its position."""
-        data = pickle.dumps(record, pickle.HIGHEST_PROTOCOL)
+        # A struct pickles its fields' names with it, and is several times slower to rebuild so.
+        parts = (type(record), astuple(record)) if isinstance(record, Struct) else (None, record)
+        data = pickle.dumps(parts, pickle.HIGHEST_PROTOCOL)
         with self._lock:
             try:
                 self._file.seek(self._ends[-1])
@@ -97,7 +111,8 @@ class Shelf(_Records[T]):
         with self._lock:
             self._file.seek(self._ends[index])
             data = self._file.read(self._ends[index + 1] - self._ends[index])
-        record: T = pickle.loads(data)
+        kind, body = pickle.loads(data)
+        record: T = kind(**dict(zip(kind.__struct_fields__, body, strict=True))) if kind else body
         return record
 
 
