@@ -8,6 +8,8 @@ The first column is what `scg run` reports, from 50 splits. The others take 2,00
 import argparse
 from pathlib import Path
 
+from msgspec import UNSET
+
 import scg
 from scg import stats
 from scg.stats.search import RiskTarget
@@ -43,7 +45,7 @@ def main():
             run = scg.run(
                 problems, samples=samples, max_risk=risk, suite=args.suite, workers=1, **options
             )
-            served = ((row.score, row.entailed) for row in run.results if row.score is not None)
+            served = ((row.score, row.entailed) for row in run.results if row.score is not UNSET)
             (scores, right), summary = zip(*served, strict=True), run.summary
             error, cap = summary.certificate.label_error, summary.certificate.cap
             cells = [len(scores), f"{summary.base_risk:.2f}", f"{summary.auroc:.3f}", risk]

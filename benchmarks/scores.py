@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import fmean
 
 from heldout import cell
+from msgspec import UNSET
 
 import scg
 from scg.datasets.task_ids import task_key
@@ -49,7 +50,7 @@ def functions(data, names, runner):
         problems = data / "problems" / f"{FUNCTIONS[name]}.jsonl.gz"
         samples = data / "samples" / f"{name}.jsonl.gz"
         results = scg.run(problems, samples=samples, score="agreement", workers=1).results
-        served = {row.task_id: row for row in results if row.score is not None}
+        served = {row.task_id: row for row in results if row.score is not UNSET}
         old = [
             observe(task, [one.code for one in own], (), runner, VERSION - 1).agreement or 0
             for task, own in answers(problems, samples).groups(list(served))

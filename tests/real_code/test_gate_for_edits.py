@@ -42,7 +42,7 @@ def gate(server, tmp_path_factory):
         for k in range(1, 21)
     ]
     (folder / "p.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    options = {"sampling": {"base_url": server.url, "n": 1}, "score": "norm", "workers": 1}
+    options = {"sampling": {"base_url": server.url, "n": 1}, "workers": 1}
     assert scg.run(folder / "p.jsonl", model="openai:m", out=folder, **options).summary.certified
     return folder / "gate.json"
 
@@ -59,6 +59,14 @@ def test_ask(cli, gate, server, tmp_path):
 def test_decide(gate):
     reply = {"response": patch(70), "logprobs": [0.0]}
     assert scg.Gate.load(gate).decide("Add 70.", [reply], before=BEFORE).code == after(70)
+
+
+def test_one_patch_is_scored_by_the_visible_tests(gate):
+    def decide(code):
+        reply = {"response": code, "logprobs": [0.0]}
+        return scg.Gate.load(gate).decide("Add 70.\nassert f(1) == 71", [reply], before=BEFORE)
+
+    assert [decide(after(k)).score for k in (70, 7)] == [1, 0.2]
 
 
 def test_serve(gate, server):

@@ -85,6 +85,20 @@ def test_a_function_is_laid_over_its_package(judged):
     assert results[2].counterexample.expected == "raised ValueError"
 
 
+def test_a_score_runs_the_doctests_and_warns_if_it_cannot_import_the_package(tree, write_jsonl):
+    def run(files):
+        reply = {"task_id": "shop/cart.py::with_tax", "response": "def with_tax(cents): return 120"}
+        samples = write_jsonl("s", [reply])
+        found = scg.run(tree("project", files), samples=samples, workers=1, tests=400)
+        return found.results[0].score, " ".join(found.summary.certificate.warnings)
+
+    score, warnings = run(FILES)
+    assert score == 0.5 and "No module named 'shop'" in warnings
+    alone = 'def with_tax(cents: int):\n    """\n    >>> shop.with_tax(100)\n    120\n    """\n'
+    score, warnings = run(FILES | {"shop/cart.py": f"{alone}    return cents + 20\nCart = 1"})
+    assert score == 1 and "No module" not in warnings
+
+
 def test_a_method_is_tested_by_sequences_of_calls(judged):
     body = "def dearest(self):\n    return {}\n"
     right = body.format("sorted(self._prices or [0])[-1]")

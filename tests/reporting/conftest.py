@@ -46,6 +46,6 @@ def reported(tmp_path_factory, hostile):
     files = folder / "<b>p.jsonl", folder / "s.jsonl"
     for path, rows in zip(files, (problems, samples), strict=True):
         path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    loose = {"max_risk": 0.8, "confidence": 0.2, "min_pass_rate": 0.5, "tests": 30, "workers": 1}
+    loose = {"max_risk": 0.8, "confidence": 0.55, "min_pass_rate": 0.5, "tests": 30, "workers": 1}
     scg.run(files[0], samples=files[1], out=folder / "out", score="given", **loose)
     return folder / "out"

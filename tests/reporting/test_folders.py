@@ -24,7 +24,7 @@ def test_the_page_is_rebuilt_as_it_was_written(cli, reported, tmp_path):
     assert cli("report", folder).status == 0
     assert (folder / "report.html").read_bytes() == (reported / "report.html").read_bytes()
     said = words(folder)
-    assert "With 20% confidence, at most 80% of the gate's answers are wrong." in said
+    assert "With 55% confidence, at most 80% of the gate's answers are wrong." in said
     assert "75% of 4 answers are wrong" in said
     assert "Left out: 1 of the 5 problems (20%): 1 skipped. " in said
     assert "right = shown to reach a pass rate of 50% on the labelling tests" in said

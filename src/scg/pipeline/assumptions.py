@@ -12,6 +12,7 @@ from typing import NamedTuple
 from scg import stats
 from scg.errors import InputError
 from scg.execution import outcomes
+from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.pipeline.verdicts import Judged
 from scg.records import Candidate, Problem, Task
@@ -21,6 +22,7 @@ from scg.stats.binomial import at_least
 from scg.stats.search import RiskTarget
 from scg.store import Store, key
 from scg.targets import target_of
+from scg.values.encoding import encode
 from scg.wording import count
 
 _SHORTAGE_ERROR = 0.05  # of each of the two bounds that must be apart
@@ -211,6 +213,21 @@ def held_out_by_time(
         if has_drifted
         else [],
     )
+
+
+def warn_of_imports(problem: Problem, runner: Runner) -> Iterator[str]:
+    """A label has the package's source tree. A score has only the prompt, as it will when live."""
+    task = problem.task
+    if problem.snapshot or problem.revision:
+        given = task.preamble if task.before is None else task.before
+        program = Program(f"{given}\ndef scg_loaded(): pass", "scg_loaded")
+        (outcome,) = runner.run(program, pack([encode(())])).outcomes
+        if outcomes.exception_name(outcome) == "ModuleNotFoundError":
+            yield (
+                f"The score cannot run {problem.task_id}: {outcomes.message(outcome)}. "
+                "It then tells little, and the bound holds only while that module is missing. "
+                "Install the package for the interpreter that --python names, and run again."
+            )
 
 
 def record_look(store: Store, problems: Mapping[str, object], analysis: object) -> int:

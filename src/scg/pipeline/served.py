@@ -6,6 +6,7 @@ so that none of the three can come to measure something else.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -39,6 +40,7 @@ from scg.strategies.choice import ballot, served_first, served_index
 
 T = TypeVar("T")
 Groups = Sequence[tuple[Task, Sequence[Candidate]]]
+_IMPORTS_TRIED = 10  # problems
 
 
 class Answers(NamedTuple):
@@ -216,6 +218,13 @@ def score_served(
             left_out[task] = (
                 f"it has {len(judged[task].candidates)} samples, and the gate uses {needed}"
             )
+    if chosen.runs_code:
+        unloaded = (
+            warning
+            for task in tasks[:: 1 + len(tasks) // _IMPORTS_TRIED]
+            for warning in assumptions.warn_of_imports(judged[task].prepared.problem, bench.runner)
+        )
+        warnings += islice(unloaded, 1)
     warnings += assumptions.warn_of_variants(selection)
     warnings += review.warn_of_selection(decided, judged)
     assumed = [REFERENCES]

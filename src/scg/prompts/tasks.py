@@ -1,5 +1,9 @@
 """A prompt's text as a `Task`. Calibration and serving both come through here."""
 
+import re
+
+from msgspec.structs import replace
+
 from scg.files.limits import Limit
 from scg.prompts.classes import class_task
 from scg.prompts.edits import edit_task
@@ -21,7 +25,13 @@ def parse_task(prompt: str, language: str = "python", *, scripts: bool = False) 
     PROMPT.check(len(prompt), "the prompt")
     if language == "python" and (task := edit_task(prompt) or class_task(prompt)):
         return task
-    return _function_or_script(prompt, language, scripts)
+    task = _function_or_script(prompt, language, scripts)
+    if language == "python" and task.entry_point and not task.owner:
+        # A package's doctests call a function by the package's name.
+        name = re.escape(task.entry_point)
+        if (plain := re.sub(rf"(?<=>>> )(\w+\.)++(?={name}\()", "", prompt)) != prompt:
+            return replace(task, examples=function_task(plain).examples)
+    return task
 
 
 def _function_or_script(prompt: str, language: str, scripts: bool) -> Task:
