@@ -328,7 +328,7 @@ def faults(bench, args):
             return {"verdict": VERDICTS[bool(failing_tests(new, fault, "-x", *skipped))]}
 
     def peer(name, fault):
-        seconds = bench.result(f"scg {name}", scg, fault)["wall"]
+        seconds = bench.result(f"scg {name}", scg, fault)["cpu"]  # it uses one core
         if not crosshair(fault, seconds, args.peer):
             return {"verdict": "same"}
         # It may tell a function from its exact copy, which is no finding.
@@ -350,8 +350,8 @@ def faults(bench, args):
             print(f"{name} in {fault.function}: {verdicts}")
     for tool in args.tools if rows else ():
         counts = Counter(row[tool]["verdict"] for row in rows)
-        wall = sum(row[tool].get("wall", 0) for row in rows) / len(rows)
-        mean = f"; {wall:.1f} s each" if wall else ""
+        cpu = sum(row[tool].get("cpu", 0) for row in rows) / len(rows)
+        mean = f"; {cpu:.1f} s of CPU each" if cpu else ""
         print(f"{tool}: found {counts['different'] / len(rows):.1%}; {dict(counts)}{mean}")
     # Some faults change nothing that a caller can see.
     found = sum(any(each["verdict"] == "different" for each in row.values()) for row in rows)

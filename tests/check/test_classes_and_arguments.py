@@ -113,3 +113,16 @@ def test_a_slow_import_inside_a_function_is_not_taken_for_a_hang(edited, tmp_pat
     )
     source = "def f(n: int):\n    import heavy\n    return n + 1"
     assert edited(source, "n + 1", "n + 2", tests=10)["f"].counterexample
+
+
+def test_a_property_s_setter_is_called(edited):
+    source = """
+        class Dial:
+            _level = 0
+            @property
+            def level(self): return self._level
+            @level.setter
+            def level(self, value: int): self._level = min(value, 10)
+        """
+    example = edited(source, "10", "11")["Dial.level"].counterexample
+    assert example.input == "dial = Dial()\ndial.level = 11\ndial.level"

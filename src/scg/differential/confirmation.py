@@ -73,12 +73,23 @@ class Confirmer:
         """A quick sieve, once the target is known to differ from itself."""
         caller = self._pairs.old if self._by_chance else self._backwards
         again = caller.run([run.case for run in runs])
-        steady = [not self._between(*both) for both in zip(runs, again, strict=True)]
+        found = [self._between(*both) for both in zip(runs, again, strict=True)]
+        count = sum(
+            bool(each) and not self._avoids(run.case, each[0])
+            for run, each in zip(runs, found, strict=True)
+        )
         if self._by_chance:
-            self._by_chance += steady.count(False)
+            self._by_chance += count
         else:
-            self._by_order += steady.count(False)
-        return steady
+            self._by_order += count
+        return [not each for each in found]
+
+    def _avoids(self, case: Case, unstable: Difference) -> bool:
+        """What rests on chance may be another method's call, which is then no longer made."""
+        sequences, step = self._explorer.sequences, case[unstable.position]
+        if is_another := calls.RECEIVER in step.state and not sequences.is_target(step):
+            sequences.avoided.add(calls.callee_of(step))
+        return is_another
 
     def _between(self, one: Run, other: Run) -> list[Difference]:
         if not (one.finished and other.finished):
@@ -140,7 +151,7 @@ class Confirmer:
     def _is_unsettled(self, run: Run) -> bool:
         """Whether the old version differs from itself on the case. If so, learns in which way."""
         pairs = self._pairs
-        first, *others = (pairs.old.run([run.case])[0] for _ in range(3))
+        first, *others = (pairs.old.run([run.case])[0] for _ in range(_RUNS // 2))
         found = [difference for other in others for difference in self._between(first, other)]
         if found and all(difference.view for difference in found):
             views = {difference.view for difference in found if difference.view}
@@ -148,7 +159,7 @@ class Confirmer:
             pairs.rules = pairs.rules._replace(ignored={*pairs.rules.ignored, *views})
             return not self._alone(run.case).differs
         if found:
-            self._by_chance += 1
+            self._by_chance += not self._avoids(run.case, found[0])
             return True
         others = [caller.run([run.case])[0] for caller in (self._backwards, self._rehashed)]
         if not any(self._between(first, other) for other in others):

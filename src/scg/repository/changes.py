@@ -194,7 +194,8 @@ def _private_words(side: Side, changed: list[Module]) -> set[str]:
     tokens = {t for d in _definitions(changed) for s in statements(d) for t in s.tokens}
     texts = [spelling for kind, spelling in tokens if kind in (VARIABLE, ATTRIBUTE, TEXT)]
     others = side.files.keys() - {module.name for module in changed if not module.is_opaque}
-    texts += (side.content(name).decode(errors="replace") for name in others)
+    used = (name for name in others if not layout.is_test(name))
+    texts += (side.content(name).decode(errors="replace") for name in used)
     return set(_PRIVATE.findall(" ".join(texts)))
 
 

@@ -138,8 +138,8 @@ def _member(owner: str, cls: type, last: str, *, hints: bool) -> Member:
         kind = "factory" if isinstance(value, classmethod) else "function"
         return Member(name, kind, definition, _parameters(getattr(cls, last), cls, hints=hints))
     if isinstance(value, property) and value.fset:
-        setter = _parameters(value.fset, cls, hints=hints)
-        return Member(name, "property", definition, setter and setter[1:], settable=True)
+        setter = _parameters(value.fset, cls, hints=hints, receiver=True)
+        return Member(name, "property", definition, setter, settable=True)
     if not callable(getattr(cls, last, None)):
         return Member(name, "property", definition)
     # An override that passes `*args, **kwargs` on takes what its base's method takes.
