@@ -75,7 +75,7 @@ class Explorer:
             sequences.learn(run)
             for path, domain, value in sequences.given(run.case) if run.finished else ():
                 domain.observe(value, is_valid=run.notes[path[0]][0] == RETURNED)
-        cases = [run.case for run in runs if any(map(sequences.is_target, run.case))]
+        cases = [run.case for run in runs if sequences.uses_target(run.case)]
         made = [run.case for run in runs if sequences.makes_receiver(run.case[0])]
         cases += map(sequences.continued, _spread(made, _FIRST_CASES))
         cases += (sequences.new() for _ in range(_FIRST_CASES))

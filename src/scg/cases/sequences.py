@@ -49,8 +49,28 @@ class Sequences:
     def learn(self, run: Run) -> None:
         """What the calls returned tells what can be done next."""
         for step, (how, name) in zip(run.case, run.notes, strict=False):
-            if how == RETURNED and name:
-                self._classes.setdefault(_origin(run.case, step), name)
+            if (
+                how == RETURNED
+                and name
+                and (origin := _origin(run.case, step)) not in self._classes
+            ):
+                self._classes[origin] = self.target.owner if self._is_owner(name) else name
+
+    def _is_owner(self, name: str) -> bool:
+        """Whether it is the target's class by another name, or a subclass."""
+        if not self.has_receiver or name in (FUNCTION, DECORATOR):
+            return False
+        found, makers = (
+            self._catalogue.member(name),
+            self._catalogue.class_named(self.target.owner).makers,
+        )
+        return found is not None and found.definition in (maker.definition for maker in makers)
+
+    def uses_target(self, case: Case) -> bool:
+        """Not so an example that calls another class's method of the same name."""
+        receivers = [step.state.get(RECEIVER) for step in case if self.is_target(step)]
+        made = (case[each.state] for each in receivers if calls.is_result(each))
+        return bool(receivers) and all(map(self.makes_receiver, made))
 
     def is_target(self, step: Object) -> bool:
         return calls.callee_of(step) in self.callees

@@ -148,12 +148,19 @@ class Comparison:
             if name.startswith(f"{module}:") or name.endswith(CONSTRUCTORS)
         }
 
+    def worth_trying(self, indirect: list[Target]) -> list[Target]:
+        """Once an object is known to differ, its other methods would only show that again."""
+        has_differed = any(result.witness for result in self._results.values())
+        kept = [t for t in indirect if t.old.kind == "function" or not has_differed]
+        self._plan.left_over += len(indirect) - len(kept)
+        return kept
+
     def surveys(self) -> list[Target]:
         """For the changes that no target has met, the targets that might."""
         found: dict[str, Target] = {}
         for side, name in self._unmet():
             for target in self._plan.guessed(side, name):
-                if target.name not in self._targets or self._targets[target.name].is_indirect:
+                if target.name not in self._targets:
                     earlier = found[target.name].sought if target.name in found else ()
                     found[target.name] = target._replace(sought=(*earlier, name))
         return self.keep_unbroken(list(found.values())[:_MOST_SURVEYS])
@@ -261,7 +268,7 @@ class Comparison:
         for side, (version, way) in enumerate(self._way(target)):
             required = version.required(way, result.entered[side]) - result.excused[side]
             # A helper's line that only another caller can reach is that caller's to compare.
-            own = set(map(version.own_name, target.starts(side)))
+            own = set(map(version.own_name, target.own(side)))
             missed = {
                 number
                 for number in required - result.marks[side]

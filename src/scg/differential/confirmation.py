@@ -24,7 +24,7 @@ class Confirmer:
     def __init__(self, explorer: Explorer, pairs: Pairs, backwards: Caller) -> None:
         self._explorer, self._pairs, self._backwards = explorer, pairs, backwards
         self._rehashed = backwards.on(backwards.code, forwards=True)
-        self._pursued = 0
+        self._pursued = 0.0
         self._by_chance = self._by_order = self._slow = self._unexplained = 0
         self._unstable: set[View] = set()
 
@@ -108,6 +108,8 @@ class Confirmer:
         if not pair.differs:
             if not self._is_unsettled(suspect.old):
                 self._by_chance += 1
+            return None
+        if not self._is_the_target_s(pair) and not self._alone(pair.old.case).differs:
             return None
         if self._is_unsettled(pair.old):
             return None
@@ -199,5 +201,5 @@ class Confirmer:
             ignored={*rules.ignored, *(d.view for d in found if d.view)}
         )
         sequences.avoided |= {calls.callee_of(rest[d.position]) for d in found if not d.view}
-        self._pursued -= bool(new.finished)
+        self._pursued -= 0.75  # it has cost little, and the next such case will cost nothing
         return False

@@ -15,7 +15,7 @@ USUAL_DRAWS = 600
 THOROUGH, LIGHT, LEAST = 5000, 1000, 300
 _ALL_THOROUGH, _ALL_LIGHT = 40_000, 30_000  # shared out, where there are many targets
 _NEAREST = 2  # targets of each change that are searched thoroughly
-_MOST_WITH_INDIRECT = 9  # targets in all, up to which those that add nothing new are tried too
+_MOST_WITH_INDIRECT = 6  # targets in all, up to which those that add nothing new are tried too
 _MOST_GUESSES = 12
 CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 
@@ -39,6 +39,11 @@ class Target(NamedTuple):
     def has_verdict(self) -> bool:
         """Whether it gets a finding, whatever its search shows."""
         return not (self.is_guess or self.is_indirect)
+
+    def own(self, side: int) -> list[str]:
+        """The definitions for which its verdict speaks."""
+        name = self.starts(side)[0]
+        return [name, *(f"{name}.{each}" for each in CONSTRUCTORS if self.old.kind == "class")]
 
     def starts(self, side: int) -> list[str]:
         """The definitions from which it reaches others."""
@@ -122,10 +127,10 @@ class Plan:
             by_start = self._by_start(side)
             # If a public function is the same, then so are those that reach a change through it.
             functions = (t for t in self._distinct if t.old.kind != "constant")
-            stops = {version.own_name(target.starts(side)[0]) for target in functions}
+            stops = {version.own_name(name) for target in functions for name in target.own(side)}
             for change in version.side.changed:
                 users = version.side.users(change, stops=stops)
-                nearest = [t.name for name in users for t in by_start.get(name, ())]
+                nearest = list({t.name: 0 for name in users for t in by_start.get(name, ())})
                 direct.update(nearest)
                 thorough.update(nearest[:_NEAREST])
                 most = GUESS if change.endswith(MODULE) else GUESS - 1
@@ -157,7 +162,7 @@ class Plan:
     def _by_start(self, side: int) -> dict[str, list[Target]]:
         found: dict[str, list[Target]] = {}
         for target in filterfalse(self._is_inherited, self._distinct):
-            for name in dict.fromkeys(target.starts(side)):
+            for name in dict.fromkeys([*target.own(side), *target.starts(side)]):
                 found.setdefault(self.versions[side].own_name(name), []).append(target)
         return found
 

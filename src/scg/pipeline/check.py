@@ -159,10 +159,12 @@ def _compare(
     targets = comparison.keep_unbroken([*gone, *targets])
     if from_tests is not None and (targets or comparison.surveys()):
         comparison.recorded = _recorded(change, from_tests, targets, settings, bench)
-    comparison.run(targets, bench.workers, bench.progress)
+    comparison.run([t for t in targets if not t.is_indirect], bench.workers, bench.progress)
     unused: list[str] = []
     if not module:
-        comparison.run(comparison.surveys(), bench.workers, bench.progress)
+        further = comparison.worth_trying([target for target in targets if target.is_indirect])
+        further = list({t.name: t for t in (*further, *comparison.surveys())}.values())
+        comparison.run(further, bench.workers, bench.progress)
         unseen, unused = comparison.unseen()
         findings += unseen if not any(each.same is False for each in failures) else []
     elif missing := comparison.missing_package():
