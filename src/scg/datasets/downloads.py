@@ -200,7 +200,8 @@ def _fetch(benchmark: _Benchmark, address: str, part: Path, start: int, report: 
         with suppress(_TooLong), part.open("ab" if start else "wb") as file:
             download(address, _Counted(file, benchmark.size, report), None)
     except requests.HTTPError as error:
-        raise _Failed(f"the server answered with status {error.response.status_code}") from None
+        status = getattr(error.response, "status_code", "unknown")
+        raise _Failed(f"the server answered with status {status}") from None
     except requests.exceptions.SSLError:
         raise _Failed("no trusted connection (SSL_CERT_FILE names whom to trust)") from None
     except ValueError:  # its text can hold a proxy's password
