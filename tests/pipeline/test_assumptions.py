@@ -136,7 +136,28 @@ def test_a_second_look_at_the_same_problems(run, warned, change):
     look(**change)
     assert warned("The cache has seen 2 calibrations")
     assert look(**change, looks=2).certificate.looks == 2
+    assert warned("a chance of up to 20% of a false bound")  # declared too late
+    look(first=200, looks=2)
+    look(first=200, **change, looks=2)
     assert not warned("The cache has seen")
+
+
+def test_fresh_replies_in_the_same_file_are_a_second_look(run, warned):
+    for zero in "", " + 0":
+        samples = [sample(k, solution=f"def add(n): return n + {k}{zero}") for k in range(6)]
+        run(map(problem, range(6)), samples)
+    assert warned("The cache has seen 2 calibrations")
+
+
+def test_removed_replies_are_noticed_by_a_score_that_reads_one(run, warned):
+    run(map(problem, range(6)), [sample(k) for k in range(6) for _ in range(1 + k % 3)])
+    assert warned("4 of the 6 problems have fewer than 3 samples")
+
+
+def test_a_prompt_that_traffic_repeats_is_not_weighed_by_its_frequency(run, warned):
+    problems = [*map(problem, range(6)), *(problem(0, task_id=f"again {k}") for k in range(6))]
+    run(problems, [sample(k % 7, task_id=one["task_id"]) for k, one in enumerate(problems)])
+    assert warned("6 problems repeat others")
 
 
 def test_auto_takes_its_form_from_the_set_up_and_not_from_the_draw(run, warned, tmp_path):

@@ -29,7 +29,7 @@ _SHORTAGE_ERROR = 0.05  # of each of the two bounds that must be apart
 _FALSE_WARNING = 0.01  # of the test for sorted samples
 _MANY = 0.1  # a share of problems with one reference that is more than coincidence
 _COMMENT = re.compile(r"('''|\"\"\").*?\1|/\*.*?\*/|(#|//)[^\n]*", re.DOTALL)
-_LOOKS, _KEPT_LOOKS, _KEPT_PROBLEMS = key("looks"), 100, 2000
+_LOOKS, _KEPT_LOOKS, _KEPT_PROBLEMS = key("errors of looks"), 200, 2000
 
 
 class Selection(NamedTuple):
@@ -79,6 +79,25 @@ def warn_of_variants(selection: Selection) -> Iterator[str]:
         )
 
 
+def warn_of_repeats(selection: Selection) -> Iterator[str]:
+    if len(selection.repeats) > _MANY * len(selection.counted):
+        yield (
+            f"{len(selection.repeats):,} problems repeat others, and are not counted. So the bound "
+            "weighs every distinct prompt alike, and may not hold for traffic in which some "
+            "prompts come far more often than others."
+        )
+
+
+def warn_of_uneven(sizes: Sequence[int], made: int | None) -> Iterator[str]:
+    """Even a score that reads one sample is misled if the bad ones before it were removed."""
+    most = made or max(sizes)
+    if fewer := sum(size < most for size in sizes):
+        yield (
+            f"{fewer:,} of the {len(sizes):,} problems have fewer than {most} samples. If replies "
+            "were removed for being bad, the bound is false. Give all that were made."
+        )
+
+
 def warn_of_missing(missing: int, counted: int) -> Iterator[str]:
     if missing:
         yield (
@@ -103,8 +122,7 @@ def check_shortage(path: object, short: list[bool], others: list[bool], needed: 
     if least > stats.upper_bound(ours, len(others), _SHORTAGE_ERROR):
         raise InputError(
             f"{path}: {fact}, so a bound without them would be false. Give every problem the same "
-            "number of samples, with the bad replies left in, or use a score that needs one "
-            "sample, such as --score examples."
+            "number of samples, with the bad replies left in, or pass --missing wrong."
         )
     return f"{fact}. The bound holds only if which samples are missing is a matter of chance."
 
@@ -230,23 +248,32 @@ def warn_of_imports(problem: Problem, runner: Runner) -> Iterator[str]:
             )
 
 
-def record_look(store: Store, problems: Mapping[str, object], analysis: object) -> int:
-    """How many analyses the cache has seen of these problems, this one included.
+def record_look(
+    store: Store, problems: Mapping[str, object], analysis: object, error: float
+) -> list[float]:
+    """The error that each analysis of these problems has been allowed, this one included.
 
     A problem's value tells whose replies it has. Two sets are one if they share half the smaller.
     """
     ours = set(sorted(key(*problem)[:12] for problem in problems.items())[:_KEPT_PROBLEMS])
-    seen: dict[str, set[str]] = store.get(_LOOKS, dict[str, set[str]]) or {}
-    if (name := key(sorted(ours), analysis)) not in seen:
-        seen = dict([*seen.items(), (name, ours)][-_KEPT_LOOKS:])
+    kind = dict[str, tuple[set[str], float]]
+    seen: dict[str, tuple[set[str], float]] = store.get(_LOOKS, kind) or {}
+    name = key(sorted(ours), analysis)
+    # To repeat an analysis more strictly does not take back the chance that it has had.
+    if name not in seen or seen[name][1] < error:
+        seen = dict([*seen.items(), (name, (ours, error))][-_KEPT_LOOKS:])
         store.put(_LOOKS, seen)
-    return sum(2 * len(ours & other) >= min(len(ours), len(other)) for other in seen.values())
+    shared = (
+        each for each in seen.values() if 2 * len(ours & each[0]) >= min(len(ours), len(each[0]))
+    )
+    return [spent for _, spent in shared]
 
 
-def warn_of_looks(seen: int, declared: int) -> Iterator[str]:
-    if seen > declared:
+def warn_of_looks(errors: Sequence[float], allowed: float) -> Iterator[str]:
+    if len(errors) > 1 and sum(errors) > allowed * (1 + 1e-9):
         yield (
-            f"The cache has seen {seen:,} calibrations on these problems, which differ in the "
-            "score, seed, target, samples or problems. Each is another chance of a false bound. "
-            f"Use fresh problems, or give every try --looks {seen} or more."
+            f"The cache has seen {len(errors):,} calibrations on these problems, which differ in "
+            "the score, seed, target, samples or problems. Together they have a chance of up to "
+            f"{min(1, sum(errors)):.0%} of a false bound. Use fresh problems, and if you plan "
+            "several tries, give every one --looks with their number."
         )

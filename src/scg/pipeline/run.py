@@ -158,7 +158,7 @@ def run(
         scored = score_served(
             bench, served, score, labeller, missing_is_wrong=missing == "wrong", decided=decided
         )
-        again = warn_of_looks(record_look(bench, served, scored), target.looks)
+        again = warn_of_looks(record_look(bench, served, scored), 1 - target.confidence)
     scored = scored._replace(warnings=(*scored.warnings, *again))
     summary, results, details = conclude(served, scored, labeller, suite)
     if out is not None:

@@ -225,9 +225,12 @@ def score_served(
             for warning in assumptions.warn_of_imports(judged[task].prepared.problem, bench.runner)
         )
         warnings += islice(unloaded, 1)
-    warnings += assumptions.warn_of_variants(selection)
+    warnings += (*assumptions.warn_of_variants(selection), *assumptions.warn_of_repeats(selection))
     warnings += review.warn_of_selection(decided, judged)
     assumed = [REFERENCES]
+    if not answers.made_with:
+        sizes = [len(answers.sampled[task]) for task in tasks]
+        warnings += assumptions.warn_of_uneven(sizes, answers.setup.n if answers.setup else None)
     if not (served.at_random or answers.made_with):
         assumed.append("Each problem's samples are as they were made: not filtered or sorted.")
         warnings += assumptions.warn_of_order(judged[task] for task in tasks)
@@ -250,15 +253,21 @@ def score_served(
     )
 
 
-def record_look(bench: Workbench, served: Served, scored: Scored) -> int:
-    """Another model's replies to the same prompts are another question, and no second look."""
-    setup = served.answers.setup
-    problems = {
-        key(task.prompt): setup.model if setup else key(own[0].code)
-        for task, own in served.answers.groups(scored.tasks)
+def record_look(bench: Workbench, served: Served, scored: Scored) -> list[float]:
+    """Another model's replies to the same prompts are another question, and no second look.
+
+    Where no set-up names the model, it is the same one if the code or the file's name is.
+    """
+    setup, file = served.answers.setup, Path(served.answers.path).name
+    codes = {
+        key(task.prompt): key(own[0].code) for task, own in served.answers.groups(scored.tasks)
     }
-    analysis = scored.recipe, replace(scored.target, looks=1), scored.labels
-    return assumptions.record_look(bench.store, problems, analysis)
+    ways = [dict.fromkeys(codes, setup.model)] if setup else [codes, dict.fromkeys(codes, file)]
+    analysis = scored.recipe, replace(scored.target, looks=1), scored.labels, sorted(codes.values())
+    return max(
+        (assumptions.record_look(bench.store, way, analysis, scored.target.error) for way in ways),
+        key=sum,
+    )
 
 
 def _without_hidden(bench: Workbench, judged: Mapping[str, Judged], tasks: list[str]) -> int:
