@@ -163,3 +163,15 @@ def test_a_package_that_only_the_new_version_needs_gives_no_verdict(files, cli):
         ended = cli("check", *files("def f(n: int): return n", new), "--tests", 60)
         assert ended.status in (2, 3)
         assert "absent" in ended.stderr
+
+
+def test_a_table_that_a_parameter_is_looked_up_in_gives_its_type(edited):
+    source = (
+        "_RATES = {'uk': 20, 'de': 19}\ndef vat(land, cents): return cents * _RATES.get(land, 0)"
+    )
+    assert edited(source, "19", "16", tests=30)["vat"].counterexample.input == "vat('de', 1)"
+
+
+def test_one_result_for_guessed_types_is_no_evidence(edited):
+    finding = edited("def f(thing): return getattr(thing, 'size', 0)", "size", "length")["f"]
+    assert "one result" in finding.reason

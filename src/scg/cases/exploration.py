@@ -10,7 +10,7 @@ from scg.cases.calls import Case
 from scg.cases.catalogue import Catalogue
 from scg.cases.inside.running import OUT_OF_STEPS, TOO_LARGE
 from scg.cases.live import MISUSED, NOT_CALLED, RETURNED, Caller, LiveCode, Run
-from scg.cases.members import Member
+from scg.cases.members import ANY, Member
 from scg.cases.parts import parts, replaced, scalars
 from scg.cases.sequences import Sequences
 from scg.cases.steering import steered
@@ -205,6 +205,12 @@ class Explorer:
 
     def is_well_typed(self, case: Case) -> bool:
         return all(domain.option_for(value) for _, domain, value in self.sequences.given(case))
+
+    def is_blind(self) -> bool:
+        """Whether nothing tells the type of an argument that the target must be given."""
+        domains = self.arguments.domains(self.sequences.target).values()
+        needed = (domain for domain in domains if not domain.parameter.optional)
+        return any(all(option.family == ANY for option in domain.options) for domain in needed)
 
     def has_spare_type(self, case: Case) -> bool:
         given = self.sequences.given(case)

@@ -63,13 +63,14 @@ def _shortfall(result: Result, unreached: Sequence[str]) -> tuple[str, str | Non
     if unreached:
         more = f" and {len(unreached) - 4:,} more" if unreached[4:] else ""
         reason = f"no input reached {', '.join(unreached[:4])}{more}"
-        return reason, "Add a doctest that does, or seed it with --from-tests."
+        return reason, "Add a doctest that does, or try --from-tests. If none can, use --accept."
     return None
 
 
 def _health(result: Result) -> Health:
     is_weak = result.constant_pass_rate > _WEAK and result.distinct > 1
-    warning = f"Weak suite: {result.constant_pass_rate:.0%} of the drawn tests have one result."
+    share = f"{result.constant_pass_rate:.0%} of the drawn tests"
+    warning = f"Weak suite: {share} have one result. Add a doctest that gives another."
     return Health(
         branch_coverage=result.branch_coverage,
         pool=result.pool,

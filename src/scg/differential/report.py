@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from scg.differential.findings import Check, Finding
 
-_MOST_ALIKE = 5  # targets with no difference that get a line each
+_MOST_ALIKE, _MOST_NAMED = 5, 20  # of the targets with no difference: a line each, or just a name
 
 
 def as_text(check: Check, names: tuple[str, str]) -> Iterator[str]:
@@ -19,7 +19,11 @@ def as_text(check: Check, names: tuple[str, str]) -> Iterator[str]:
             yield f"{finding.function}: {_headline(finding)}"
             yield from (f"  {line}" for line in _details(finding, names))
         elif len(alike) <= _MOST_ALIKE:
-            yield f"{finding.function}: {_headline(finding)}. {_bound(finding, check.confidence)}"
+            bound = _bound(finding, check.confidence)
+            yield f"{finding.function}: {_headline(finding)}. {bound}".rstrip()
+    if len(alike) > _MOST_ALIKE:
+        more = f" and {len(alike) - _MOST_NAMED:,} more" if alike[_MOST_NAMED:] else ""
+        yield f"No difference: {', '.join(each.function for each in alike[:_MOST_NAMED])}{more}."
     if len(check.functions) != 1:
         yield summary(check)
     yield from check.notes
@@ -44,6 +48,8 @@ def _headline(finding: Finding) -> str:
         return f"DIFFERENT: {finding.reason}"
     if not finding.same:
         agreed = f" ({finding.passed:,} of {finding.total:,} drawn tests agree)"
+        if finding.passed == finding.total:
+            agreed = f" (rarely: on none of {finding.total:,} drawn tests)"
         return "DIFFERENT" + (agreed if finding.total else "")
     inputs = "1 input" if finding.inputs == 1 else f"{finding.inputs:,} inputs"
     text = f"no difference on {inputs} ({_counts(finding)})"
@@ -66,7 +72,7 @@ def _counts(finding: Finding) -> str:
 
 
 def _bound(finding: Finding, confidence: float) -> str:
-    if finding.agreement_bound is None:
+    if finding.agreement_bound is None or finding.inputs == 1:
         return ""
     return (
         f"With {100 * confidence:g}% confidence, the two agree on at least "

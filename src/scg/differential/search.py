@@ -108,6 +108,7 @@ class _Search:
         self._failures: Counter[str] = Counter()
         self._entered, self._marks = (set[int](), set[int]()), (set[int](), set[int]())
         self._excused: set[int] | None = None  # None until they have been looked for
+        self._answers: set[int] = set()
         self._opaque = ""
         self._found: Pair | None = None
 
@@ -195,6 +196,7 @@ class _Search:
             self._counts[kind] += 1
             if pair.is_compared and new and not pair.differs:
                 self._opaque = self._opaque or old.opaque
+                self._answers.add(hash(old.outcome))
                 for side, run in enumerate((old, new)):
                     self._entered[side].update(run.entered)
                     self._marks[side].update(run.marks if pair.valid == len(old.case) else ())
@@ -237,6 +239,8 @@ class _Search:
                 "what only a new parameter or method leads to has nothing to be compared with",
             )
         answers = Counter(pair.old.outcome for pair in drawn)
+        if self._explorer.is_blind() and len(self._answers) == 1 and compared > 1:
+            obstacle = "every call gave one result, so the types that were guessed may be wrong"
         return Result(
             witness=found and witness(found),
             obstacle=self._pairs.obstacle or obstacle,

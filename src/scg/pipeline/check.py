@@ -186,7 +186,7 @@ def _compare(
 
 def _notes(left_over: int, unused: list[str], tools: list[str]) -> Iterator[str]:
     if left_over:
-        yield f"{left_over:,} more reach the change only by way of these, and have no verdict."
+        yield f"{left_over:,} more reach the change only by way of these. Try one with --function."
     for names, cause in (
         (unused, "nothing public uses them"),
         (tools, "they are no part of a package"),

@@ -9,7 +9,7 @@ import io
 import pathlib
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -122,8 +122,8 @@ class _Reader:
         elif isinstance(parent, ast.Subscript) and parent.value is use:
             key = getattr(parent.slice, "value", None)
             self._guess(("dict", ("like", key), ANY) if isinstance(key, str) else _LIST)
-        elif isinstance(parent, ast.Subscript) and type(table := self._value(parent.value)) is dict:
-            self._like(sorted(table, key=repr)[:30])
+        elif isinstance(parent, ast.Subscript):
+            self._like(self._keys(parent.value))
         elif isinstance(parent, ast.BinOp):
             other = parent.right if parent.left is use else parent.left
             fractional = type(getattr(other, "value", None)) is float
@@ -141,6 +141,10 @@ class _Reader:
             is_table = is_membership and isinstance(other, tuple | list | set | frozenset | dict)
             self._like(sorted(other, key=repr)[:30] if is_table else [other])
 
+    def _keys(self, node: ast.expr) -> list[Any]:
+        table = self._value(node)
+        return sorted(table, key=repr)[:30] if isinstance(table, Mapping) else []
+
     def _like(self, values: list[Any]) -> None:
         scalars = (int, float, str, bytes, type(None))
         self.found += (("like", value) for value in values if type(value) in scalars)
@@ -152,6 +156,12 @@ class _Reader:
             for cls in classes if isinstance(classes, tuple) else [classes]:
                 if cls is not _UNKNOWN:
                     self.found.append(stated_types.hint_of(cls, self.scope))
+        elif (
+            called == "get"
+            and place == 0
+            and (keys := self._keys(getattr(call.func, "value", call)))
+        ):
+            self._like(keys)
         elif called in ("map", "filter", "filterfalse", "takewhile", "dropwhile", "reduce"):
             self._guess(_ITERABLE if place else ("callable", 2 if called == "reduce" else 1))
         elif not self._followed(call, place) and called in _BY_CALL:
