@@ -17,7 +17,7 @@ from changes import functions, mutants, pip
 import scg
 from scg.records import WEAK
 
-PACKAGES = {"humanize": "4.17.0", "validators": "0.36.0", "isodate": "0.7.2", "packaging": "26.4"}
+PACKAGES = {"humanize": "4.17.0", "validators": "0.36.0", "isodate": "0.7.2", "packaging": "24.2"}
 
 
 def measure(folder, scratch, args):
