@@ -98,3 +98,16 @@ def test_arguments_stay_like_the_tests():
     assert all(1 <= n <= 30 for s in made for n in s[1]) and all(0.5 <= s[2] <= 2.5 for s in made)
     assert len({repr(s) for s in made}) > 40
     assert likeness.mended(case(name="m:g")) == ()
+
+
+@pytest.mark.slow
+def test_objects_keep_their_identity_from_call_to_call(judge):
+    code = "class Node:\n    def __init__(self, n):\n        self.n = n\n"
+    code += "def rank(node, nodes):\n    return {}\n"
+    tests = "a, b, c = Node(1), Node(9), Node(5)\nassert rank(b, [a, b]) == 1\n"
+    tests += "assert rank(a, [a, c, b]) == 0\n"
+    after = code.format("[each is node for each in nodes].index(True)")
+    row = {"task_id": "e", "instruction": "Rank.", "before": "", "after": after, "tests": tests}
+    programs = code.format("nodes.index(node)"), code.format("int(node.n == 9)")
+    results = judge(row, "e", *programs, suite="fuzzed", tests=90).results
+    assert [(r.status, r.given_passed) for r in results] == [("pass", 1), ("wrong_answer", 1)]

@@ -7,7 +7,7 @@ from scg.cases import calls, hints, library
 from scg.cases.catalogue import Catalogue
 from scg.cases.hints import COLLECTIONS, NONE, WRAPPERS, Option, fits
 from scg.cases.members import ANY, Hint, Member, Parameter
-from scg.cases.parts import parts, replaced, scalars
+from scg.cases.parts import replaced, scalars
 from scg.cases.scalars import Scalars, Vocabulary, as_bytes, as_text
 from scg.inputs.library import library_value
 from scg.inputs.mutation import edited
@@ -54,8 +54,7 @@ class Domain:
     def observe(self, value: Any, *, is_valid: bool) -> None:
         """Learn from an example. If the code accepted it, its type is no longer a guess."""
         known = self.option_for(value)
-        stands_alone = not any(calls.is_result(part) for _, part in parts(value))
-        if stands_alone and len(self.seen) < _MOST_SEEN and (is_valid or known):
+        if len(self.seen) < _MOST_SEEN and (is_valid or known):
             self.seen.append(value)
         if is_valid and (known is None or known.family is not None):
             for option in hints.options(hints.like(value))[:1]:
@@ -110,11 +109,12 @@ class Arguments:
                 self._meet(value)
 
     def _meet(self, value: Any) -> None:
+        if calls.holds_result(value):
+            return
         if type(value) in (list, tuple, dict, set):
             self._leaves += [len(value), *listed(value)[:12]]
-        if not calls.is_result(value):
-            self._peers.append(value)
-            self._leaves.append(value)
+        self._peers.append(value)
+        self._leaves.append(value)
 
     def new(self, member: Member, depth: int = 0, optional: float | None = None) -> State:
         """`optional` is the chance that an optional parameter is given."""

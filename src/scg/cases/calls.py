@@ -110,7 +110,7 @@ def needs(step: Object) -> Iterator[int]:
 
 def inside(value: Any, is_wanted: Callable[[Any], bool]) -> Iterator[Object]:
     """The outermost such objects in a collection, and in the arguments of its calls."""
-    for item in value.values() if type(value) is dict else value:
+    for item in (*value, *value.values()) if type(value) is dict else value:
         if type(item) in _HOLDERS:
             yield from inside(item, is_wanted)
         elif type(item) is Object and is_wanted(item):
@@ -119,10 +119,20 @@ def inside(value: Any, is_wanted: Callable[[Any], bool]) -> Iterator[Object]:
             yield from inside(item.state, is_wanted)
 
 
+def holds_result(value: Any) -> bool:
+    """If so, it has a meaning only at its own place in its own case."""
+    return any(True for _ in inside([value], is_result))
+
+
+def inlined(value: Any, case: Case) -> Any:
+    """With the call that made it in place of each result."""
+    return with_results(value, lambda position: inlined(case[position], case))
+
+
 def with_results(value: Any, new: Callable[[int], Any]) -> Any:
     """A copy, in which `new(position)` stands for each result."""
     if type(value) is dict:
-        return {key: with_results(item, new) for key, item in value.items()}
+        return {with_results(k, new): with_results(v, new) for k, v in value.items()}
     if type(value) in _HOLDERS:
         return type(value)(with_results(item, new) for item in value)
     if is_call(value):

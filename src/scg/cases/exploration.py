@@ -74,7 +74,8 @@ class Explorer:
         for run in runs:
             sequences.learn(run)
             for path, domain, value in sequences.given(run.case) if run.finished else ():
-                domain.observe(value, is_valid=run.notes[path[0]][0] == RETURNED)
+                is_valid = run.notes[path[0]][0] == RETURNED
+                domain.observe(calls.inlined(value, run.case), is_valid=is_valid)
         cases = [run.case for run in runs if sequences.uses_target(run.case)]
         made = [run.case for run in runs if sequences.makes_receiver(run.case[0])]
         cases += map(sequences.continued, _spread(made, _FIRST_CASES))
@@ -138,7 +139,7 @@ class Explorer:
             return self.sequences.changed(case)
         path, domain, _ = rng.pick(given)
         donors = [v for _, d, v in self.sequences.given(rng.pick(self._pool).case) if d is domain]
-        donors = [value for value in donors if not calls.is_result(value)]
+        donors = [value for value in donors if not calls.holds_result(value)]
         spliced: Case = replaced(case, path, rng.pick(donors)) if donors else case
         return spliced
 

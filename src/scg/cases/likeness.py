@@ -96,7 +96,7 @@ class Likeness:
         self._endings: set[tuple[Use, str]] = set()
         for run in runs:
             for step, (how, _) in zip(run.case, run.notes, strict=False):
-                self._learn(_inlined(step, run.case), is_accepted=how == RETURNED)
+                self._learn(calls.inlined(step, run.case), is_accepted=how == RETURNED)
             self._endings.update(_endings(run) if run.finished else ())
         self._examples = dict(self._examples)
 
@@ -229,11 +229,6 @@ def _field(shape: Shape, key: Any) -> Slot:
     if shape.fields is not None:
         return shape.fields[key]
     return observe([each[key] for each in shape.seen if key in each], nested=True) or shape.items
-
-
-def _inlined(value: Any, case: Case) -> Any:
-    """With the call that made it in place of each result."""
-    return calls.with_results(value, lambda position: _inlined(case[position], case))
 
 
 def _number(value: Any, seen: list[Any], rng: Rng) -> Any:
