@@ -3,6 +3,8 @@
 import pytest
 
 from scg.cases import calls
+from scg.cases.differences import ANYTHING
+from scg.cases.expectations import Expectations
 from scg.cases.inside.running import RESULT
 from scg.cases.likeness import Likeness
 from scg.cases.live import RETURNED, Run
@@ -111,3 +113,11 @@ def test_objects_keep_their_identity_from_call_to_call(judge):
     programs = code.format("nodes.index(node)"), code.format("int(node.n == 9)")
     results = judge(row, "e", *programs, suite="fuzzed", tests=90).results
     assert [(r.status, r.given_passed) for r in results] == [("pass", 1), ("wrong_answer", 1)]
+
+
+def test_wording_that_only_the_reference_has_is_free():
+    reference = "def f(n): return 'that is too many' if n else 'none at all'"
+    expectations = Expectations("Say 'none at all' for 0.", "", "f", reference)
+    said = [encode({(0, RESULT): text}) for text in ("that is too many", "none at all")]
+    expected = [expectations.of((calls.call("m:f"),), line)[0, RESULT] for line in said]
+    assert expected == [ANYTHING, "none at all"]

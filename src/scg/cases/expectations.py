@@ -14,6 +14,7 @@ from scg.values.encoding import decode
 from scg.values.objects import ITERATOR, OPAQUE, Object
 
 Outcome = dict[tuple[int, Any], Any]
+_PHRASE = re.compile(r"[A-Za-z]{2,}(?: [A-Za-z]{2,}){2,}")  # of a message, whose words are free
 _ID = re.compile(r"\d{14}")  # of an object, in its `repr`
 
 
@@ -24,7 +25,10 @@ class Expectations:
     counts if the prompt names it.
     """
 
-    def __init__(self, prompt: str, tests: str, written: str) -> None:
+    def __init__(self, prompt: str, tests: str, written: str, reference: str) -> None:
+        constants = (getattr(n, "value", None) for n in ast.walk(parse(reference) or ast.Pass()))
+        phrases = {p for c in constants if type(c) is str for p in _PHRASE.findall(c)}
+        self._unsaid = [phrase for phrase in phrases if phrase not in prompt + tests]
         self._written = written
         self._named = set(re.findall(r"\w+", prompt))
         self._has_tests = bool(tests)
@@ -83,12 +87,14 @@ class Expectations:
 
     def _settled(self, value: Any) -> Any:
         cls, kind = type(value), kind_of(value)
+        if cls is str and any(phrase in value for phrase in self._unsaid):
+            return ANYTHING
         if cls is list or cls is tuple:
             return cls(map(self._settled, value))
         if cls is dict:
-            return {self._settled(key): self._settled(item) for key, item in value.items()}
+            return {self._key(key): self._settled(item) for key, item in value.items()}
         if cls is set or cls is frozenset:
-            return cls(map(self._settled, value))
+            return cls(map(self._key, value))
         if kind == RAISES:
             return Object(RAISES, tuple(name for name in value.state if name in self._named)[:1])
         if kind == INSTANCE:
@@ -104,6 +110,10 @@ class Expectations:
         if kind in (ITERATOR, "scg.key"):
             return Object(kind, self._settled(value.state))
         return ANYTHING if kind in (OPAQUE, CALLABLE) else value
+
+    def _key(self, value: Any) -> Any:
+        """Two keys must not become one."""
+        return value if type(value) is str else self._settled(value)
 
     def _shows(self, owner: str, view: str) -> bool:
         attribute, function = view.partition("{0}.")[2], view.partition("(")[0]

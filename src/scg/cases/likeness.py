@@ -136,7 +136,12 @@ class Likeness:
         kept = enforce(examples.rules(keys), values, self._rng) if examples.accepted else None
         receiver = {RECEIVER: step.state[RECEIVER]} if RECEIVER in step.state else {}
         state = dict(zip(keys, kept or values, strict=True))
-        if kept is None or not examples.keeps_order(receiver | state):
+        # A rule makes a list longer by repeating its items, which may have to differ.
+        is_padded = any(
+            type(new) is list and len(new) > len(old) and _are_distinct(examples.slots[key][0].seen)
+            for key, old, new in zip(keys, values, state.values(), strict=True)
+        )
+        if kept is None or is_padded or not examples.keeps_order(receiver | state):
             state = self._rng.pick(examples.accepted or examples.refused)
         return Object(step.kind, receiver | state)
 
@@ -190,9 +195,14 @@ class Likeness:
             pairs = zip(keys, value.values(), strict=True)
             return {key: self._value(item, _field(shape, key), case) for key, item in pairs}
         items = [self._value(item, shape.items, case) for item in listed(value)]
-        if all(len(set(map(spelling, each))) == len(each) for each in shape.seen):
+        if _are_distinct(shape.seen):
             items = list({spelling(item): item for item in items}.values())
         return cls(items) if len(items) >= min(sizes) else rng.pick(shape.seen)
+
+
+def _are_distinct(seen: list[Any]) -> bool:
+    collections = (each for each in seen if type(each) in (list, tuple, set, frozenset))
+    return all(len(set(map(spelling, each))) == len(each) for each in collections)
 
 
 def _usual(values: list[Any]) -> list[Any]:
@@ -249,7 +259,9 @@ def _number(value: Any, seen: list[Any], rng: Rng) -> Any:
 def _text(seen: tuple[str, ...], rng: Rng) -> str:
     """One of them, in which words and numbers give way to others that stood in a like place."""
     tokens = TOKEN.findall(rng.pick(seen))
-    for _ in range(rng.pick((0, 1, 1, 2, 3)) if tokens else 0):
+    words = [token for token in tokens if token.isalnum()]
+    is_board = "\n" in tokens and len(set(words)) <= _MOST_PIECES < len(words) / 2
+    for _ in range(rng.pick((0, 1, 1, 2, 3)) if tokens and not is_board else 0):
         at = rng.below(len(tokens))
         tokens[at] = rng.pick(_by_place(seen).get(_place(tokens, at)) or [tokens[at]])
     return "".join(tokens)

@@ -64,7 +64,9 @@ class _Fuzzer:
         if failure := self._code.imports().failures.get(target.module):
             raise unusable("the reference does not load", outcomes.RAISED + encode(failure))
         self._recorded, tests = target.recorded(job.given, self._code), target.problem.test_program
-        self._expectations = Expectations(target.task.prompt, tests, target.problem.entry_point)
+        self._expectations = Expectations(
+            target.task.prompt, tests, target.problem.entry_point, reference
+        )
         self._seed = Rng(job.settings.seed, target.problem.task_id).below(2**31)
         self._likeness: Likeness | None = None
         if tests:
