@@ -73,6 +73,12 @@ def test_the_readme_lists_every_page():
     assert {ROOT / link.partition("#")[0] for link in links(PAGES[0])} >= set(PAGES[1:])
 
 
+def test_the_manual_is_short():
+    """Words as `wc -w` counts them. The command reference is generated, and does not count."""
+    counts = {page.name: len(read(page).split()) for page in PAGES if page.name != "cli.md"}
+    assert sum(counts.values()) <= 24_000, counts
+
+
 def test_pages_that_the_source_names_exist():
     files = [path for folder in ("src", "benchmarks") for path in (ROOT / folder).rglob("*.py")]
     named = {name for path in files for name in re.findall(r"\bdocs/\w+\.md", read(path))}

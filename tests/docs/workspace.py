@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 from scg.datasets.problems import read_problems
@@ -44,8 +45,20 @@ def _claim(prompt: str) -> str:
     return " == ".join(re.search(r">>> (.*)\s+(.*)", prompt).groups())
 
 
+def _repository(folder: Path) -> None:
+    git = ["git", "-C", folder, "-c", "user.name=scg", "-c", "user.email=scg@example.com"]
+    (folder / "shop").mkdir(parents=True)
+    (folder / "shop" / "__init__.py").touch()
+    commits = {"Add the fee": "2 * n", "Cap the fee at 50, whatever the amount": "min(2 * n, 50)"}
+    for message, result in commits.items():
+        (folder / "shop" / "fees.py").write_text(f"def fee(n: int):\n    return {result}\n")
+        for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", message]):
+            subprocess.run([*git, *step], check=True, capture_output=True)
+
+
 def fill(folder: Path) -> None:
     shutil.copytree(_FIXTURES, folder, dirs_exist_ok=True)
+    _repository(folder / "my_repo")
     prompts = {p.entry_point: p.task.prompt for p in read_problems(folder / "my_package").problems}
     problems = [
         {"task_id": n, "prompt": p, "canonical_solution": _RIGHT[n], "test": f"assert {_claim(p)}"}

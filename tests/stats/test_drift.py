@@ -1,4 +1,4 @@
-"""The steps of the proofs in docs/drift.md, and quick forms of benchmarks/drift.py."""
+"""The steps of the proofs in docs/guarantee.md, and quick forms of benchmarks/drift.py."""
 
 import itertools
 import math

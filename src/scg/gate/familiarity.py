@@ -1,4 +1,4 @@
-"""How much a prompt's words are like the calibration prompts'. docs/drift.md has the test.
+"""How much a prompt's words are like the calibration prompts'. docs/guarantee.md has the test.
 
 Gates store the outcome of this measure, so it must not change.
 """

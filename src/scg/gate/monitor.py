@@ -45,7 +45,7 @@ class Monitor:
     """Watches a gate's scores and prompts for drift, and the feedback on answers for risk.
 
     Each test ever raises a false alarm with probability at most `false_alarm` (the log's own, or
-    0.01), under the assumptions in docs/drift.md. With a `log`, alarms survive a restart.
+    0.01), under the assumptions in docs/guarantee.md. With a `log`, alarms survive a restart.
     `log_text` keeps prompts and code in it. `seed` fixes a new log's tie-breaks. Threads may share
     a monitor.
     """

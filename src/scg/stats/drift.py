@@ -1,4 +1,4 @@
-"""Two tests that may be looked at after every observation. docs/drift.md has the proofs.
+"""Two tests that may be looked at after every observation. docs/guarantee.md has the proofs.
 
 Decision logs hold the state of these bets, so a change to them needs a new format of the log.
 """
