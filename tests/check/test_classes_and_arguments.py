@@ -74,6 +74,11 @@ def test_a_difference_is_told_of_the_method_that_has_it(edited):
             "[func(*a)] * n",
         ),
         ("def f(s: str): return s.count('-') == 5 and s.split('-')[4]", "[4]", "[3]"),
+        (
+            "def f(n: int):\n    g = lambda: n\n    g.info = lambda: n + 1\n    return g",
+            "+ 1",
+            "+ 2",
+        ),
         ("def f(thing): return str(thing)", "str(", "repr("),
         ("def f(n: int):\n    def add(m): return n + m\n    return add", "n + m", "n - m"),
         ("async def f(n: int):\n    for i in range(n): yield i", "yield i", "yield i % 4"),

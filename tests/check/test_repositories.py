@@ -191,7 +191,9 @@ def test_an_accepted_change_passes_and_a_further_one_does_not(repository, tree, 
 
 def test_unchanged_targets_come_from_the_cache(repository, tree):
     def cached():
-        found = scg.check(repository, git="HEAD", tests=10, workers=1).functions
+        # Ours has an editable install, whose files other tests may touch.
+        python = sys.base_prefix
+        found = scg.check(repository, git="HEAD", tests=10, workers=1, python=python).functions
         return {finding.function: finding.cached for finding in found}
 
     assert cached() == {"shop.cart:label": False}

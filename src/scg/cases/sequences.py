@@ -58,7 +58,7 @@ class Sequences:
 
     def _is_owner(self, name: str) -> bool:
         """Whether it is the target's class by another name, or a subclass."""
-        if not self.has_receiver or name in (FUNCTION, DECORATOR):
+        if not self.has_receiver or name.startswith((FUNCTION, DECORATOR)):
             return False
         found, makers = (
             self._catalogue.member(name),
@@ -101,8 +101,11 @@ class Sequences:
                         yield (*path, key), domain, part.state[key]
 
     def _members(self, owner: str) -> tuple[Member, ...]:
-        if owner in ("", FUNCTION, DECORATOR):
-            return {FUNCTION: (_ANY_CALL,), DECORATOR: (_DECORATING,)}.get(owner, ())
+        if owner.startswith(FUNCTION):  # such as a cached function, with its `cache_info`
+            attached = (f"{FUNCTION}:{FUNCTION}.{name}" for name in owner.split()[1:])
+            return _ANY_CALL, *(Member(name, "method", name, ()) for name in attached)
+        if owner in ("", DECORATOR):
+            return (_DECORATING,) if owner else ()
         return self._catalogue.class_named(owner).members
 
     def new(self) -> Case:
@@ -117,7 +120,9 @@ class Sequences:
             return self.continued((calls.call(maker.name if maker else target.owner, state),))
         for _ in range(rng.pick((0, 0, 1, 2, 4))):
             # A decorator is used by calling it, and then what it gives.
-            is_function = self._classes.get(_origin(case, case[-1])) in (FUNCTION, DECORATOR)
+            is_function = self._classes.get(_origin(case, case[-1]), "").startswith(
+                (FUNCTION, DECORATOR)
+            )
             receivers = [0, *(at for step in case[-1:] for at in calls.needs(step))]
             case = self._with_call(
                 case, len(case), len(case) - 1 if is_function else max(receivers)

@@ -48,7 +48,8 @@ OUT_OF_STEPS, BREAKS_CONTRACT = b'!W"did not finish"', b'!I"breaks the contract"
 SKIPPED = b'!N"was not run"'
 TOO_LARGE = b'!B"has a result that is too large"'
 
-FUNCTION, DECORATOR = "()", "(f)"  # in place of the name of a result's class
+# In place of the name of a result's class. After the first come the functions attached to it.
+FUNCTION, DECORATOR = "()", "(f)"
 
 TRACER = Tracer(vars(builtins))
 MARKS: list[Mark] = []
@@ -384,7 +385,10 @@ def _class_name(value: Any) -> str:
     takes_function = (
         code and code.co_argcount == 1 and _FUNCTION_NAME.fullmatch(code.co_varnames[0])
     )
-    return DECORATOR if takes_function else FUNCTION
+    attached = (
+        name for name, each in getattr(value, "__dict__", {}).items() if inspect.isroutine(each)
+    )
+    return DECORATOR if takes_function else " ".join([FUNCTION, *filter(names.is_public, attached)])
 
 
 @cache
