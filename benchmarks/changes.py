@@ -321,6 +321,11 @@ def faults(bench, args):
         with fault.applied() as new:
             return bench.check(fault.project, new, *flags)
 
+    def seeded(name, fault):
+        """As a user would: only where the plain command found nothing."""
+        plain = bench.result(f"scg {name}", scg, fault)
+        return plain if plain["verdict"] == "different" else scg(fault, "--from-tests", fault.tests)
+
     def own_tests(_, fault):
         known = bench.result(f"{fault.project.name} failures", failing_tests, fault.project, fault)
         with fault.applied() as new:
@@ -338,7 +343,7 @@ def faults(bench, args):
 
     tools = {
         "scg": lambda _, fault: scg(fault),
-        "from-tests": lambda _, fault: scg(fault, "--from-tests", fault.tests),
+        "from-tests": seeded,
         "own-tests": own_tests,
         "crosshair": peer,
     }
