@@ -8,10 +8,11 @@ from functools import partial
 from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 
 import scg
 from scg.execution import languages, startup
-from scg.execution.sandbox import backends
+from scg.execution.sandbox import interpreter
 from scg.fuzzing.suite import FuzzSettings
 from scg.pipeline import nodes
 from scg.records import Module, Task
@@ -56,7 +57,8 @@ def install(tmp_path_factory, monkeypatch):
             text = f"Name: {name}\nVersion: {version}\n" + needs * (name == "plot_kit")
             (about / "METADATA").write_text(text)
         monkeypatch.syspath_prepend(folder)
-        monkeypatch.setattr(backends, "package_folders", lambda: [str(folder)])
+        found = replace(interpreter.inspect(None), packages=(str(folder),))
+        monkeypatch.setattr(nodes, "inspect", lambda _: found)
 
     return lambda **versions: partial(packages, **versions)
 
@@ -98,8 +100,9 @@ def test_packages_that_the_code_does_not_use_may_differ(on_node, install):
 
 
 def test_python_must_be_the_same(on_node, monkeypatch):
+    other = replace(interpreter.inspect(None), release=(3, 99, 0))
     with pytest.raises(scg.EnvironmentFault, match=r"Python is CPython 3\.99\.0 on"):
-        on_node((), lambda: monkeypatch.setattr("platform.python_version", lambda: "3.99.0"))
+        on_node((), lambda: monkeypatch.setattr(nodes, "inspect", lambda _: other))
 
 
 def test_only_the_toolchain_of_the_task_must_be_the_same(on_node, monkeypatch):
