@@ -1,4 +1,17 @@
-"""APPS, as Hugging Face rows and as the original folders: scripts, functions and methods."""
+"""APPS, as Hugging Face rows and as the original folders: scripts, functions and methods.
+
+A folder has question.txt, solutions.json and input_output.json. Call-based rows have flaws:
+
+- Each output, or an argument, is in a list of its own: the list is taken off.
+- JSON lost tuples and integer keys: tuples equal lists; keys that are all digits become integers.
+- A string kept its quotes, or a table gained two empty rows: the input is mended; its stored output
+  is void, and the reference gives the result.
+- The only test is the first example, after a solution changed it: the example is used.
+- A solution has a margin or escaped quotes, or has or lacks the class: it is mended.
+- A solution no longer runs, or fails the tests: the next is taken.
+- Solutions disagree on the given tests, or a method's statement accepts any of several answers:
+  skipped as "several right answers", unless the row has a `checker`.
+"""
 
 import ast
 import re

@@ -1,4 +1,17 @@
-"""Mercury's problems, and its result files as samples."""
+"""Mercury's problems, and its result files as samples.
+
+The fields of a row are used so:
+
+- `slug_name`: the task's id.
+- `pretty_content`, `prompt`: the prompt; HTML becomes text.
+- `solutions`: the references.
+- `test_cases`: the given tests; if it is `None`, the statement's examples.
+- `convert_offline`: makes the arguments of each test and of each generated input.
+- `evaluate_offline`: the `checker`, on given and fuzzed tests alike.
+- `generator_code`: the `generator`; without one, the built-in fuzzer is used.
+
+`lctk` need not be installed: `scg` supplies its functions for lists and trees.
+"""
 
 import ast
 from collections.abc import Iterator

@@ -1,4 +1,9 @@
-"""`--engine atheris`: libFuzzer explores the reference in the sandbox, and its finds are kept."""
+"""`--engine atheris`: libFuzzer explores the reference in the sandbox, and its finds are kept.
+
+libFuzzer makes four runs for each place in the pool. The pool is its corpus, then other distinct
+inputs that it tried. After a crash or a hang in C it goes on from its corpus with a new seed, four
+times at most.
+"""
 
 import pickle
 from importlib.util import find_spec

@@ -2,6 +2,10 @@
 
 Starting such a program is costly, so it runs three times: on the problem's tests and a first batch
 of inputs, on a batch made from those that it took, and on all of them again in reverse.
+
+An input is dropped if the reference fails on it, takes over 0.2 s, gives another result on a second
+run, or gives a null or a NaN that no test shows. A C++ reference is built with checks, so an index
+out of bounds or a signed overflow drops the input too.
 """
 
 import math

@@ -1,4 +1,20 @@
-"""Inputs from a problem's own `generator`, and whether a generator is sound."""
+"""Inputs from a problem's own `generator`, and whether a generator is sound.
+
+The function used is `generator`, else `TestOneInput`, else the one passed to `atheris.Setup`, else
+the last with one parameter. What it is given follows from the parameter's annotation, a `Consume`
+call on it, or its name (`rng`, `data`, `fdp`). Failing those, it gets bytes if the source is an
+Atheris harness, and a `Random` if not.
+
+If every value that it returns is a tuple that fits the parameters, the values are tuples of
+arguments. If any is not, every value is the lone argument, so tuples of varying length stay whole.
+
+A seed is passed over if the generator raises, or takes over 200,000 loop rounds and calls. The
+problem is skipped, with the commonest error, if the generator does not load, gives an input for
+under 2% of the first 200 seeds, or keeps breaking the time or memory limit.
+
+A model's generator is sound if it runs on 90 of 100 seeds and gives 10 distinct inputs, of at most
+20,000 bytes on average. The contract must accept, and the references agree on, 90% of them.
+"""
 
 import ast
 import re

@@ -1,4 +1,15 @@
-"""A suite that was made from a Python reference, for a task in another language."""
+"""A suite that was made from a Python reference, for a task in another language.
+
+A test is left out if a type of the task's signature does not hold one of its values:
+
+- `int`, `long`, `unsigned`, ...: an integer beyond its range; a fraction.
+- `float`: an argument that it would round.
+- a string: in C++, anything but ASCII; in Java and JavaScript, a character above U+FFFF.
+- any type but a Java object or an optional: None.
+- a list, a set, a map: another of the three; a tuple is a list.
+- none declared: an integer from 2**53 in JavaScript, or from 2**63 elsewhere; bytes, complex
+  numbers and objects; a set in Perl.
+"""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,10 @@
-"""The decision log: one SQLite file, for one gate, written by one process at a time."""
+"""The decision log: one SQLite file, for one gate, written by one process at a time.
+
+A decision and the tests' state are stored in one transaction, and tie-breaks come from a stored
+seed and the count, so no draw is made twice after a restart. A log keeps the rate of false alarms
+that it began with. The check for damage is SQLite's `quick_check`, which finds broken pages but not
+a changed value.
+"""
 
 import errno
 import hashlib

@@ -1,4 +1,9 @@
-"""What the HTTP back ends share: retries, settings that a server refuses, and keeping keys out."""
+"""What the HTTP back ends share: retries, settings that a server refuses, and keeping keys out.
+
+A 429 gets 8 attempts over about a minute, and `Retry-After` holds back every request. A 5xx, a
+dropped connection or a malformed answer gets 5, and a time-out 3. A wait of over 2 minutes stops
+the run.
+"""
 
 import email.utils
 import math

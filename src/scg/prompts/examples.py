@@ -1,4 +1,8 @@
-"""The examples in a prompt. A missed example costs little and a misread one misleads a score."""
+"""The examples in a prompt. A missed example costs little and a misread one misleads a score.
+
+Reading takes time about in proportion to the length. The known exceptions are an f-string with
+thousands of fields on Python 3.11, and a prompt with thousands of definitions.
+"""
 
 import ast
 import re

@@ -1,6 +1,9 @@
 """Two tests that may be looked at after every observation. docs/guarantee.md has the proofs.
 
 Decision logs hold the state of these bets, so a change to them needs a new format of the log.
+
+A single bet from the start would have lost nearly all its money by the time of a late change. Exact
+ranks need every score: 8 bytes for each distinct prompt.
 """
 
 import hashlib

@@ -1,4 +1,10 @@
-"""What the searches share: a budget of model calls, and programs with their results on tests."""
+"""What the searches share: a budget of model calls, and programs with their results on tests.
+
+In any language a model's test is written as a Python assert; a script's calls `run(text)`.
+
+A test is dropped if it does not parse, claims no single result, uses unknown names, or hangs: its
+values take too long to work out, or some program runs out of time or memory on it and none returns.
+"""
 
 import re
 from collections.abc import Sequence

@@ -2,6 +2,15 @@
 
 The choice does not depend on the replies' order, except that a tie goes to the earliest. So
 choosing again among replies that were already chosen among changes nothing.
+
+Consensus keeps the programs that pass the most examples. Among them it takes the one whose results
+most often equal those of the others kept, on the inputs that `agreement` uses; a crash agrees with
+nothing. A tie is broken by the remaining programs, then by fewest crashes, and then goes to the
+earliest. A program gets one time-out, after which its tests count as failed. Scripts that all fail
+an example are not compared further.
+
+CodeT asks for five tests a call, without showing any program. Programs that pass the same tests
+form a group, which scores sqrt(programs) * tests. It does not run the prompt's examples.
 """
 
 from collections import Counter

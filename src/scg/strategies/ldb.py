@@ -1,4 +1,9 @@
-"""LDB (arXiv 2402.16906): the model judges a failing run block by block, and then writes again."""
+"""LDB (arXiv 2402.16906): the model judges a failing run block by block, and then writes again.
+
+While an example fails, a round costs two calls. A loop is cut to its first two and last two rounds,
+the whole trace to its first and last ten steps, and a run is stopped after 5,000 blocks. Generators
+are not traced.
+"""
 
 from contextlib import suppress
 

@@ -1,4 +1,16 @@
-"""Scattered Forest Search (arXiv 2411.05010): a tree search over programs, rewarded by tests."""
+"""Scattered Forest Search (arXiv 2411.05010): a tree search over programs, rewarded by tests.
+
+It stops when a program passes every test, or the budget is spent.
+
+- forest: n roots: the plain message, and others that each add a line on style.
+- reward: the prompt's examples and one call's model-written tests; an example outweighs all of
+  those.
+- scatter: one call gives three directions for a node; each then costs one call.
+- tree policy: UCT on the best reward below a node, with constant 0.5, down to a node with a
+  direction left.
+- scout: whether each direction helped is listed in every later call for directions; unlike in the
+  paper, no call is spent on summing up.
+"""
 
 import math
 import re

@@ -1,4 +1,9 @@
-"""One call on a node of a cluster, and how its result or its error travels back."""
+"""One call on a node of a cluster, and how its result or its error travels back.
+
+Results are cached as if the caller had made them, so a node must match it in scg's files, Python,
+the sandbox, the toolchain and the packages that the call imports. The C library and the processor's
+model are not compared, nor is a package that is imported by a computed name.
+"""
 
 import pickle
 import time

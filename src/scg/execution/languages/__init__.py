@@ -2,6 +2,25 @@
 
 A harness is the program that calls a candidate. It writes lines to descriptor 4: "+" before any
 of the candidate's code has run, "." once that is loaded, and then a line for each test.
+
+To add one (`perl/` is the smallest), write its harness and a `find()` that returns its `Language`;
+`wire.py` gives the notations. With two files in tests/execution/languages/programs/, the
+conformance suite covers it.
+
+Results come back so:
+
+- a sequence, array, pair or tuple: a list; a tuple inside a set or a key.
+- a set, a map or a JavaScript object: a set or a dict; the keys of objects and of Perl's hashes are
+  strings.
+- `void`, `undefined`, `undef`, an empty optional: `None`.
+- a single-precision `float`: the shortest decimal that is the same `float`.
+- a whole number in JavaScript or Perl: an `int` (in Perl, a float from 2**53 stays a float).
+- any other Perl scalar: a number if it was made as one, or else a string; from 5.36, a boolean is 1
+  or 0.
+- anything else: a value that equals nothing.
+
+Builds are kept in the cache: `kits/` has harnesses and precompiled headers (60 to 100 MB for each
+of up to four C++ headers), and `builds/` about 512 MB of compiled programs.
 """
 
 from functools import cache

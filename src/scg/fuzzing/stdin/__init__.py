@@ -1,4 +1,14 @@
-"""The source of a script's input texts. Its references are the judges of which are valid."""
+"""The source of a script's input texts. Its references are the judges of which are valid.
+
+A search finds the simplest layouts that explain the given tests; where several fit, the one that
+the reference reads to the end wins. A rule is kept if it holds in every given test, and the tests
+are too many for chance or the statement speaks of it. Inputs are drawn afresh or as changes to
+valid ones, and those with a rare path or output become parents.
+
+The first reference that passes the given tests is used, or a quicker one. Up to two more must print
+the same, or the input is dropped. So is one that makes a reference raise, run long, or print what
+no given test does: nothing, `None`, or a negative number.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,15 @@
-"""`--export evalplus`: a data set file that EvalPlus loads in place of HumanEval+ or MBPP+."""
+"""`--export evalplus`: a data set file that EvalPlus loads in place of HumanEval+ or MBPP+.
+
+Left out, and why:
+
+- an input with tuples, sets, bytes, objects, or keys that are not text: JSON would change it.
+- a test that expects an exception, NaN, an iterator or an object of the program's own: EvalPlus
+  pickles results and compares with `==`.
+- a problem that loses over half its tests in those ways: the rest would be a weak suite.
+- a problem with a `checker`, a `compare` other than `exact`, or an order that comes from a set:
+  EvalPlus has no such setting.
+- a problem whose reference imports neighbouring files: EvalPlus runs one text.
+"""
 
 import json
 import shlex

@@ -1,4 +1,8 @@
-"""Java, with a JDK. The compiler stays warm in a sandbox of its own, and never runs a program."""
+"""Java, with a JDK. The compiler stays warm in a sandbox of its own, and never runs a program.
+
+A Java program gets a new JVM for each test if it exits, closes a descriptor, leaves a daemon
+thread, or names something that outlives a class loader, such as `setProperty` or `addShutdownHook`.
+"""
 
 import os
 import re
