@@ -42,9 +42,10 @@ class Expectations:
         self._expects_none = not tests or "None" in tests
         # For each attribute, what is called by the tests that read it.
         self._together: dict[str, set[str]] = {}
-        for test in [n for n in nodes if isinstance(n, Function) and n.name[:4] == "test"] or [
-            tree
-        ]:
+        cases: list[ast.AST] = [
+            node for node in nodes if isinstance(node, Function) and node.name.startswith("test")
+        ]
+        for test in cases or [tree]:
             for attribute in _attributes(test):
                 self._together.setdefault(attribute, set()).update(_callees(test))
 

@@ -140,7 +140,8 @@ class Transcript(Recorder):
             self._involved.append(value)
             return calls.result(self._objects[id(value)][1])
         if names.is_own(cls := type(value)) and cls.__init__ is object.__init__:
-            is_plain = cls.__new__ is object.__new__ and not getattr(value, "__dict__", None)
+            makes_its_own = any("__new__" in vars(base) for base in cls.__mro__[:-1])
+            is_plain = not makes_its_own and not getattr(value, "__dict__", None)
             if is_plain and (name := self._name(cls)):
                 return calls.call(name)
         if cls in (list, tuple, set, dict) and len(value) > 60:  # it would be cut short
