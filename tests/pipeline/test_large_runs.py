@@ -6,6 +6,7 @@ import tracemalloc
 import pytest
 
 import scg
+from scg.files import json_reader
 from scg.store import shelf
 from scg.store.shelf import Lazy, Shelf, ShelfMap
 
@@ -15,6 +16,9 @@ PADDING = "# " + "x" * 50_000 + "\n"
 @pytest.fixture
 def on_disk(monkeypatch):
     monkeypatch.setattr(shelf, "_IN_MEMORY", 1)
+    monkeypatch.setattr(
+        json_reader, "_PIECE", 2**16
+    )  # or where a piece ends moves the peak
 
 
 def test_a_shelf_is_the_list_that_was_put_on_it(on_disk):
@@ -38,6 +42,7 @@ def test_a_temporary_folder_that_cannot_be_written_is_named(on_disk, monkeypatch
         Shelf(["a record"])
 
 
+@pytest.mark.slow
 def test_a_run_holds_far_less_than_its_files(on_disk, write_jsonl, tmp_path):
     def run(count):
         """Each task's samples are far apart, and the second is wrong."""

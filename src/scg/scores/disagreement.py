@@ -139,12 +139,12 @@ def _of_calls(
             break
         best, found = tries[at], sides(jury, rows, at)
     target = target_of(msgspec.structs.replace(task, entry_point=table.entry(codes[0])))
-    text, verb = target.show(best), "print" if target.takes_text else "return"
+    text, before = target.show(best), best if watch else None
     said = [
-        _RAISES if _raises(o) else f"{verb} {outcomes.describe(o, best if watch else None)}"
+        _RAISES if _raises(o) else f"{target.result_verb} {outcomes.describe(o, before)}"
         for o, _ in found
     ]
-    return _asked(f"the input {text}" if target.takes_text else f"`{text}`", text, found, said)
+    return _asked(target.input_phrase.format(text), text, found, said)
 
 
 def _size(data: bytes) -> tuple[int, float, bytes]:
@@ -154,8 +154,6 @@ def _size(data: bytes) -> tuple[int, float, bytes]:
 def _shrinker(table: Table, code: str, examples: list[bytes]) -> Callable[[bytes], list[bytes]]:
     """What gives the inputs that are a step smaller, and keep the rules that the prompt implies."""
     target, entry, shown = table.target, table.entry(code), [*map(decode, examples)]
-    if target.takes_text:  # a smaller text would seldom have the right layout
-        return lambda _: []
     stated = shown or table.task.parameters is not None
     try:
         source = target.stub(entry) if stated else target.typed_source(code, entry)

@@ -91,9 +91,8 @@ class Table:
     def emptied(self, code: str) -> list[bytes]:
         """Inputs with an empty argument, which the examples give no reason to think valid."""
         entry, shown = self.entry(code), [test.input for test in self._shown]
-        if not self.target.takes_text:
-            with suppress(Unusable):
-                return self._fitting(v2.emptied(self.task, self.target.stub(entry), entry, shown))
+        with suppress(Unusable):
+            return self._fitting(v2.emptied(self.task, self.target.stub(entry), entry, shown))
         return []
 
     def _fitting(self, made: Iterable[bytes]) -> list[bytes]:

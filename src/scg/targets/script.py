@@ -4,6 +4,7 @@ import ast
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
@@ -28,6 +29,7 @@ class Script(Target):
     input_source = "stdin"
     allows_several = ANY_OUTPUT
     generator_duty = "return the text, not print it"
+    input_phrase, result_verb = "the input {}", "print"
 
     def entry_in(self, code: str) -> str:
         return ""
@@ -109,6 +111,12 @@ class Script(Target):
             (encode((e.call,)), encode(e.expected) if e.expected else outcomes.NOT_RUN)
             for e in examples
         ]
+
+    def stub(self, entry: str) -> str:
+        raise Unusable("a script has no parameters")
+
+    def typed_source(self, code: str, entry: str) -> str:
+        return self.stub(entry)
 
     @property
     def tested_name(self) -> str:

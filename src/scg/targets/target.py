@@ -28,6 +28,7 @@ class Target(ABC):
     shrunk: tuple[Status, ...] = ()  # the failures for which a smaller input is looked for
     allows_several: re.Pattern[str]  # words with which a prompt allows several right answers
     generator_duty: str  # what a generator must do, for one that gave no input
+    input_phrase, result_verb = "`{}`", "return"  # as in "For `f(1)`, should it return 2?"
 
     def __init__(self, problem: Problem, original: "Target | None" = None) -> None:
         self.problem, self.task = problem, problem.task
@@ -191,7 +192,10 @@ class Target(ABC):
         return list(cases)
 
     def stub(self, entry: str) -> str:
-        """The prompt's preamble and signature, as a Python program that does nothing."""
+        """The prompt's preamble and signature, as a Python program that does nothing.
+
+        Like `typed_source`, it raises `Unusable` for a kind that has no parameters.
+        """
         return f"{self.task.preamble}\ndef {entry}(*args, **kwargs): pass"
 
     def typed_source(self, code: str, entry: str) -> str:
