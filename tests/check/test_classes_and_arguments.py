@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.slow
+
 STACK = """
     class Stack:
         def __init__(self, limit: int = 3):
@@ -89,7 +91,6 @@ def test_real_arguments(edited, source, before, after):
     assert edited(head + source, before, after)["f"].counterexample
 
 
-@pytest.mark.slow
 def test_a_data_frame(edited):
     pytest.importorskip("pandas")
     source = "import pandas\ndef f(frame: pandas.DataFrame): return frame['price'].max()"

@@ -4,6 +4,8 @@ import pytest
 
 import scg
 
+pytestmark = pytest.mark.slow
+
 MONEY = "from dataclasses import dataclass\n@dataclass\nclass Money:\n    cents: int\n    unit: str"
 
 

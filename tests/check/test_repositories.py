@@ -8,6 +8,8 @@ import pytest
 
 import scg
 
+pytestmark = pytest.mark.slow
+
 SHOP = {
     "src/shop/__init__.py": "from ._prices import net as price\nfrom .cart import Cart",
     "src/shop/_prices.py": """
@@ -267,7 +269,6 @@ EXPORTED = """
     """
 
 
-@pytest.mark.slow
 def test_exported_tests_pass_on_the_old_version_and_fail_on_the_new(folders, cli, tmp_path):
     sides = folders({"m.py": EXPORTED.format(0, "")}, {"m.py": EXPORTED.format(1, "_2")})
     ended = cli("check", *sides, "--export", "pytest", "--tests", 30, "--workers", 1, "--json")

@@ -4,6 +4,8 @@ import pytest
 
 import scg
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("old", "new", "call", "expected", "got"),

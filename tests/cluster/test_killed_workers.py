@@ -9,6 +9,8 @@ import pytest
 import scg
 from scg.workers import Workers
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_run_goes_on_after_a_worker_is_killed(job, machine, eventually, tmp_path, monkeypatch):
     problems, samples = job(10, seconds=0.2)

@@ -63,6 +63,7 @@ def install(tmp_path_factory, monkeypatch):
     return lambda **versions: partial(packages, **versions)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "argument",
     [

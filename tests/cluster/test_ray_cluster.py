@@ -17,6 +17,8 @@ from scg.execution.startup import open_runner
 from scg.values.encoding import encode
 from scg.workers import Workers
 
+pytestmark = pytest.mark.slow
+
 
 def test_two_nodes_give_the_local_result_though_one_is_killed(
     nodes, job, eventually, tmp_path, monkeypatch, capfd

@@ -12,6 +12,8 @@ import pytest
 
 from scg.workers import local_cluster
 
+pytestmark = pytest.mark.slow
+
 LISTENING = "0A"
 
 

@@ -13,6 +13,8 @@ from tests.docs.pages import PAGES, ROOT, blocks
 from tests.docs.reader import Reader
 from tests.models.scripted import ScriptedServer, chat
 
+pytestmark = pytest.mark.slow
+
 README, *MANUAL = PAGES
 
 

@@ -60,6 +60,7 @@ def parse(arguments):
         command.make_context("scg", rest)
 
 
+@pytest.mark.slow
 @each_page
 def test_links_and_anchors_resolve(page):
     for link in links(page):

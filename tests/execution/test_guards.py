@@ -32,6 +32,7 @@ def state(folder):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "attempt",
     [
@@ -137,6 +138,7 @@ def test_scratch_is_usable_and_emptied_between_programs(confined, call):
     assert call(confined, "return os.listdir()") == [b"[]"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "attempt",
     [
@@ -173,6 +175,7 @@ def test_installed_packages_can_be_imported(confined, call):
     assert call(confined, body, seconds=20) == [b"[0,2,4]"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "status"),
     [

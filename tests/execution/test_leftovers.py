@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 PROBLEM = {"task_id": "t", "prompt": "def f():\n", "canonical_solution": "    return 1\n"}
 PROBLEM["test"] = "assert f() == 1"
 

@@ -53,6 +53,7 @@ def warmed(snapshot, module, source=""):
     return in_package(snapshot, module, source).warm(IMPORTS, modules=[module])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["packaging", "bisect", "scg"])  # installed; imported; ours
 def test_each_snapshot_has_its_own_package_and_data(confined, tree, name):
     for side in ("old", "new"):

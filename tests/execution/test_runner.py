@@ -54,6 +54,7 @@ def test_a_program_that_does_not_load_fails_every_input(runner, source, status):
     assert [outcomes.status(line) for line in results.outcomes] == [status] * 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("count", [2, 3, 8])
 def test_results_that_overflow_the_channel_all_arrive(runner, call, count):
     size = child.MOST_RESULT_BYTES // 2 + 1000

@@ -39,6 +39,7 @@ def test_doctor_names_the_sandbox_and_shows_its_controls(cli):
     assert [control["ok"] for control in report["controls"]] == [True] * 8
 
 
+@pytest.mark.slow
 def test_doctor_is_blunt_about_no_sandbox(cli):
     told = cli("doctor", "--sandbox", "none")
     assert told.status == 0 and "NONE" in told.stdout
@@ -85,6 +86,7 @@ def test_namespaces_are_used_where_bubblewrap_fails_too(no_landlock, monkeypatch
     assert open_runner().backend == "namespaces"
 
 
+@pytest.mark.slow
 def test_packages_that_cannot_be_read_give_no_verdict_and_none_is_cached(
     cli, job, write_jsonl, monkeypatch
 ):
@@ -121,6 +123,7 @@ def test_a_rule_that_landlock_does_not_honour_is_found(tmp_path):
     assert f"a rule for {tmp_path} and does not honour it" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "megabytes", "cure"), [("FSIZE", 10, "-f"), ("AS", 1000, "-v"), ("DATA", 900, "-d")]
 )

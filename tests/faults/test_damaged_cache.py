@@ -86,6 +86,7 @@ def test_a_file_with_nothing_to_save_starts_again(path, data):
     assert readable() == 0
 
 
+@pytest.mark.slow
 def test_flipped_bytes_never_give_a_wrong_reply_or_an_error(path, caplog):
     whole, rng = path.read_bytes(), random.Random(1)
     for _ in range(int(os.environ.get("SCG_TEST_MOMENTS", "1")) * 25):
@@ -197,6 +198,7 @@ def test_a_full_disk_during_the_mending_loses_nothing(path, files_limited_to):
     assert readable() == len(REPLIES)
 
 
+@pytest.mark.slow
 def test_a_run_on_a_damaged_cache_says_so_once_and_ends_the_same(new_place, commands):
     place = new_place()
     expected, files = place.run(commands["eval"]), place.files()

@@ -69,6 +69,7 @@ def test_a_program_does_not_inherit_an_ignored_signal(runner):
     assert ran.outcomes == [encode(False)]
 
 
+@pytest.mark.slow
 def test_a_folder_that_a_killed_run_left_is_swept(new_place, commands):
     place = new_place()
     for name in ("scg-box-abcd1234", "scg-notes"):

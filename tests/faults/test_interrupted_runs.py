@@ -8,6 +8,8 @@ from signal import SIGHUP, SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 MOMENTS = int(os.environ.get("SCG_TEST_MOMENTS", "1"))  # for each workflow and signal
 
 

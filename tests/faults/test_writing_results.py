@@ -104,6 +104,7 @@ def test_another_run_sweeps_neither_what_is_being_written_nor_the_users_files(tm
     assert [name for name in os.listdir(tmp_path) if name[0] == "."] == [".notes.partial"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("workflow", ["run", "eval", "fuzz", "experiment"])
 def test_a_run_whose_last_file_cannot_be_written_changes_none(cli, commands, tmp_path, workflow):
     out = tmp_path / "out"

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from scg.errors import InputError
 from scg.files.json_reader import JsonReader, TornLine
 
+pytestmark = pytest.mark.slow
+
 TARGET = runpy.run_path(str(Path(__file__).parents[1] / "fuzz" / "readers.py"))
 read, replaced, SEEDS, FIELDS = (TARGET[name] for name in ("read", "replaced", "SEEDS", "FIELDS"))
 quick = settings(max_examples=100, derandomize=True, database=None, deadline=None)

@@ -18,6 +18,7 @@ def problems(name):
     return read_problems(DATA / "problems" / name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "count", "with_results"),
     [
@@ -39,6 +40,7 @@ def test_mbpp_plus_inputs_have_their_types():
     assert decode(found["Mbpp/124"].inputs[0]) == (0, 1j)
 
 
+@pytest.mark.slow
 def test_batch_output():
     path = DATA / "samples" / "mbpp_smollm2-1.7b_batch.jsonl.gz"
     samples = read_samples(path, problems("mbpp.jsonl.gz"))

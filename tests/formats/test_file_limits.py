@@ -37,6 +37,7 @@ def test_the_manual_states_each_limit():
         assert f"| {limit.most:,} |" in page, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "start", "unit"),
     [

@@ -18,6 +18,7 @@ def fenced(code):
     return f"```\n{code}\n```\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "head", "unit", "tail"),
     [
@@ -42,6 +43,7 @@ def test_raw_strings_that_never_end():
     assert [token.text for token in lex(source, "cpp")[:4]] == ['R"a(})a"', "R", '"', "t0"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "link", "main"),
     [

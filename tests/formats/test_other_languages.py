@@ -279,6 +279,7 @@ def test_brackets_in_strings_comments_and_patterns_do_not_count():
     assert [each.name for each in definitions(source, "perl")] == ["a", "b"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["cpp", "java", "javascript", "perl"])
 def test_damaged_text_never_raises(language):
     rng = random.Random(language)

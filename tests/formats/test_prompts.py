@@ -150,6 +150,7 @@ def test_parsing_is_silent():
     assert not caught
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["f(", "`", "\n", "-", "1+", "```\n", "def f(\n", "\0", "\ud800"])
 def test_degenerate_text_is_survived_quickly(unit):
     start = time.process_time()
@@ -166,6 +167,7 @@ PIECES = [
 texts = st.lists(st.sampled_from(PIECES), max_size=20).map("".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=300, derandomize=True, deadline=None, database=None)
 @given(texts, texts)
 def test_any_text_gives_valid_examples_and_no_exception(prompt, reply):

@@ -6,6 +6,8 @@ import pytest
 
 from tests.fuzz import parsers
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("target", "count"),

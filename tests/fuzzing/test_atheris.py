@@ -69,6 +69,7 @@ def test_exceptions_exits_and_endless_loops_are_survived(runner):
     assert {n % 5 for (n,) in inputs} == set(range(5))
 
 
+@pytest.mark.slow
 @needs_atheris
 @pytest.mark.parametrize("end", ["sum(itertools.repeat(0))", "os._exit(1)"])
 def test_a_hang_in_c_or_a_crash_restarts_the_fuzzer(runner, end):

@@ -20,6 +20,7 @@ def dispersion(counts, chance):
     return statistics.variance(counts) / (DRAWS * chance * (1 - chance))
 
 
+@pytest.mark.slow
 def test_pass_counts_have_binomial_variance(fuzzed):
     made = fuzzed("def f(xs): return [x for x in xs if x > 3]", "f([1, 5, 3])", "f([9, 2])")
     tests = made.suite.tests
@@ -83,6 +84,7 @@ PROBLEMS = [
 ]
 
 
+@pytest.mark.slow
 def test_one_seed_gives_one_suite_with_any_number_of_workers(write_jsonl, tmp_path, monkeypatch):
     path, written = write_jsonl("p.jsonl", PROBLEMS), []
     for number, (workers, seed) in enumerate([(1, 5), (2, 5), (1, 6)]):

@@ -105,6 +105,7 @@ def judged(write_jsonl):
 SHUFFLE = "import random\ndef f(xs): return random.sample(xs, len(xs))"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reference", "test", "suite"),
     [
@@ -120,6 +121,7 @@ def test_a_reference_that_rests_on_chance_gives_no_verdict(judged, reference, te
     assert "not deterministic" in result.reason
 
 
+@pytest.mark.slow
 def test_chance_is_no_bar_where_it_decides_nothing(judged):
     checker = "def checker(arguments, output, expected): return sorted(output) == sorted(expected)"
     warnings, result = judged(SHUFFLE, "f([1, 2, 3])", checker=checker)

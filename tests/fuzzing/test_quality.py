@@ -75,6 +75,7 @@ PLANTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("reference", "change", "calls"), PLANTED.values(), ids=PLANTED)
 def test_a_planted_bug_is_found(fuzzed, reference, change, calls):
     made = fuzzed(HEAD + reference, *calls)

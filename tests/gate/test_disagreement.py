@@ -71,6 +71,7 @@ def test_a_script(asked):
     assert found.question == r"For the input '1\n', should it print '0\n', or print '1\n'?"
 
 
+@pytest.mark.slow
 def test_a_class_and_an_edit(asked):
     found = asked(sessions.SKELETON, sessions.shelf(), sessions.shelf(add="count"))
     assert found.input.count(".add(") + found.input.count(".stock = ") == 2

@@ -8,6 +8,8 @@ import pytest
 import scg
 from tests.models.scripted import ScriptedServer, chat, error
 
+pytestmark = pytest.mark.slow
+
 
 def prompt(k):
     return f'def f(n: int) -> int:\n    """Add {k}.\n    >>> f(1)\n    {k + 1}\n    """\n'

@@ -72,6 +72,7 @@ def test_copies_of_a_problem_count_once_and_the_scope_counts_all_that_was_left_o
     assert json.loads((tmp_path / "gate.json").read_text())["scope"]["skipped_share"] == 0.75
 
 
+@pytest.mark.slow
 def test_problems_that_lost_their_bad_replies_are_not_just_left_out(run):
     """Without the short ones all are right, and the gate would answer everything."""
     problems, full = list(map(problem, range(14))), [right(k) for k in range(8)] * 3

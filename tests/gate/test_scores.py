@@ -93,6 +93,7 @@ def test_auto_is_a_fixed_weighted_mean():
     assert bare == pytest.approx((2 * 0.5 + 0.5 + 0.5 * 1 + 0.25 * 0.8) / 3.75)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("score", ["auto", "examples", "agreement", "verbal"])
 def test_no_deployable_score_depends_on_what_the_prompt_does_not_show(write_jsonl, score):
     honest = {"canonical_solution": RIGHT, "test": "assert f([4, 9]) == 9"}

@@ -6,6 +6,8 @@ from scg.prompts.edits import edit_prompt
 from scg.prompts.tasks import parse_task
 from scg.scores.behaviour import Behaviour, observe
 
+pytestmark = pytest.mark.slow
+
 SKELETON = '''class Shelf:
     def __init__(self):
         self.stock = {}

@@ -12,6 +12,8 @@ import pytest
 
 import scg
 
+pytestmark = pytest.mark.slow
+
 FUNCTIONS = [
     "def f(x):\n    return x + 1\n",
     "import math\nK = 1\n\ndef g(x):\n    return x + K\n\ndef f(x):\n    return g(x)\n",

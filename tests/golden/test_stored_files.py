@@ -8,6 +8,8 @@ import pytest
 
 from tests.golden import workflow
 
+pytestmark = pytest.mark.slow
+
 EXPECTED = json.loads((workflow.FOLDER / "expected.json").read_text())
 
 
@@ -20,7 +22,6 @@ def test_the_gate_decides_as_it_did_and_its_log_goes_on(tmp_path):
         assert got[test] == pytest.approx(EXPECTED["served"][test])
 
 
-@pytest.mark.slow
 def test_no_cached_reply_is_paid_for_again(tmp_path, monkeypatch):
     monkeypatch.setenv("SCG_CACHE_DIR", str(shutil.copytree(workflow.FOLDER, tmp_path / "old")))
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("The model was asked."))

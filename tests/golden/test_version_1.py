@@ -11,6 +11,8 @@ import pytest
 
 from tests.golden import cases
 
+pytestmark = pytest.mark.slow
+
 GOLDEN = json.loads((cases.HERE / "version-1.json").read_text())
 PROMPTS = cases.written_prompts()
 TOOLS = {"javascript": "node", "perl": "perl", "cpp": "g++", "java": "javac"}
@@ -27,7 +29,6 @@ def test_probe_inputs(runner, name):
     assert cases.probe_digest(PROMPTS[name], runner) == GOLDEN["probes"][name]
 
 
-@pytest.mark.slow
 def test_probe_inputs_for_real_prompts(runner, shared_data):
     for name, prompts in cases.benchmark_prompts(shared_data).items():
         made = [cases.probe_digest(prompt, runner) for prompt in prompts]
@@ -46,7 +47,6 @@ def test_decision(tmp_path, name, gate):
     assert cases.decide(name, gate, tmp_path) == GOLDEN["decisions"][name][gate]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("strategy", "name"), cases.SEARCHES)
 def test_search(tmp_path, strategy, name):
     assert cases.search(strategy, name, tmp_path) == GOLDEN["searches"][f"{strategy} {name}"]

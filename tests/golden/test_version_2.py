@@ -6,10 +6,11 @@ import pytest
 
 from tests.golden import cases
 
+pytestmark = pytest.mark.slow
+
 GOLDEN = json.loads((cases.HERE / "version-2.json").read_text())
 
 
-@pytest.mark.slow
 def test_probe_inputs(runner):
     prompts = cases.written_prompts()
     made = {name: cases.probe_digest(prompts[name], runner, version=2) for name in GOLDEN["probes"]}

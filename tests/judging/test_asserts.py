@@ -7,6 +7,7 @@ import scg
 SAME = "def f(x): return x"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("test", "result", "status"),
     [

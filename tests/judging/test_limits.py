@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 RIGHT = "def f(x): return x"
 PROBLEM = RIGHT, "assert f(1) == 1"
 BUSY = """

@@ -13,6 +13,7 @@ def f(x):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("program", "status"),
     [
@@ -66,6 +67,7 @@ def test_the_expected_values_were_never_in_the_candidates_process(judge):
     assert (row.status, row.counterexample.got) == ("wrong_answer", "['input']")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("expected", "right", "wrong"),
     [
@@ -92,6 +94,7 @@ def test_arguments_keep_their_types(statuses):
     assert statuses(reference, test, reference, "def f(x, y, w): pass") == ["pass", "error"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", ["given", "fuzzed"])
 def test_order_from_a_set_is_not_compared_but_duplicates_are(judge, suite):
     evaluation = judge(
@@ -124,6 +127,7 @@ ARGMAX = "def f(a): return a.index(max(a))", "assert f([5, 5]) == 0\nassert f([1
 LAST = "def f(a): return len(a) - 1 - a[::-1].index(max(a))"
 
 
+@pytest.mark.slow
 def test_a_checker_decides_among_several_right_answers(statuses):
     checker = "def checker(args, output, expected): return args[0][output] == max(args[0])"
     wrong = "def f(a): return 0", "def f(a): return 'raises in the checker'"
@@ -132,6 +136,7 @@ def test_a_checker_decides_among_several_right_answers(statuses):
     assert got == ["pass", "wrong_answer", "wrong_answer"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "checker",
     ["def checker(output): return True", "def checker(a, b, c): pass", "x = 1", "import absent"],

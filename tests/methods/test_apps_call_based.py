@@ -90,6 +90,7 @@ def test_several_right_answers_need_a_checker(write_jsonl):
     assert "several right answers" in result.summary.skipped["APPS/3"]
 
 
+@pytest.mark.slow
 def test_every_published_row_is_read(shared_data):
     found = read_problems(shared_data / "problems/apps_train_call_based_subset.jsonl.gz")
     methods = [problem.task for problem in found.problems if problem.task.owner]

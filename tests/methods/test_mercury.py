@@ -147,6 +147,7 @@ def test_a_field_of_the_wrong_type_is_named(write_jsonl):
         read_problems(write_jsonl("rows.jsonl", [LIST | {"solutions": 3}]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["gpt-4-1106-preview", "deepseek-coder-6.7b-instruct"])
 def test_real_samples_get_their_published_verdicts(shared_data, write_jsonl, model):
     path = shared_data / "mercury" / f"{model}_eval.json.gz"

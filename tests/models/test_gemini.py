@@ -58,6 +58,7 @@ def test_a_model_with_no_logprobs_and_one_candidate(serve):
     assert [turn["role"] for turn in server.calls[-1].body["contents"]] == ["user", "model", "user"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", [error(503), DROP, HANG, Answer("<html>"), answer()])
 def test_a_fault_is_retried(serve, fault):
     server = serve(lambda call: fault if call.number == 0 else answer("ok"))

@@ -200,6 +200,7 @@ def test_only_the_codes_tokens_are_scored(serve, run, tmp_path):
     assert (candidate.logprobs, candidate.setup) == ((-1.0, LOGPROB_FLOOR, -2.0), result.setup)
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_from_where_it_was(serve, run, tmp_path):
     server = serve(lambda call: chat(["early"]) if call.number < 3 else HANG)
     write_problems(tmp_path, 4)
@@ -213,6 +214,7 @@ def test_a_killed_run_goes_on_from_where_it_was(serve, run, tmp_path):
     assert sum(call.n for call in server.calls[4:]) == 5
 
 
+@pytest.mark.slow
 def test_the_command_saves_the_rest_exits_3_and_shows_no_key(serve, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     server = serve(lambda call: error(400, f"no: {KEY}") if number(call) == 2 else good(call))

@@ -11,6 +11,8 @@ from scg.pipeline.generate import generate
 from tests.models.scripted import HANG
 from tests.models.test_generate import command, good, write_problems
 
+pytestmark = pytest.mark.slow
+
 
 def interrupt(server, folder, *, at, answer, grace):
     """Ctrl-C comes just before the answer to call number `at`. Returns the exit status."""

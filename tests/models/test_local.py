@@ -8,6 +8,8 @@ from scg.errors import InputError
 from scg.models import BadPrompt, Unavailable, default_setup, open_model, sample
 from scg.records import Task
 
+pytestmark = pytest.mark.slow
+
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 

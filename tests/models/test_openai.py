@@ -41,6 +41,7 @@ def test_sends_the_setup_and_counts_tokens(serve):
     assert sampled.usage == Usage(requests=1, prompt_tokens=10, completion_tokens=14)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [
@@ -69,6 +70,7 @@ def test_a_hang_times_out(serve):
         ask(serve(lambda call: HANG), timeout=0.05)
 
 
+@pytest.mark.slow
 def test_retry_after_holds_back_every_thread(serve):
     server = serve(lambda call: error(429, retry_after="1") if call.number == 0 else chat(["ok"]))
     model = open_model("openai:m", base_url=server.url)

@@ -239,6 +239,7 @@ def test_mercury_asks_for_its_extra_before_it_downloads(mirror, monkeypatch):
     assert mirror.requests == []
 
 
+@pytest.mark.slow
 def test_mercury_has_no_hash_and_must_be_whole_and_have_its_columns(mirror, monkeypatch):
     whole = parquet_of([IN_PLACE])
     monkeypatch.setattr(downloads, "_LARGEST", 10 * len(whole))
@@ -251,6 +252,7 @@ def test_mercury_has_no_hash_and_must_be_whole_and_have_its_columns(mirror, monk
     assert locate("mercury").read_bytes() == whole
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["HumanEval", "mercury"])
 def test_eval_takes_a_name(mirror, cli, write_jsonl, name):
     sample = {"task_id": "Own/0", "solution": "def double(n):\n    return n + n"}
@@ -266,6 +268,7 @@ def test_eval_takes_a_name(mirror, cli, write_jsonl, name):
     assert len(mirror.requests) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "copy", "count"),
     [

@@ -5,7 +5,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 import scg
+
+pytestmark = pytest.mark.slow
 
 KNOWING = ("targets", "datasets", "prompts", "replies", "source", "files", "probes")
 RUNNING = ("execution", "values")  # the toolchains, and each language's way with values

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).resolve().parents[2]
 RUN = "import sys, scg.cli; print(scg.__file__, file=sys.stderr); scg.cli.main()"
 

@@ -84,6 +84,7 @@ def test_tests_that_the_prompt_shows_are_no_labels(run, warned):
     assert warned("1 of the 6 problems were not fuzzed")
 
 
+@pytest.mark.slow
 def test_samples_that_are_sorted_best_first(run, warned):
     problems = list(map(problem, range(8)))
     mixed = [sample(k, (k + place) % 3 == 0) for k in range(8) for place in range(3)]
@@ -124,6 +125,7 @@ def test_reworded_copies_are_noticed_by_their_reference(run, warned):
     assert warned("5 of the 6 problems have the same reference")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [{"max_risk": 0.6}, {"seed": 1}, {"size": 12}])
 def test_a_second_look_at_the_same_problems(run, warned, change):
     def look(size=6, first=0, **options):

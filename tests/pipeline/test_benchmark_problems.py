@@ -8,6 +8,8 @@ import pytest
 import scg
 from scg.datasets.problems import read_problems
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("name", "stride"), [("HumanEval", 16), ("mbpp", 90), ("MbppPlus-v0.2.0", 45)]

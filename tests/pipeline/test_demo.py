@@ -1,6 +1,10 @@
+import pytest
+
 from scg.datasets.problems import read_problems
 from scg.datasets.samples import read_samples
 from scg.pipeline.demo import STARTER
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_recordings_cover_the_starter_problems_with_one_set_up():

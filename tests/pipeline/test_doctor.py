@@ -9,6 +9,8 @@ from importlib.util import find_spec
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def doctor(tools):
     """In a process of its own, since each remembers the toolchains that it has found."""

@@ -9,6 +9,8 @@ import scg
 from scg.pipeline.experiment import experiment
 from tests.models.scripted import ScriptedServer, chat
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS = 12
 LOOSE = ("--max-risk", 0.3, "--confidence", 0.6, "--min-pass-rate", 0.65, "--tests", 120)
 METHODS = ["none", "em", "manual", "small", "heuristic", "paper", "default"]

@@ -8,6 +8,8 @@ import pytest
 
 import scg
 
+pytestmark = pytest.mark.slow
+
 # name -> (parameters, reference, a test, other keys, another right body, a wrong body)
 PROBLEMS = {
     "total": ("xs", "sum(xs)", "total([1, -2, 3]) == 2", {}, "sum(xs[::-1])", "sum(xs[:4])"),
@@ -190,7 +192,6 @@ KINDS = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_pytest_takes_every_kind_of_python_program(kind, write_jsonl, tmp_path):
     row, right, wrong = KINDS[kind]

@@ -78,6 +78,7 @@ def test_the_built_in_fuzzer_serves_if_no_repair_helps_and_replies_are_cached(fu
     assert fuzz(HALF, error(500))["harnesses"]["usage"]["requests"] == 0
 
 
+@pytest.mark.slow
 def test_an_edited_file_is_kept_and_eval_uses_it(fuzz, cli, tmp_path, write_jsonl):
     fuzz(HALF, GOOD)
     path = tmp_path / "out/generators/even+half.py"

@@ -91,6 +91,7 @@ def statuses(evaluation):
     return [result.status for result in evaluation.results]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", PROBLEMS)
 def test_a_python_reference_finds_what_the_given_tests_miss(language, judge, write_jsonl):
     row, codes = problem(language, canonical_solution=None), bodies(language, ">", ">=", "<")
@@ -100,6 +101,7 @@ def test_a_python_reference_finds_what_the_given_tests_miss(language, judge, wri
     assert fuzzed.results[1].counterexample.input.startswith("anyOver([")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", PROBLEMS)
 def test_the_scores_come_from_the_prompt_alone(language, runner):
     prompt = PROBLEMS[language][0]
@@ -111,6 +113,7 @@ def test_the_scores_come_from_the_prompt_alone(language, runner):
     assert 0.5 < seen.agreement < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", ["java", "javascript", "perl"])
 def test_a_reference_in_the_problems_own_language_is_fuzzed(language, judge):
     found = judge(problem(language), bodies(language, ">", ">="))
@@ -118,6 +121,7 @@ def test_a_reference_in_the_problems_own_language_is_fuzzed(language, judge):
     assert found.results[0].total == 90
 
 
+@pytest.mark.slow
 def test_an_input_on_which_a_cpp_reference_is_undefined_is_no_test(suite_of):
     row = {
         "task_id": "T/1",
@@ -136,6 +140,7 @@ def test_an_input_on_which_a_cpp_reference_is_undefined_is_no_test(suite_of):
         assert result == items[at] * 300000000
 
 
+@pytest.mark.slow
 def test_a_reference_is_trusted_only_if_it_passes_the_problems_tests(suite_of):
     unlike = PYTHON | {"canonical_solution": "    return sum(sizes)\n", "test": "any_over([1], 2)"}
     health = suite_of(problem("perl"), unlike).health
@@ -175,6 +180,7 @@ LOOPS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", PROBLEMS)
 def test_a_test_that_is_not_data_is_run_as_it_is(language, judge):
     found = judge(
@@ -215,6 +221,7 @@ def test_a_python_script_judges_another_language(write_jsonl):
     assert statuses(found) == ["pass", "wrong_answer"]
 
 
+@pytest.mark.slow
 def test_a_gate_serves_the_language_that_it_was_calibrated_on(write_jsonl, tmp_path):
     right, wrong = bodies("perl", ">", "==")
     rows = [problem("perl", task_id=f"T/{n}") for n in range(30)]
@@ -266,6 +273,7 @@ def test_languages_that_do_not_match_are_refused(cli, write_jsonl, flags, langua
 SUFFIXES = {"cpp": "cpp", "java": "java", "javascript": "js", "perl": "pl"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", PROBLEMS)
 def test_check_compares_a_translation(language, cli, tmp_path):
     (tmp_path / "ref.py").write_text(PYTHON["prompt"] + PYTHON["canonical_solution"])
@@ -284,6 +292,7 @@ def test_check_shrinks_a_difference_in_a_translation(tmp_path):
     assert found.functions[0].counterexample.input == "count([0, 0, 0, 0, 0])"
 
 
+@pytest.mark.slow
 def test_check_takes_types_from_the_translation_and_sees_a_lost_fraction(tmp_path):
     (tmp_path / "ref.py").write_text("def mean(a, b):\n    return (a + b) / 2\n")
     (tmp_path / "Port.java").write_text(

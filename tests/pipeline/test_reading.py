@@ -1,7 +1,11 @@
 """A large file is read once, and again as soon as it or its problems change."""
 
+import pytest
+
 import scg
 from scg.pipeline import reading
+
+pytestmark = pytest.mark.slow
 
 ROW = {"task_id": "t", "prompt": "def f(x):\n", "entry_point": "f", "test": "assert f(2) == 4"}
 

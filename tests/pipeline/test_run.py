@@ -9,6 +9,8 @@ from scg.fuzzing.distribution import blocks
 from scg.pipeline.labelling import Labeller, target_for
 from scg.records import Verdict
 
+pytestmark = pytest.mark.slow
+
 PROBLEMS, WRONG = 40, 14
 
 

@@ -11,6 +11,8 @@ import scg
 from scg.execution.runner import Runner
 from scg.workers import Workers
 
+pytestmark = pytest.mark.slow
+
 RIGHT, WRONG = "def f(a): return sum(a)", "def f(a): return sum(a[:2])"
 
 

@@ -9,11 +9,12 @@ from scg.pipeline.assumptions import held_out_by_time
 from scg.reporting.stored import Labels
 from scg.stats.search import RiskTarget
 
+pytestmark = pytest.mark.slow
+
 CODE = "from .unit import UNIT\n\ndef size(n: int) -> int:\n    return {}\n"
 TEST = "from box.sizes import size\n\ndef test_it():\n    assert size(7_654_321) == 0\n"
 
 
-@pytest.mark.slow
 def test_commits_become_problems_or_are_counted(cli, commit, git, write_jsonl, tmp_path):
     def made(message, files):
         folder = commit(files)

@@ -28,6 +28,7 @@ TWOFOLD = EDIT | {"id": 1, "full_name": "1_rate", "instruction_lazy": "Double it
 TWOFOLD |= {"instruction_descriptive": "Set RATE to 2."}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", ["given", "fuzzed"])
 @pytest.mark.parametrize(
     "row",
@@ -97,6 +98,7 @@ def contest(starter, public, hidden, protocol=4):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("suite", "protocol"), [("given", 2), ("fuzzed", 5)])
 def test_livecodebenchs_hidden_tests_count(judge, statuses, suite, protocol):
     method = contest(STARTER, ("[1]\n0", "1"), ("[1, 2]\n4", "7"), protocol)

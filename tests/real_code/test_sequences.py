@@ -11,6 +11,8 @@ from scg.cases.live import RETURNED, Run
 from scg.values.encoding import encode
 from scg.values.rng import Rng
 
+pytestmark = pytest.mark.slow
+
 SKELETON = '''class Till:
     def __init__(self):
         self.sales = []
@@ -47,7 +49,6 @@ def test_best():
 """
 
 
-@pytest.mark.slow
 def test_a_class_is_held_only_to_what_its_tests_show(judge):
     row = {"task_id": "c", "prompt": SKELETON, "canonical_solution": TILL, "test": TESTS}
     other = TILL.replace("max(self.sales)", "max([0, *self.sales])").replace('"noted"', "self")
@@ -60,7 +61,6 @@ def test_a_class_is_held_only_to_what_its_tests_show(judge):
     assert results[2].counterexample.input.startswith("till = Till(); till.")
 
 
-@pytest.mark.slow
 def test_an_edit_must_change_one_thing_and_keep_the_rest(judge):
     code = "def fee(n):\n    return {}\ndef tip(n):\n    return {}\n"
     tests = "assert fee(1) == 2 and fee(99) == 50\nassert tip(3) == 1 and tip(80) == 40\n"
@@ -80,7 +80,6 @@ def test_an_edit_must_change_one_thing_and_keep_the_rest(judge):
     ] * 2
 
 
-@pytest.mark.slow
 def test_what_reads_the_clock_is_left_out(judge):
     code = "from datetime import date\ndef later(n):\n    return date.today().toordinal() + n\n"
     row = {"task_id": "e", "instruction": "Count from today.", "before": "", "after": code}
@@ -102,7 +101,6 @@ def test_arguments_stay_like_the_tests():
     assert likeness.mended(case(name="m:g")) == ()
 
 
-@pytest.mark.slow
 def test_objects_keep_their_identity_from_call_to_call(judge):
     code = "class Node:\n    def __init__(self, n):\n        self.n = n\n"
     code += "def rank(node, nodes):\n    return {}\n"

@@ -112,6 +112,7 @@ def test_code_has_an_empty_folder_and_can_be_mocked(statuses):
     assert statuses(row, "t", code.format("copy2"), code.format("copy")) == ["pass", "pass"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "reason"),
     [

@@ -8,6 +8,8 @@ import pytest
 
 from scg.pipeline.report import report
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -140,6 +140,7 @@ def test_references(largest, apps_row, write_jsonl):
     assert made.health["APPS/7"].constant_pass_rate < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_run_stops_early_and_labels_as_the_full_verdicts_do(largest, write_jsonl, preset):
     from scg.datasets.samples import read_samples
@@ -169,6 +170,7 @@ def test_run_stops_early_and_labels_as_the_full_verdicts_do(largest, write_jsonl
     assert lazy.judged["APPS/3"].verdicts[0].status == "wrong_answer"
 
 
+@pytest.mark.slow
 def test_a_gate_for_scripts(largest, write_jsonl, tmp_path):
     rows = [largest(n) for n in range(1, 10)] + [largest(10, solutions=[])]
     groups = [[RIGHT, RIGHT]] * 9 + [[FIRST, RIGHT]]

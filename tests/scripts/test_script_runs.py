@@ -50,6 +50,7 @@ def test_no_test_sees_an_earlier_one(runner, source):
     assert run(runner, source, "", "", "") == [encode("1\n")] * 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "status"),
     [

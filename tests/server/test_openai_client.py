@@ -26,6 +26,8 @@ from tests.server.serving import (
     write_gate,
 )
 
+pytestmark = pytest.mark.slow
+
 KEY = "client-key-9876543210"
 USER = {"role": "user", "content": prompt(1)}
 

@@ -24,6 +24,7 @@ def accepts_connections(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+@pytest.mark.slow
 def test_sigterm_finishes_the_requests_in_flight(tmp_path, upstream):
     go = threading.Event()
     upstream.script = lambda call: go.wait(120) and model(call)
@@ -45,6 +46,7 @@ def test_sigterm_finishes_the_requests_in_flight(tmp_path, upstream):
     assert rows == [(prompt(k), sent[k]) for k in range(3)]
 
 
+@pytest.mark.slow
 def test_without_a_key_and_with_a_silent_model(tmp_path, upstream):
     upstream.script = lambda call: HANG
     with Served(write_gate(tmp_path), upstream, "--timeout", 0.5) as served:
@@ -61,6 +63,7 @@ def test_without_a_key_and_with_a_silent_model(tmp_path, upstream):
         assert served.process.wait(120) == 0
 
 
+@pytest.mark.slow
 def test_decisions_and_alarms_survive_kill_9(tmp_path, upstream):
     gate = write_gate(tmp_path, scores=[k / 400 for k in range(200)])  # all below a right answer's
     with Served(gate, upstream) as served:

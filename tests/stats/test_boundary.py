@@ -41,6 +41,7 @@ def test_the_tables_leave_next_to_nothing_unspent():
     assert worst_chance(loose, loose, 130, 0.198) > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at_cap", [0, 3, 7])
 def test_every_labelling_of_a_small_set_through_calibrate(at_cap):
     """Half of the answers are wrong at every score, so each certificate is all but false."""
@@ -71,6 +72,7 @@ def test_a_run_that_breaks_is_not_taken_up_again():
     assert (certificate.threshold, certificate.answered) == (1, 36)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["default", "paper"])
 @pytest.mark.parametrize("n", [200, 3001])
 def test_looks_divide_the_chance_of_a_false_bound(n, method):

@@ -37,6 +37,7 @@ def test_the_threshold_is_the_lowest_score_at_which_the_bet_wins_in_a_large_set(
     assert stats.calibrate(scores, correct).threshold == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_tied_scores_enter_together_in_any_order(method):
     scores = np.array([2.0] * 200 + [1.0] * 150)
@@ -78,6 +79,7 @@ def test_nothing_right_is_not_certified_at_any_size(method):
         assert "no answer is right" in certificate.reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("seed", range(3))
 def test_the_best_bound_is_the_lowest_target_that_certifies(method, seed):
@@ -99,6 +101,7 @@ def test_the_problems_needed_are_just_enough_at_the_same_error_rate(method):
     assert not stats.calibrate([1] * (needed // 2), [True] * (needed // 2), method=method).certified
 
 
+@pytest.mark.slow
 def test_luck_at_the_top_of_a_useless_score_does_not_promise_that_more_would_help():
     refusal = stats.calibrate(range(1003), [True, False] * 500 + [True] * 3)
     assert refusal.problems_needed is None
@@ -111,6 +114,7 @@ def test_only_the_default_can_certify_below_the_label_error():
     assert "never below the label error" in stats.calibrate(**options, method="paper").reason
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("max_risk", [1e-9, 0.2, 1 - 1e-9])

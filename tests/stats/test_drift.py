@@ -61,6 +61,7 @@ def test_p_values_are_uniform_and_independent_from_the_first(kind, calibration):
     assert stats.chisquare(cells).pvalue > 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["continuous", "tied"])
 def test_false_alarms_stay_under_the_rate(kind):
     """With only 10 calibration scores, ranking against them alone would alarm in most runs."""

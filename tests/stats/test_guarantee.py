@@ -11,6 +11,8 @@ from scipy.stats import binom
 
 from scg.stats.search import RiskCurve, RiskTarget, search
 
+pytestmark = pytest.mark.slow
+
 MAX_RISK = 0.2
 DELTA = 0.1
 RUNS = 500

@@ -65,6 +65,7 @@ def chance_entailed(rule, pass_rate, state=counts):
     return entailed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rate", "error", "max_tests"),
     [
@@ -84,6 +85,7 @@ def test_borderline_code_is_entailed_within_the_label_error(rate, error, max_tes
     assert 0.7 * error < chance_entailed(rule, rate) <= error * (1 + 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rate", "error", "max_tests"), [(0.95, 0.01, 300), (0.65, 0.05, 100)])
 def test_the_papers_label_keeps_its_error_too(rate, error, max_tests):
     rule = partial(

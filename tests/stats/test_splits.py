@@ -19,6 +19,7 @@ def test_splits_are_disjoint_fifths_that_follow_the_seed():
     assert len(set(held_out(1))) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["default", "paper"])
 def test_risk_is_all_wrong_answers_over_all_answers(method):
     generator = np.random.default_rng(3)

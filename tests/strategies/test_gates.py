@@ -11,6 +11,8 @@ import scg
 from scg.strategies import ldb, sfs
 from tests.models.scripted import ScriptedServer, chat
 
+pytestmark = pytest.mark.slow
+
 LOOSE = {"suite": "given", "max_risk": 0.9, "confidence": 0.5, "workers": 1}
 COUNT = 4
 

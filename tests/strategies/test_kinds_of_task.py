@@ -50,6 +50,7 @@ def javascript(k):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("row", "asked", "reply"),
     [

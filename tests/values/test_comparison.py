@@ -36,6 +36,7 @@ def near(value):
     return st.sampled_from([value, value, None])
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=200)
 @given(st.data())
 def test_it_is_pythons_equality_where_no_floats_are_close(plain_values, data):

@@ -33,6 +33,7 @@ def typed(value):
     return type(value), hex(value) if isinstance(value, int) else repr(value)
 
 
+@pytest.mark.slow
 @seeded
 @given(st.data())
 def test_plain_data_comes_back_with_its_types_from_one_line(plain_values, data):

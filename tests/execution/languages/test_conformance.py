@@ -16,6 +16,8 @@ from scg.execution.program import Program, pack
 from scg.execution.runner import Runner
 from scg.values.encoding import encode
 
+pytestmark = pytest.mark.slow
+
 PROGRAMS = Path(__file__).parent / "programs"
 SUFFIXES = {"python": "py", "javascript": "js", "perl": "pl"}
 TEXTS = ["", " ", "héllo ☃ 𝄞", "é", 'a"b\\c\n\t\r', "12", "007", "1e3", "null"]

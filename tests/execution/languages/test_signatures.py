@@ -11,6 +11,7 @@ def unfit(result):
     return isinstance(result, str) and result.startswith("error") and "cannot hold" in result
 
 
+@pytest.mark.slow
 def test_cpp_takes_and_returns_the_standard_containers(run):
     source = f"""{STD}
     auto f(const set<int>& a, pair<char, float> b, optional<unsigned char> c, array<bool, 2> d,
@@ -39,6 +40,7 @@ def test_an_input_that_the_signature_cannot_hold_fails_that_test_alone(run, lang
     assert last == -(2**31)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", ["std", "boost"])
 def test_cpp_any(run, need, library):
     need("cpp")
@@ -51,6 +53,7 @@ def test_cpp_any(run, need, library):
     assert run("cpp", source, (values,)) == [[*values, True]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "fields"),
     [
@@ -83,6 +86,7 @@ def test_static_data_counts_as_memory(run):
     assert run("cpp", source, "", script=True) == ["limit: ran out of memory"]
 
 
+@pytest.mark.slow
 def test_a_checked_build_crashes_on_undefined_behaviour(run):
     source = "int f(std::vector<int> a, int i) { return a[i] * 2; }"
     got = run("cpp", source, ([1], 1), ([2**30], 0), ([4], 0), checked=True)
@@ -108,6 +112,7 @@ def test_java_prefers_the_owner_and_an_overload_that_fits(run):
     assert run("java", source, (1,), owner="Absent") == [0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "body",
     [
@@ -147,6 +152,7 @@ def test_java_scripts_share_a_jvm_even_after_an_exception(run):
     assert not first.startswith("error")
 
 
+@pytest.mark.slow
 def test_javas_library_finds_its_settings_and_its_randomness(run, confined):
     source = """class A { int f() throws Exception {
         java.time.ZoneId.of("Europe/Paris");
@@ -169,6 +175,7 @@ def test_a_javascript_built_in_does_not_stand_in_for_the_function(run):
     assert run("javascript", "exports.escape = () => 1", ("a",), entry="escape") == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("language", "source"),
     [

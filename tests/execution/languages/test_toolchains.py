@@ -20,6 +20,7 @@ from scg.execution.sandbox import launcher
 from scg.execution.sandbox.launching import Launcher
 
 
+@pytest.mark.slow
 def test_the_compiler_cannot_read_an_outside_file(run, confined, tmp_path):
     (secret := tmp_path / "secret.h").write_text("int hidden = 7;")
     source = f'#include "{secret}"\nint f() {{ return hidden; }} // {confined.backend}'
@@ -43,6 +44,7 @@ def test_a_program_cannot_execute_even_its_own_runtime(run, confined):
     assert run("perl", source, (), on=confined) == ["refused"]
 
 
+@pytest.mark.slow
 def test_a_template_bomb_is_stopped(run, monkeypatch):
     run("cpp", "int f(", ())  # the control is compiled under the usual limit
     monkeypatch.setattr(gcc, "BUILD_SECONDS", 1.0)
@@ -166,12 +168,14 @@ def test_a_line_that_no_harness_writes_is_a_crash(line):
     assert wire.outcome(line).startswith(b"!C")
 
 
+@pytest.mark.slow
 def test_results_that_are_too_large(run):
     got = run("perl", "sub f { 'x' x ($_[0] << 20) }", (12,), (12,), (12,), (33,), (0,))
     assert [len(text) >> 20 for text in got[:3]] == [12] * 3
     assert got[3:] == ["limit: returned over 32 MB", ""]
 
 
+@pytest.mark.slow
 def test_nothing_is_left_when_the_caller_is_killed(confined, need):
     need("perl")
     source = "sub f { open my $file, '>', 'began'; close $file; sleep 100 }"
@@ -206,6 +210,7 @@ def test_the_doctor_lists_the_toolchains(cli, need):
     ]
 
 
+@pytest.mark.slow
 def test_javas_kit_is_made_in_a_folder_with_accents(need, tmp_path):
     need("java")
     (folder := tmp_path / "café").mkdir()
