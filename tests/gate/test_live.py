@@ -170,3 +170,16 @@ def test_a_newer_or_damaged_gate_is_refused(made, tmp_path):
         path.write_text(text)
         with pytest.raises(scg.InputError, match=message):
             scg.Gate.load(path)
+
+
+def test_a_script_has_no_score_at_a_gate_for_functions(recalibrate):
+    gate = scg.Gate.load(recalibrate(without=["logprobs"]))
+    decision = gate.decide("Read a number, and print its double.", ["print(7 * int(input()))"] * 3)
+    assert decision.code is None and not decision.score
+
+
+def test_an_answer_says_if_its_prompt_alone_lacks_examples(recalibrate):
+    gate = scg.Gate.load(recalibrate(without=["logprobs"], max_risk=0.6))
+    bare = 'def f(n: int) -> int:\n    """Add 100."""\n'
+    assert "it shows none" in gate.decide(bare, replies(100)).reason
+    assert "it shows none" not in gate.decide(prompt(100), replies(100)).reason

@@ -227,3 +227,23 @@ def test_a_doubtful_reference_is_listed_and_the_decision_lasts(run, warned, tmp_
 def test_a_bad_option_is_named_before_any_work(option):
     with pytest.raises(scg.InputError, match=f"{option} is 'many'"):
         scg.run("absent.jsonl", samples="absent.jsonl", **{option: "many"})
+
+
+@pytest.mark.parametrize(
+    ("models", "is_warned"),
+    [(["m-2031-01-01"], False), (["other"], True), (["m-1", "m-2"], True)],
+)
+def test_batch_replies_of_another_model(run, warned, tmp_path, models, is_warned):
+    def line(k):
+        message = {"content": sample(k)["solution"]}
+        body = {"model": models[k % len(models)], "choices": [{"message": message}]}
+        return {"custom_id": str(k), "response": {"status_code": 200, "body": body}}
+
+    (setup := tmp_path / "setup.json").write_text(json.dumps(SETUP | {"n": 1}))
+    run(map(problem, range(6)), map(line, range(6)), score="examples", setup=setup)
+    assert warned("say that they come from") == is_warned
+
+
+def test_a_setting_for_the_model_is_not_ignored_with_samples(run):
+    with pytest.raises(scg.InputError, match="--reasoning-effort says how to ask"):
+        run([problem(0)], [sample(0)], sampling={"reasoning_effort": "high"})

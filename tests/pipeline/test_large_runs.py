@@ -16,9 +16,7 @@ PADDING = "# " + "x" * 50_000 + "\n"
 @pytest.fixture
 def on_disk(monkeypatch):
     monkeypatch.setattr(shelf, "_IN_MEMORY", 1)
-    monkeypatch.setattr(
-        json_reader, "_PIECE", 2**16
-    )  # or where a piece ends moves the peak
+    monkeypatch.setattr(json_reader, "_PIECE", 2**16)  # or where a piece ends moves the peak
 
 
 def test_a_shelf_is_the_list_that_was_put_on_it(on_disk):

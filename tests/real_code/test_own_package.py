@@ -127,3 +127,48 @@ def test_an_overlay_keeps_decorators_and_adds_helpers():
     code += "def f(): return g()\ndef g(): pass"
     laid = "import os\n\nimport re\n@cache\ndef f(): return g()\ndef g(): pass\n\nx = f()\n"
     assert laid_over(module, "f", code, "import given") == laid
+
+
+STORE = """
+    from .names import Shelf, shelf_of
+
+    class Store:
+        def __init__(self):
+            self._stock = {}
+
+        def count(self, shelf: str) -> int:
+            return self._stock.get(shelf_of(shelf), 0)
+
+        def put(self, shelf: str, n: int) -> None:
+            '''Add to what is there.
+
+            >>> store = Store(); store.put("A1", 2); store.count("A1")
+            2
+            '''
+            self._stock[shelf_of(shelf)] = self.count(shelf) + n
+"""
+NAMES = """
+    from dataclasses import dataclass
+
+    @dataclass(frozen=True)
+    class Shelf:
+        number: int
+
+    def shelf_of(name: str) -> Shelf:
+        return Shelf("ABCDEFGH".index(name[:1] or "?") * 100 + int(name[1:]))
+"""
+DEPOT = {"depot/__init__.py": "", "depot/names.py": NAMES, "depot/store.py": STORE}
+
+
+def test_the_prompt_shows_what_is_imported_from_the_package(tree):
+    (problem,) = load_problems(tree("project", DEPOT), {}).problems
+    prompt = problem.task.prompt
+    assert "@dataclass(frozen=True)" in prompt and "shelf_of(name: str) -> Shelf" in prompt
+    assert "ABCDEFGH" not in prompt
+
+
+def test_private_state_is_read_back_often_enough_to_label_a_reply(judged):
+    put = "def put(self, shelf, n):\n    self._stock[shelf_of(shelf)] = {}\n"
+    replies = put.format("n + self.count(shelf)"), put.format("n")
+    right, wrong = judged("depot/store.py::Store.put", *replies, files=DEPOT).results
+    assert right.status == "pass" and wrong.pass_rate < 0.9

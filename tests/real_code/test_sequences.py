@@ -119,3 +119,17 @@ def test_wording_that_only_the_reference_has_is_free():
     said = [encode({(0, RESULT): text}) for text in ("that is too many", "none at all")]
     expected = [expectations.of((calls.call("m:f"),), line)[0, RESULT] for line in said]
     assert expected == [ANYTHING, "none at all"]
+
+
+def test_an_edit_must_keep_what_no_test_calls(judge):
+    code = "def fee(n):\n    return {}\ndef tip(n: int):\n    return n // 2\n"
+    code += "class Till:\n    def fee(self): return fee(1)\n    def shut(self): pass\n"
+    after = code.format("min(2 * n, 50)")
+    row = {"task_id": "e", "instruction": "Cap the fee at 50.", "after": after}
+    row |= {"before": code.format("2 * n"), "tests": "assert fee(1) == 2 and fee(99) == 50"}
+    changes = ("n // 2", "n >> 1"), ("n // 2", "(n + 1) // 2"), ("shut", "close")
+    results = judge(row, "e", *(after.replace(*c) for c in changes), suite="fuzzed").results
+    assert [r.status for r in results] == ["pass", "wrong_answer", "wrong_answer"]
+    assert results[1].counterexample.input.startswith("tip(")
+    assert results[2].counterexample.input == "Till.shut"
+    assert all(r.pass_rate < 0.95 for r in results[1:])

@@ -35,6 +35,7 @@ class Rules(NamedTuple):
     ignored: Collection[View] = ()
     # The first outcome is all that is asked for: only its parts, and its exceptions' classes.
     only_first: bool = False
+    as_shown: bool = False  # equal values differ too if their types, digits or dicts' orders do
 
     def differences(self, case: Case, old: bytes, new: bytes) -> list[Difference]:
         """What calls gave comes first, and then the state that they left."""
@@ -92,6 +93,8 @@ class Rules(NamedTuple):
                     if self.unordered and _sorted(old) == _sorted(new)
                     else [(old, new, "{0}", None)]
                 )
+            elif self.as_shown and not self.unordered and _look(old) != _look(new):
+                yield old, new, "{0}", None
         else:
             yield from self._containers(old, new)
 
@@ -117,6 +120,8 @@ class Rules(NamedTuple):
                     yield old, new, "{0}", None
                     return
                 del rest[twin]
+        elif cls is dict and self.as_shown and not self.unordered and list(old) != list(new):
+            yield old, new, "{0}", None
         else:
             for at, key in enumerate(old if cls is dict else range(len(old))):
                 text = (
@@ -168,6 +173,15 @@ def _as_kind_of(old: Any, new: Any) -> Any:
     if kind_of(old) == ITERATOR and "len({0})" not in views and type(views.get(_ITEMS)) is list:
         return Object(ITERATOR, views[_ITEMS])
     return new if type(old) is Object else views.get(f"{type(old).__name__}({{0}})", new)
+
+
+def _look(value: Any) -> Any:
+    """What `repr` shows and `==` does not. A float's last digits and a set's order are left out."""
+    if type(value) is dict:
+        return [(_look(key), key, _look(item)) for key, item in value.items()]
+    if type(value) in (list, tuple):
+        return [*map(_look, value)]
+    return value.state if kind_of(value) == "decimal.Decimal" else type(value)
 
 
 def _sorted(value: Any) -> Any:

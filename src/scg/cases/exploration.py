@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import TypeVar
 
 from scg.cases import calls, guessing, seeds
 from scg.cases.arguments import Arguments
@@ -19,8 +20,10 @@ from scg.values.encoding import encode
 from scg.values.objects import Object
 from scg.values.rng import Rng
 
+T = TypeVar("T")
+
 _MOST_EXAMPLES, _FIRST_CASES, _MOST_ORDINARY = 400, 120, 150
-_LARGE = 100
+_LARGE, _MOST_WHOLE_CALLS = 100, 9
 _LARGEST = 6000  # bytes
 
 
@@ -55,6 +58,7 @@ class Explorer:
         self.sequences = Sequences(target, self.arguments)
         self._pool: list[_Entry] = []
         self._ordinary: list[_Entry] = []  # valid, and with no new feature: they keep it varied
+        self._whole: list[Case] = []  # sequences in which every call returned: state to build on
         self._stuck: list[Case] = []
         self._tried: set[bytes] = set()
         self._weights: list[float] = []
@@ -119,6 +123,9 @@ class Explorer:
         rng, sequences = self.rng, self.sequences
         if not self._pool or rng.chance(0.15):
             return sequences.new()
+        if self._whole and rng.chance(0.25):
+            case = rng.pick(self._whole)
+            return sequences.read_back(sequences.changed(case) if rng.chance(0.6) else case)
         entry = rng.pick(self._ordinary) if self._ordinary and rng.chance(0.2) else None
         entry = entry or self._pool[rng.position(self._weights)]
         entry.uses += not is_frozen
@@ -160,6 +167,9 @@ class Explorer:
         first, rng = runs[0], self.rng
         self.sequences.learn(first)
         is_new = any(run.features for run in runs)
+        has_state = first.finished and 2 < len(first.case) <= _MOST_WHOLE_CALLS
+        if has_state and all(how == RETURNED for how, _ in first.notes):
+            self._keep(self._whole, first.case)
         if first.outcome in (OUT_OF_STEPS, TOO_LARGE) or first.outcome.startswith(OVERRAN):
             self._blame(first.case, 0.5 if first.outcome.startswith(OVERRAN) else 0.9)
         if not (is_new or (first.operands and first.finished)):
@@ -181,13 +191,12 @@ class Explorer:
         if is_new:
             self._pool.append(entry)
         elif returned and (aims or rng.chance(0.2)):
-            at = (
-                len(self._ordinary)
-                if len(self._ordinary) < _MOST_ORDINARY
-                else rng.below(_MOST_ORDINARY)
-            )
-            self._ordinary[at : at + 1] = [entry]
+            self._keep(self._ordinary, entry)
         return is_new
+
+    def _keep(self, kept: list[T], item: T) -> None:
+        at = len(kept) if len(kept) < _MOST_ORDINARY else self.rng.below(_MOST_ORDINARY)
+        kept[at : at + 1] = [item]
 
     def _blame(self, case: Case, factor: float) -> None:
         """A large number for some parameter makes the code slow, so that one gets fewer."""

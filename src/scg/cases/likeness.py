@@ -154,7 +154,7 @@ class Likeness:
         if shape is None:
             shape = rng.weighted(slot, [len(each.seen) for each in slot])
             value, cls, kind = rng.pick(shape.seen), shape.kind, shape.name
-        if calls.is_result(value) or value in shape.seen:
+        if calls.is_result(value) or cls is bool or value in shape.seen:
             return value
         if cls in (int, float):
             return _number(value, shape.seen, rng)

@@ -101,6 +101,8 @@ class Scalars:
         rng, patterns = self._rng, self._vocabulary.patterns
         if old and rng.chance(0.08):
             return _respelt(old, rng)
+        if rng.chance(0.1):
+            return self._in_range(old or rng.pick(self._texts.seen))
         roll = rng.random()
         if roll < (0.55 if old is not None or self._is_known else 0.35):
             return self._texts.text(old, peers)
@@ -118,6 +120,22 @@ class Scalars:
         tokens: list[str] = TOKEN.findall(old)
         at = rng.pick((0, len(tokens), rng.below(len(tokens) + 1), rng.below(len(tokens) + 1)))
         tokens[at : at + rng.below(2)] = [self._piece() for _ in range(rng.pick((1, 1, 2)))]
+        return "".join(tokens)
+
+    def _in_range(self, text: str) -> str:
+        """In the same form, with a number at one of the code's bounds, or a letter of a table."""
+        rng, constants = self._rng, self._vocabulary.constants
+        tokens: list[str] = TOKEN.findall(text)
+        places = [at for at, token in enumerate(tokens) if token.isdigit() or len(token) == 1]
+        if not places:
+            return text
+        token = tokens[at := rng.pick(places)]
+        if token.isdigit():
+            bounds = [n for n in constants.ints if 0 <= n < 10**6] or [9]
+            tokens[at] = str(abs(rng.pick(bounds) + rng.between(-1, 1))).zfill(len(token))
+        elif tables := [each for each in constants.strings if token in each and each[2:]]:
+            table = rng.pick(tables)
+            tokens[at] = rng.pick((rng.pick(table), table[0], table[-1], _after(table[-1])))
         return "".join(tokens)
 
     def _spelled(self) -> str:
@@ -139,6 +157,10 @@ class Scalars:
             case 6:
                 return str(rng.pick(TOKEN.findall(rng.pick(self._donors)) or [""]))
         return rng.pick(vocabulary.constants.strings or self._texts.tokens)
+
+
+def _after(character: str) -> str:
+    return chr(ord(character) + 1) if character.isascii() else character
 
 
 def _respelt(text: str, rng: Rng) -> str:

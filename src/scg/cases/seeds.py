@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ Examples = dict[str, list[Case]]  # by the definition that each case ends in
 
 _MANUAL = re.compile(r"(?i)(^|/)(readme[^/]*|metadata)$|(^|/)docs?/.*\.(md|rst|txt)$")
 _MOST_TEXTS, _LONGEST_TEXT, _LONGEST_WORD = 12, 60_000, 40
+_QUOTED_INPUT = re.compile(r"""(?<![\w'"])(['"])([^'"\n]{12,160})\1(?![\w'"])""")
 _INFINITY = re.compile(r"(?i)\b(nan|inf|isnan|isinf|isfinite|is_nan|is_finite)\b")
 
 
@@ -110,7 +112,8 @@ def vocabulary(
         for name, node in _definitions(versions[0].snapshot, module)
         if name == target.last_name
     ]
-    told = harvest([], "\n".join(ast.get_docstring(node) or "" for node in own))
+    said = "\n".join(ast.get_docstring(node) or "" for node in own)
+    told = harvest([], said)
     # The literal parts of a regular expression or a message are what an input may contain.
     words = [word for text in texts for word in re.findall(r"\w+|\S", text[:200])]
     rng = Rng(target.name)
@@ -120,7 +123,10 @@ def vocabulary(
         strings=[
             t for t in dict.fromkeys([*texts, *told.strings, *words]) if len(t) < _LONGEST_WORD
         ],
-        matches=tuple(spelled(text, flags, rng) for text, flags in patterns[:8] for _ in range(2)),
+        matches=(
+            *(spelled(text, flags, rng) for text, flags in patterns[:8] for _ in range(2)),
+            *(found[2] for found in islice(_QUOTED_INPUT.finditer(said), 8)),
+        ),
     )
     related = {leaf: None for case in cases for _, leaf in scalars(case) if type(leaf) is str}
     sources = (_source(version.snapshot, version.own_name(module)) for version in versions)

@@ -1,19 +1,23 @@
 """New cases for one target: a call of it, and for a class the calls before and after it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from scg.cases import calls, library
 from scg.cases.arguments import Arguments, Domain
 from scg.cases.calls import RECEIVER, Case
 from scg.cases.catalogue import callee_for
+from scg.cases.differences import is_plain
 from scg.cases.hints import like
-from scg.cases.inside.running import DECORATOR, FUNCTION
+from scg.cases.inside.running import DECORATOR, FUNCTION, RESULT
 from scg.cases.live import RETURNED, Run
 from scg.cases.members import Member, Parameter
 from scg.cases.parts import Path, parts
+from scg.values.encoding import decode
 from scg.values.objects import Object
 
 _LONGEST = 14
+_ENOUGH = 30  # calls that gave None, after which a method is taken to be no query
 _ANY_CALL = Member(
     "():().__call__",
     "method",
@@ -41,6 +45,7 @@ class Sequences:
         self.has_receiver = target.kind in ("method", "property", "field")
         self.avoided: set[str] = set()  # callees that would only get in the way
         self._classes: dict[str, str] = {}  # of what each callee returns
+        self._answers: Counter[tuple[str, bool]] = Counter()  # by method: whether it gave a value
         if self.has_receiver or target.kind == "class":
             owner = target.owner if self.has_receiver else target.name
             self._classes = {m.name: owner for m in self._catalogue.class_named(owner).makers}
@@ -48,6 +53,7 @@ class Sequences:
 
     def learn(self, run: Run) -> None:
         """What the calls returned tells what can be done next."""
+        self._learn_queries(run)
         for step, (how, name) in zip(run.case, run.notes, strict=False):
             if (
                 how == RETURNED
@@ -55,6 +61,37 @@ class Sequences:
                 and (origin := _origin(run.case, step)) not in self._classes
             ):
                 self._classes[origin] = self.target.owner if self._is_owner(name) else name
+
+    def _learn_queries(self, run: Run) -> None:
+        for at, (step, (how, _)) in enumerate(zip(run.case, run.notes, strict=False)):
+            callee = calls.callee_of(step)
+            is_open = not self._answers[callee, True] and self._answers[callee, False] < _ENOUGH
+            if how == RETURNED and callee[0] == "." and is_open:
+                self._answers[callee, decode(run.outcome)[at, RESULT] is not None] += 1
+
+    def read_back(self, case: Case) -> Case:
+        """With some call made twice, and then queries on the arguments that the case has used.
+
+        Private state shows only in such queries, and no new branch would lead the search to them.
+        """
+        rng, owner = self.rng, self._classes.get(_origin(case, case[0]), "")
+        members = [m for m in self._members(owner) if callee_for(m) not in self.avoided]
+        queries = [m for m in members if self._answers[callee_for(m), True]]
+        if not queries or len(case) < 2:
+            return case
+        if len(case) < _LONGEST and rng.chance(0.5):
+            at = rng.between(1, len(case) - 1)
+            case = calls.inserted(case, rng.between(at + 1, len(case)), case[at])
+        used = [value for *_, value in self.given(case) if is_plain(value)]
+        for _ in range(min(rng.between(1, 3), _LONGEST - len(case))):
+            case = self._with_call(case, len(case), 0, query := rng.pick(queries))
+            state = dict(case[-1].state)
+            for key, domain in self.arguments.domains(query).items():
+                fitting = [value for value in used if domain.option_for(value)]
+                if key in state and fitting:  # the later ones more often
+                    state[key] = fitting[max(rng.below(len(fitting)) for _ in range(2))]
+            case = (*case[:-1], Object(case[-1].kind, state))
+        return case
 
     def _is_owner(self, name: str) -> bool:
         """Whether it is the target's class by another name, or a subclass."""

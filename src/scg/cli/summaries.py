@@ -55,6 +55,9 @@ def tell_verdicts(summary: "Summary") -> None:
             for _, values, spans in columns
         ]
         say((f"pass@{k:<5}" + "".join(f"{cell:<26}" for cell in cells)).rstrip())
+    if summary.without_given and summary.given_pass_at_k:
+        with_own = count(summary.problems - summary.without_given, "problem")
+        say(f"Only {with_own} had own tests, and that column leaves out the others.")
     if served:
         say(f"Served is what {served.strategy} serves. pass@k is over all the replies.")
     say()

@@ -16,7 +16,7 @@ from scg.errors import InputError
 from scg.files.reading import FilePath, Row, read_records
 from scg.records import Candidate, ModelSetup, Task
 from scg.replies import tokens
-from scg.replies.batch import batch_samples
+from scg.replies.batch import batch_model, batch_samples
 from scg.replies.completions import flaw_of
 from scg.replies.extraction import EXTRACTION_VERSION, LONGEST_ANSWER, candidate_from_reply
 from scg.source.fences import fences
@@ -33,6 +33,7 @@ class SampleSet(msgspec.Struct, frozen=True):
     failed: dict[str, str] = {}  # task -> why its request failed; only tasks left with no sample
     unknown: tuple[str, ...] = ()  # tasks that have samples and are not among the problems
     warnings: tuple[str, ...] = ()  # about the file itself
+    models: tuple[str, ...] = ()  # those that a provider says have answered
 
     def left_out(self, path: FilePath) -> tuple[str, ...]:
         """Everything in the file that is not judged, in words."""
@@ -60,6 +61,7 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
     telling: set[bool] = set()  # whether log-probabilities say anything, if there are any
     foreign: Counter[str] = Counter()
     warnings: list[str] = []
+    models: set[str] = set()
 
     for written, row in with_tasks(sample_rows(path, problems, warnings), spellings):
         if (task_id := spellings.get(task_key(written))) is None:
@@ -71,6 +73,7 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
             failed[task_id], requests[task_of(row)] = samples, task_id
             continue
         requests[task_of(row)] = None
+        models.update([batch_model(row)] if is_batch(row) else ())
         for sample in samples:
             candidate = _sample(sample, task_id, task, entry, EXTRACTION_VERSION)
             candidates.add(candidate)
@@ -96,7 +99,7 @@ def read_samples(path: FilePath, problems: ProblemSet, *, as_served: bool = Fals
     if telling == {False}:
         warnings.append(f"{path}: {tokens.UNINFORMATIVE}")
     failed = {task: why for task, why in failed.items() if task not in answered}
-    return SampleSet(candidates, failed, tuple(unknown), tuple(warnings))
+    return SampleSet(candidates, failed, tuple(unknown), tuple(warnings), (*sorted(models - {""}),))
 
 
 def language_of_samples(path: FilePath) -> str | None:

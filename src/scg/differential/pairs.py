@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os.path import normpath
 from typing import NamedTuple
 
 from scg.cases import calls
@@ -10,6 +11,7 @@ from scg.cases.differences import Difference, Rules
 from scg.cases.exploration import Explorer
 from scg.cases.inside.running import RESULT, SKIPPED
 from scg.cases.live import MISUSED, RETURNED, STEPS, Caller, Run
+from scg.cases.parts import scalars
 from scg.execution import outcomes
 
 _SLOWER = 5  # times the steps of the old version, which the new one may take
@@ -94,7 +96,7 @@ class Pairs:
         valid = self._explorer.valid_calls(old, is_lenient=is_lenient and new.finished)
         for run in old, new:
             for position, (how, text) in enumerate(run.notes[:valid]):
-                if how != RETURNED and self._is_ours(text, is_old=run is old):
+                if how != RETURNED and self._is_ours(text, old.case, is_old=run is old):
                     valid = min(valid, position)
         # Two ways of failing on an argument of a guessed type are both beside the point.
         for position, (how, _) in enumerate(new.notes[:valid]):
@@ -104,13 +106,21 @@ class Pairs:
                 valid = min(valid, position)
         return valid
 
-    def _is_ours(self, failure: str, *, is_old: bool) -> bool:
+    def _is_ours(self, failure: str, case: Case, *, is_old: bool) -> bool:
         """Whether the cause of a failure lies in this environment, and not in the code."""
         if (found := _MISSING.match(failure)) and not self.old.code.has_package(found[1]):
             self.missing = self.missing or failure
             self.obstacle = f"a package is missing ({failure})"
             return True
         if _CONFINED.match(failure):
-            self.obstacle = f"it needs more than the sandbox allows ({failure})"
+            if not _names_a_made_up_path(failure, case):
+                self.obstacle = f"it needs more than the sandbox allows ({failure})"
             return True
         return is_old and failure.startswith("RecursionError")
+
+
+def _names_a_made_up_path(failure: str, case: Case) -> bool:
+    """An argument that leads out of the scratch folder is the fuzzer's doing, not the code's."""
+    texts = (leaf for _, leaf in scalars(case) if type(leaf) is str)
+    paths = (text for text in texts if text.startswith(("/", "..")))
+    return any(f": {form!r}"[:-1] in failure for path in paths for form in (path, normpath(path)))

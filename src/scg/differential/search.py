@@ -16,6 +16,7 @@ from scg.cases.differences import Rules, View
 from scg.cases.exploration import Explorer
 from scg.cases.inside.running import BREAKS_CONTRACT
 from scg.cases.live import RETURNED, Caller, LiveCode, Run
+from scg.differential import lookalikes
 from scg.differential.additions import explore_additions, has_additions
 from scg.differential.confirmation import Confirmer
 from scg.differential.pairs import Pair, Pairs
@@ -111,6 +112,7 @@ class _Search:
         self._answers: set[int] = set()
         self._opaque = ""
         self._found: Pair | None = None
+        self._only_equal: list[Pair] = []  # they agree, though their outcomes' bytes do not
 
     def run(self) -> Result:
         job, explorer = self._job, self._explorer
@@ -197,9 +199,12 @@ class _Search:
             if pair.is_compared and new and not pair.differs:
                 self._opaque = self._opaque or old.opaque
                 self._answers.add(hash(old.outcome))
+                is_whole = pair.valid == len(old.case)
+                if is_whole and old.outcome != new.outcome and len(self._only_equal) < _BATCH:
+                    self._only_equal.append(pair)
                 for side, run in enumerate((old, new)):
                     self._entered[side].update(run.entered)
-                    self._marks[side].update(run.marks if pair.valid == len(old.case) else ())
+                    self._marks[side].update(run.marks if is_whole else ())
         if self._job.survey and not self._has_entered():
             # A difference that the target's own calls have no part in is another target's.
             pairs = [
@@ -238,6 +243,12 @@ class _Search:
             notes += (
                 "what only a new parameter or method leads to has nothing to be compared with",
             )
+        if not (found or obstacle or self._is_late()):
+            context = self._pairs, self._explorer.sequences
+            notes += tuple(lookalikes.shown_differently(self._only_equal, *context))
+            notes += tuple(lookalikes.shared(drawn, *context))
+        if self._job.contract and not self._counts:
+            obstacle = "no call that was made keeps the contract; add a doctest with one that does"
         answers = Counter(pair.old.outcome for pair in drawn)
         if self._explorer.is_blind() and len(self._answers) == 1 and compared > 1:
             obstacle = "every call gave one result, so the types that were guessed may be wrong"

@@ -88,7 +88,8 @@ def named(plan: Plan, module: str, qualname: str, where: str) -> list[Target]:
         known = [t.name.partition(":")[2] for t in plan.offered if t.old.kind != "constant"]
         near = difflib.get_close_matches(qualname, known, 8, 0.5) or known[:8]
         raise InputError(
-            f"{where} has no function {qualname!r}. Its functions: {', '.join(near) or 'none'}."
+            f"{where} has no function {qualname!r}. Its functions: {', '.join(near) or 'none'}"
+            + (f", and {len(known) - len(near):,} more." if len(known) > len(near) else ".")
         )
     found = [Target(member, _now(new, name))]
     if member.kind == "class" and member.name == name and found[0].new:
@@ -154,6 +155,23 @@ def import_failures(plan: Plan, module: str | None) -> Iterator[Finding]:
                 test=(f"import {name}",) if differs else (),
                 fingerprint=key(name, reason, new.side.content(own))[:16],
             )
+
+
+def broken_additions(plan: Plan) -> Iterator[Finding]:
+    """A new module has nothing to be compared with, but one that does not import is no pass."""
+    old, new = plan.versions
+    added = [name for name in new.code.modules if name not in old.side.files]
+    failures = new.code.imports().failures if added else {}
+    for name in filter(failures.__contains__, added):
+        reason = f"it is new, and does not import: {failures[name]}"
+        yield Finding(
+            function=name,
+            file=new.side.files[name],
+            same=None,
+            reason=reason,
+            advice=INSTALL if _lacks(new, failures[name]) else "Mend it.",
+            fingerprint=key(name, reason, new.side.content(name))[:16],
+        )
 
 
 def out_of_reach(change: Change) -> tuple[list[Finding], list[str]]:

@@ -1,18 +1,22 @@
 """The source of sequences of calls, for a class, an edit, or code in its package."""
 
+import copy
 import dataclasses
 import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from scg.cases import calls
 from scg.cases.calls import Case
 from scg.cases.catalogue import Catalogue
-from scg.cases.differences import Rules
+from scg.cases.differences import ANYTHING, Rules
 from scg.cases.expectations import Expectations, says_something
 from scg.cases.exploration import Explorer
+from scg.cases.inside.running import RESULT
 from scg.cases.likeness import Likeness
 from scg.cases.live import RETURNED, Caller, LiveCode, Run
+from scg.cases.members import Member
 from scg.errors import Unusable
 from scg.execution import outcomes
 from scg.execution.program import pack
@@ -30,6 +34,8 @@ from scg.values.rng import Rng
 UNCHANGED = f"{WEAK_SUITE}: the code before the change passes every fuzzed test."
 _CURE = "add examples or annotations, or for a package use --from-tests"
 _MOST_TARGETS, _CORNERS, _FEW = 24, 100, 10
+_MOST_UNTOUCHED = 6
+_REST = 0.15  # the weight of each kind of test of what an edit leaves alone, beside the others'
 _ROUNDS, _ROUNDS_LIKE_TESTS = 6, 2
 _STEPS_A_ROUND = 1_500_000
 # Two runs may agree on a coin or on the hour, so it is enough that code asks for them.
@@ -40,6 +46,8 @@ _UNSTEADY = {
         *("uniform", "uuid1", "uuid4"),
     ),
 }
+
+_Path = tuple[str, frozenset[int]]  # what was called, and the branches that it took
 
 
 def explore(job: Job) -> Pool:
@@ -75,40 +83,35 @@ class _Fuzzer:
             self._likeness = Likeness(runs, target.task.prompt, Rng(self._seed))
         self._rejections: Counter[str] = Counter()
         self._tried = 0
+        self._catalogue, self._known = Catalogue([self._code]), set[int]()
 
     def explore(self) -> Pool:
-        target, catalogue = self._target, Catalogue([self._code])
-        names = target.called(self._code, self._recorded)
-        members = list({m.name: m for m in map(catalogue.member, names) if m}.values())
-        members = members[:: 1 + (len(members) - 1) // _MOST_TARGETS or 1]
+        names = self._target.called(self._code, self._recorded)
+        members = self._members(names, _MOST_TARGETS)
         if not members:
             raise Unusable(f"no call of it could be recorded or made; {_CURE}")
-        count = max(60, 3 * self._job.settings.tests // 2 // len(members))
-        found: dict[bytes, Run] = {}
-        paths: dict[bytes, tuple[str, frozenset[int]]] = {}
-        known: set[int] = set()
-        for member in members:
-            explorer = Explorer(
-                member, catalogue, [self._code], self._seed, recorded=self._recorded
-            )
-            caller = Caller(self._code, explorer.sequences.callees, self._seed)
-            for run in self._valid(explorer, caller, self._drawn(explorer, caller, count)):
-                found.setdefault(data := as_input(run.case), run)
-                paths.setdefault(data, (member.name, frozenset(run.features)))
-            known |= caller.known
-        tests = self._confirmed(found)
+        tests, own = self._tests_of(
+            members, max(60, 3 * self._job.settings.tests // 2 // len(members))
+        )
         if len(tests.inputs) < _FEW:
             commonest = (+self._rejections).most_common(1)
             why = "".join(f" (most often a call {cause})" for cause, _ in commonest)
             raise Unusable(f"only {len(tests.inputs)} valid tests were found{why}; {_CURE}")
-        own = [paths[data] for data in tests.inputs]
-        weights, warnings = self._weights(tests, own)
+        branches, weights = self._code.branches(self._known), by_path(own)
+        for more, paths in (self._of_untouched(set(names)), self._of_kept_names()):
+            extra, share = by_path(paths), _REST * sum(weights)
+            weights += [share * each / sum(extra) for each in extra]
+            tests = Tests(
+                inputs=tests.inputs + more.inputs, expected=tests.expected + more.expected
+            )
+            own += paths
+        weights, warnings = self._leaning_to_the_edit(tests, weights)
         smallest = sorted(range(len(own)), key=lambda at: len(tests.inputs[at]))
         return Pool(
             tests=tests,
             comparison=self._job.given.comparison,
             paths=[json.dumps(sorted(path)).encode() for _, path in own],
-            branches=self._code.branches(known),
+            branches=branches,
             weights=weights,
             corners=sorted({own[at]: at for at in reversed(smallest)}.values(), key=smallest.index),
             most_corners=_CORNERS,
@@ -116,6 +119,44 @@ class _Fuzzer:
             rejections=self._rejections,
             warnings=warnings,
         )
+
+    def _members(self, names: Iterable[str], most: int) -> list[Member]:
+        members = list({m.name: m for m in map(self._catalogue.member, names) if m}.values())
+        return members[:: 1 + (len(members) - 1) // most or 1]
+
+    def _tests_of(self, members: Sequence[Member], count: int) -> tuple[Tests, list[_Path]]:
+        found: dict[bytes, Run] = {}
+        paths: dict[bytes, _Path] = {}
+        for member in members:
+            explorer = Explorer(
+                member, self._catalogue, [self._code], self._seed, recorded=self._recorded
+            )
+            caller = Caller(self._code, explorer.sequences.callees, self._seed)
+            for run in self._valid(explorer, caller, self._drawn(explorer, caller, count)):
+                found.setdefault(data := as_input(run.case), run)
+                paths.setdefault(data, (member.name, frozenset(run.features)))
+            self._known |= caller.known
+        tests = self._confirmed(found)
+        return tests, [paths[data] for data in tests.inputs]
+
+    def _of_untouched(self, called: set[str]) -> tuple[Tests, list[_Path]]:
+        """A reply that writes out the whole file may spoil code that no test calls."""
+        names = (name for name in self._target.untouched if name not in called)
+        if not (members := self._members(names, _MOST_UNTOUCHED)):
+            return Tests(), []
+        free = copy.copy(self)
+        free._likeness, free._rejections = None, Counter()
+        free._expectations = Expectations(self._target.task.prompt, "", "", "")
+        return free._tests_of(members, 40)
+
+    def _of_kept_names(self) -> tuple[Tests, list[_Path]]:
+        """One test looks them all up, so that it has its whole weight against the loss of any."""
+        case = tuple(calls.call(f"@{name}") for name in self._target.kept_names)
+        expected = encode({(at, RESULT): ANYTHING for at in range(len(case))})
+        tests = Tests(inputs=(as_input(case),), expected=(expected,))
+        if case and all(self._passes(self._job.given.reference, tests)):
+            return tests, [("", frozenset())]
+        return Tests(), []
 
     def _drawn(self, explorer: Explorer, caller: Caller, count: int) -> list[Case]:
         """Explore, and then draw. A slow target gets fewer cases, by its steps, not the clock."""
@@ -193,12 +234,11 @@ class _Fuzzer:
         got = runner.run(target.tested_program(code), pack(tests.inputs)).outcomes
         return target.matcher(given.reference, given.comparison, runner).passes(tests, got)
 
-    def _weights(
-        self, tests: Tests, paths: list[tuple[str, frozenset[int]]]
+    def _leaning_to_the_edit(
+        self, tests: Tests, weights: list[float]
     ) -> tuple[list[float], tuple[str, ...]]:
         """For an edit, at least half of the tests are ones that the unchanged code fails."""
-        weights, before = by_path(paths), self._target.task.before
-        if before is None:
+        if (before := self._target.task.before) is None:
             return weights, ()
         kept = self._passes(before, tests)
         if all(kept):

@@ -7,6 +7,11 @@ from scg.records import FLAWS, Candidate
 from scg.scores.disagreement import Disagreement
 from scg.stats.certificate import UNPROVED
 
+NO_EXAMPLES = (
+    "This prompt is unlike those problems: each of them showed examples, and it shows none. "
+    "Check the answer yourself."
+)
+
 
 class Decision(msgspec.Struct, frozen=True, kw_only=True):
     """`code` is None when the gate abstains. `reason` says why, either way."""

@@ -61,6 +61,7 @@ class GateFile(msgspec.Struct, frozen=True, kw_only=True):
     kinds: tuple[Kind, ...] | UnsetType = UNSET  # of the calibration problems; unset: ("function",)
     python: str | UnsetType = UNSET  # the release that ran the Python samples, as "3.11"
     prompts: Profile | UnsetType = UNSET  # of the calibration problems
+    always_examples: bool | UnsetType = UNSET  # each of their prompts showed some
 
     @property
     def replies(self) -> int:

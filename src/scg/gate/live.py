@@ -16,7 +16,7 @@ from scg.execution.runner import Runner
 from scg.execution.sandbox.interpreter import locate
 from scg.execution.startup import open_runner
 from scg.gate import terms
-from scg.gate.decision import Decision, decision
+from scg.gate.decision import NO_EXAMPLES, Decision, decision
 from scg.gate.file import GateFile, difference, read_gate
 from scg.gate.measuring import measure, observation
 from scg.prompts.edits import edit_prompt
@@ -170,6 +170,8 @@ class Gate:
         ]
         shown = f" ({', '.join(parts)})" if parts else ""
         made = decision(self._file, candidates[0], value, shown, measured.examples)
+        if made.code is not None and self._file.always_examples and not recipe.has_examples(task):
+            made = msgspec.structs.replace(made, reason=f"{made.reason} {NO_EXAMPLES}")
         if made.code is not None or not self.runs_code:
             return made
         codes, proposed = [one.code for one in candidates], candidates[0].proposed

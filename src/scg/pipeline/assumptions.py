@@ -98,6 +98,17 @@ def warn_of_uneven(sizes: Sequence[int], made: int | None) -> Iterator[str]:
         )
 
 
+def warn_of_models(answered: Sequence[str], declared: str | None) -> Iterator[str]:
+    """A provider answers under a longer name: that of a dated snapshot, or of a file."""
+    name = (declared or "").partition(":")[2].rpartition("/")[2].casefold()
+    if len(answered) > 1 or any(name not in each.casefold() for each in answered):
+        stated = f", and the set-up names {declared}" if declared else ""
+        yield (
+            f"The replies say that they come from {' and '.join(f'{m:.60}' for m in answered[:3])}"
+            f"{stated}. A bound is for one model: give the replies of the one that will be asked."
+        )
+
+
 def warn_of_missing(missing: int, counted: int) -> Iterator[str]:
     if missing:
         yield (

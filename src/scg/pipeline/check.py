@@ -19,6 +19,7 @@ from scg.differential.findings import Check as Check
 from scg.differential.findings import Finding as Finding
 from scg.differential.findings import severity
 from scg.differential.plan import Plan, Target
+from scg.differential.versions import is_public_module
 from scg.errors import EnvironmentFault, InputError, Unusable
 from scg.execution.sandbox.interpreter import active_environment
 from scg.pipeline.output import write_file
@@ -166,10 +167,14 @@ def _compare(
         further = list({t.name: t for t in (*further, *comparison.surveys())}.values())
         comparison.run(further, bench.workers, bench.progress)
         unseen, unused = comparison.unseen()
-        findings += unseen if not any(each.same is False for each in failures) else []
+        if not any(each.same is False for each in failures):
+            findings += (*unseen, *selection.broken_additions(plan))
     elif missing := comparison.missing_package():
         raise EnvironmentFault(f"The code needs a package: {missing}. {INSTALL}")
     findings += (*failures, *comparison.findings())
+
+    modules = change.new.files.keys() - change.old.files.keys()
+    added = [] if module else [*sorted(filter(is_public_module, modules)), *plan.added]
 
     def named(name: str) -> str:
         return name.rpartition(":")[2] if is_files else name
@@ -180,20 +185,21 @@ def _compare(
         functions=tuple(replace(each, function=named(each.function)) for each in findings),
         only_in_reference=tuple(named(target.name) for target in gone),
         only_in_candidate=() if function else tuple(map(named, plan.added)),
-        notes=tuple(_notes(plan.left_over, unused, tools)),
+        notes=tuple(_notes(plan.left_over, unused, tools, added)),
     )
 
 
-def _notes(left_over: int, unused: list[str], tools: list[str]) -> Iterator[str]:
+def _notes(left_over: int, unused: list[str], tools: list[str], added: list[str]) -> Iterator[str]:
     if left_over:
         yield f"{left_over:,} more reach the change only by way of these. Try one with --function."
     for names, cause in (
-        (unused, "nothing public uses them"),
-        (tools, "they are no part of a package"),
+        (unused, "Changed, and not compared as nothing public uses them"),
+        (tools, "Changed, and not compared as they are no part of a package"),
+        (added, "New, with nothing to be compared with"),
     ):
         if names:
             more = f" and {len(names) - 5:,} more" if names[5:] else ""
-            yield f"Changed, and not compared as {cause}: {', '.join(names[:5])}{more}."
+            yield f"{cause}: {', '.join(names[:5])}{more}."
 
 
 def _recorded(

@@ -108,6 +108,7 @@ def fuzz(
                     exported = write_export(bench, prepared, staged)
                     summary = msgspec.structs.replace(summary, export=exported)
                 write_lines(Path(staged, "suites.jsonl"), _suite_rows(bench, prepared))
+                write_lines(staged / "prompts.jsonl", _prompt_rows(prepared))
                 _write_health(staged / "health.json", health)
                 write_json(Path(staged, "summary.json"), summary)
                 _write_rules(Path(out, "rules.json"), staged, prepared, options.get("rules"))
@@ -141,6 +142,12 @@ def _write_rules(path: Path, staged: Path, prepared: Preparation, source: FilePa
     with suppress(OSError):
         if (old := path.read_bytes()) != new.read_bytes():
             write_file(staged / "rules.previous.json", [old])
+
+
+def _prompt_rows(prepared: Preparation) -> Iterator[dict[str, object]]:
+    """For users who get the replies themselves."""
+    for task, one in prepared.ready.items():
+        yield {"format": FORMAT, "task_id": task, "prompt": one.problem.task.prompt}
 
 
 def _suite_rows(bench: Workbench, prepared: Preparation) -> Iterator[dict[str, object]]:

@@ -38,6 +38,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     pass_at_k_interval: dict[str, tuple[float, float]]  # 95%, over problems
     given_pass_at_k: dict[str, float]  # on the problems' own tests alone
     given_pass_at_k_interval: dict[str, tuple[float, float]]
+    without_given: int = 0  # problems that have no test of their own, and are not in those two
     served: ServedRate | None = None  # pass@k is over all the replies, served or not
     baseline: Baseline | None = None
     warnings: dict[str, list[str]]
@@ -108,7 +109,8 @@ def summarise(
         if said := [*one.prepared.warnings, *doubts(one._replace(verdicts=verdicts))]:
             warnings[task] = said
     # Which verdicts are complete can depend on the code, so it is all of the problems or none.
-    every, given = (_pass_at_k(counts if complete else []) for counts in (on_all, on_given))
+    fewest = min((n for n, _ in on_all), default=0)
+    every, given = (_pass_at_k(each if complete else [], fewest) for each in (on_all, on_given))
     return Summary(
         problems=len(on_all),
         problems_in_file=len(problems.problems) + len(problems.skipped),
@@ -126,17 +128,18 @@ def summarise(
         pass_at_k_interval={k: (found.low, found.high) for k, found in every.items()},
         given_pass_at_k={k: found.value for k, found in given.items()},
         given_pass_at_k_interval={k: (found.low, found.high) for k, found in given.items()},
+        without_given=len(on_all) - len(on_given),
         served=_served_rate(judgement),
         warnings=warnings,
     )
 
 
-def _pass_at_k(counts: Sequence[tuple[int, int]]) -> dict[str, stats.Interval]:
+def _pass_at_k(counts: Sequence[tuple[int, int]], also: int) -> dict[str, stats.Interval]:
     """For each k up to the fewest samples that a problem has."""
     fewest = min((n for n, _ in counts), default=0)
     return {
         str(k): stats.mean_interval([stats.pass_at_k(n, right, k) for n, right in counts])
-        for k in sorted({*_KS, fewest})
+        for k in sorted({*_KS, also, fewest})
         if 0 < k <= fewest
     }
 

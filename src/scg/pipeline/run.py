@@ -34,10 +34,12 @@ from scg.pipeline.served import (
 from scg.pipeline.workbench import FilePath, Options, fuzz_settings, open_workbench
 from scg.replies.extraction import EXTRACTION_VERSION
 from scg.reporting.stored import Details, Doubt, Result
-from scg.scores.recipe import UserScore
+from scg.scores.recipe import UserScore, has_examples
 from scg.stats.arguments import one_of
 from scg.store.shelf import Lazy, Shelf
 from scg.strategies.settings import require_known
+
+_SET_UP = ("system", "reasoning_effort", "thinking_budget", "extra_body")
 
 
 class RunSummary(Summary, frozen=True, kw_only=True):
@@ -145,6 +147,11 @@ def run(
         raise InputError("Give one of --samples FILE and --model SPEC.")
     elif (sampling or {}).get("budget") is not None:
         raise InputError("--budget limits the calls to a --model. With --samples, drop it.")
+    elif unused_flags := [name for name in _SET_UP if (sampling or {}).get(name) is not None]:
+        raise InputError(
+            f"--{unused_flags[0].replace('_', '-')} says how to ask a --model, and these samples "
+            "are made already. Drop it, and state how they were made in the --setup file."
+        )
     answers = read_answers(problems, every, samples, setup)
     choice = answers.choice_for(strategy)
     if at_random and (choice or answers.made_with):
@@ -186,6 +193,7 @@ def run(
             scores=tuple(sorted(scored.scores)),
             strategy=choice,
             prompts=profile(Lazy(lambda t: answers.tasks[t].prompt, scored.tasks), settings.seed),
+            always_examples=all(has_examples(answers.tasks[t]) for t in scored.tasks) or UNSET,
             python=bench.runner.interpreter.minor_version if language == "python" else UNSET,
         )
         with together(Path(out)) as staged:
@@ -272,6 +280,7 @@ def _generate(
     for task, reason in made.failed.items():
         raise EnvironmentFault(
             f"{len(made.failed):,} of the problems got no samples ({task}: {reason}). Run the same "
-            f"command again, as replies are cached; or go on without them: --samples {made.path}"
+            "command again, as replies are cached. Or go on without them, which uses up the "
+            f"bound's one try: --samples {made.path}"
         )
     return made

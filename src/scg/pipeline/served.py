@@ -227,6 +227,8 @@ def score_served(
         warnings += islice(unloaded, 1)
     warnings += (*assumptions.warn_of_variants(selection), *assumptions.warn_of_repeats(selection))
     warnings += review.warn_of_selection(decided, judged)
+    declared = answers.setup.model if answers.setup else None
+    warnings += assumptions.warn_of_models(answers.samples.models, declared)
     assumed = [REFERENCES]
     if not answers.made_with:
         sizes = [len(answers.sampled[task]) for task in tasks]

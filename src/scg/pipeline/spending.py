@@ -116,12 +116,18 @@ class Meter:
                     self._under_way += 1
                     return
                 if not self._under_way:
-                    raise Unavailable(
-                        f"The next request could go over {over[0]} {self._caps[over[0]]:,}, with "
-                        f"{self._claimed[over[0]]:,} spent. Raise it, or run again to go on."
-                    )
+                    raise Unavailable(self._over(over[0], wanted[over[0]]))
                 self._changed.wait()
             raise NotTried(self.stopped, request)
+
+    def _over(self, flag: str, wanted: int) -> str:
+        cap, spent = self._caps[flag], self._claimed[flag]
+        cure = "or run again to go on" if wanted <= cap else "as no request fits under it"
+        lower = " A lower --max-tokens needs less." if flag == "--max-total-tokens" else ""
+        return (
+            f"The next request could go over {flag} {cap:,}, with {spent:,} spent: it may take "
+            f"{wanted:,}. Raise it, {cure}.{lower}"
+        )
 
     def _add(self, *amounts: int) -> None:
         for flag, amount in zip(self._claimed, amounts, strict=True):

@@ -50,6 +50,11 @@ def batch_samples(row: Row) -> list[Row] | str:
     return samples or "the response has no finished choice"
 
 
+def batch_model(row: Row) -> str:
+    """The model that answered a line which has replies. Empty if it does not say."""
+    return str(row.require("response", _Response).body.get("model") or "")
+
+
 def _from_responses(row: Row, body: _Body) -> Row:
     messages = [item for item in body.output or () if item.type == "message"]
     parts = [part for message in messages for part in message.content or ()]

@@ -4,7 +4,7 @@ import ast
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -130,13 +130,22 @@ class _Module:
         ]
         imports = [node for node in tree.body if node in imports or node in settings]
         constants = bound(n for n in tree.body if not (isinstance(n, Definition) or n in imports))
-        parts = [self._absolute(node, lines) for node in imports if not is_future(node)]
+        parts = [self._import(node, lines) for node in imports if not is_future(node)]
         module = self._place[1]
         for constant in sorted(constants & (words | used(hidden))):
             parts.append(f"from {module} import {constant}{_value(tree, lines, constant)}\n")
         for helper in sorted(offered):
             parts.append(f"from {module} import {helper}{_interface(offered[helper])}\n")
         return "".join(["from __future__ import annotations\n\n", *parts, "\n\n", own])
+
+    def _import(self, node: ast.stmt, lines: list[str]) -> str:
+        """With the interfaces of what it takes from the package's other modules."""
+        text = self._absolute(node, lines)
+        if not (isinstance(node, ast.ImportFrom) and (source := re.match(r"from ([\w.]+)", text))):
+            return text
+        body = _statements(self._place[0], source[1])
+        found = (overlays.definition(body, each.name) for each in node.names)
+        return text.rstrip() + "".join(_interface(each) for each in found if each) + "\n"
 
     def _absolute(self, node: ast.stmt, lines: list[str]) -> str:
         """A prompt must mean the same outside its package, where a gate scores the replies."""
@@ -151,6 +160,14 @@ class _Module:
                 return found[0]
 
         return re.sub(r"\bfrom (\.[\w.]*) ", resolved, text)
+
+
+@lru_cache(256)
+def _statements(snapshot: Snapshot, module: str) -> list[ast.stmt]:
+    """None if it is not one of the snapshot's."""
+    file = layout.all_modules(snapshot).get(module, "")
+    source = Path(snapshot.folder, file).read_text(errors="replace") if file[-3:] == ".py" else ""
+    return tree.body if (tree := parse(source)) else []
 
 
 def _only_imports(node: ast.stmt) -> bool:
@@ -170,7 +187,8 @@ def _value(tree: ast.Module, lines: list[str], name: str) -> str:
 
 def _interface(node: Definition) -> str:
     """Signatures, each with the first line of its docstring, as comments."""
-    rows = [_signature(node)]
+    decorators = node.decorator_list if isinstance(node, ast.ClassDef) else []
+    rows = [*(f"@{ast.unparse(each)}" for each in decorators), _signature(node)]
     for member in node.body if isinstance(node, ast.ClassDef) else ():
         if isinstance(member, Function) and (member.name == "__init__" or member.name[0] != "_"):
             rows.append("    " + _signature(member))

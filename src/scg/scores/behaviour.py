@@ -46,7 +46,9 @@ def observe(
     if served is not None and task.kind != "function":
         return observe_sessions(Played(task, codes, runner), served, others)
     if served is None or (entry := target_of(task).entry_in(served)) is None:
-        return Behaviour()
+        # Python with nothing to call, such as a script for a gate of functions, is surely wrong.
+        is_useless = served is not None and version > 1 and task.language == "python"
+        return Behaviour(examples=0.0, agreement=0.0) if is_useless else Behaviour()
     table = Table(task, runner, entry)
     whole = table.target.takes_text  # printed text is compared at any length
     shown = table.row(served, (test.input for test in table.examples), whole=whole)

@@ -104,7 +104,7 @@ def choose(
     lacking["given"] = [c for c in served if not c.score]
     lacking["verbal"] = [] if any(c.verbal for c in served) else served
     lacking["agreement"] = [] if usual > 1 else served
-    shown = any(_has_examples(task) for task, _ in groups)
+    shown = any(has_examples(task) for task, _ in groups)
     lacking["examples"] = [] if shown else served
     lacking["codet"] = [] if any(c.asserts for c in served) else served
     usable = [name for name in NAMES[1:] if not lacking[name]]
@@ -136,7 +136,7 @@ def choose(
     )
 
 
-def _has_examples(task: Task) -> bool:
+def has_examples(task: Task) -> bool:
     """An edit always has some: it must change the code, and break nothing."""
     if task.kind == "function":
         return any(example.expected for example in task.examples)

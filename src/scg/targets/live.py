@@ -105,6 +105,16 @@ class Live(Function):
         offered = code.interface(self.module)
         return [m.name for m in offered if m.last_name in named and m.kind in _CALLED]
 
+    @property
+    def kept_names(self) -> list[str]:
+        """What must go on existing, whether or not a test calls it."""
+        return []
+
+    @property
+    def untouched(self) -> list[str]:
+        """What the prompt settles for every input, by showing code that is to stay as it is."""
+        return []
+
     def tested_program(self, code: str, *, watch: bool = False) -> Program:
         return live.untraced(
             self.snapshot, self.module, self.module_source(code), slow_imports(self.problem)
@@ -127,6 +137,8 @@ class Live(Function):
             got = outcomes.describe(failure.got)
             return Counterexample(input=self.show(failure.input), expected="to finish", got=got)
         found = _RULES.differences(case, failure.expected, failure.got)[0]
+        if not any(step.state for step in case) and calls.callee_of(case[0])[0] == "@":
+            case, found = (case[found.position],), found._replace(position=0)  # names, looked up
         has_raised = RAISES in map(kind_of, (found.old, found.new)) and found.expression == "{0}"
         if has_raised or found.position not in calls.needed(case):
             case = case[: found.position + 1]
@@ -139,7 +151,7 @@ class Live(Function):
         case = _case(data)
         results = [(at, value) for (at, _), value in decode(outcome).items() if value != ANYTHING]
         own = [pair for pair in results if calls.operands(calls.callee_of(case[pair[0]])) != 0]
-        return encode((own or results)[-1][1])
+        return encode((own or results or [(0, ANYTHING)])[-1][1])
 
 
 def _lines(case: Case, found: Difference) -> list[str]:

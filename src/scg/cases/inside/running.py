@@ -245,6 +245,8 @@ class _Run:
         self._observer.error = None
         try:
             value = self._settled(_invoke(callee, state))
+            if self.options.get("scribble") and is_last_use and callee in self.options["targets"]:
+                _scribble_on(value)
             seen: Any = self._observer.see(value) if is_last_use else None
         except MemoryError:
             raise
@@ -356,6 +358,20 @@ async def _awaited(value: Any) -> Any:
         if len(items) == MOST_ITEMS:
             break
     return iter(items)
+
+
+def _scribble_on(value: Any, depth: int = 0) -> None:
+    """Change a result and the collections in it, as a caller that owns them may."""
+    cls = type(value)
+    if (cls is list or cls is dict) and depth < 2:
+        for item in list(value.values() if cls is dict else value):
+            _scribble_on(item, depth + 1)
+    if cls is list:
+        value.append(None)
+    elif cls is dict:
+        value[len(value), None] = None
+    elif cls is set:
+        value.add((len(value), None))
 
 
 def _may_change(value: Any) -> bool:
