@@ -133,3 +133,17 @@ def test_an_edit_must_keep_what_no_test_calls(judge):
     assert results[1].counterexample.input.startswith("tip(")
     assert results[2].counterexample.input == "Till.shut"
     assert all(r.pass_rate < 0.95 for r in results[1:])
+
+
+def test_none_for_false_and_state_that_no_test_reads_then_are_free(judge):
+    skeleton = SKELETON.replace("The largest sale.", "The largest sale, if it is over 50.")
+    best = "self.sales.sort(); return max(self.sales) if max(self.sales) > 50 else {}"
+    reference = TILL.replace("return max(self.sales)", best.format("False"))
+    tests = "def test_it():\n    till = Till()\n    till.ring(9)\n    assert not till.best()\n"
+    tests += "def test_more():\n    till = Till()\n    till.ring(90)\n    till.ring(5)\n"
+    tests = tests + "    assert till.sales == [90, 5]\n    assert till.best() == 90\n"
+    row = {"task_id": "c", "prompt": skeleton, "canonical_solution": reference, "test": tests}
+    changes = ("else False", "else None"), ("self.sales.sort(); ", ""), ("else False", "else []")
+    programs = (reference.replace(*change) for change in changes)
+    results = judge(row, "c", *programs, suite="fuzzed", tests=90).results
+    assert [r.status for r in results] == ["pass", "pass", "wrong_answer"]

@@ -14,6 +14,7 @@ from scg.values.objects import ITERATOR, OPAQUE, Object
 View = tuple[str, str]  # a class's name, and an expression in which {0} is an instance of it
 ABSENT = Object("scg.absent", None)  # nothing was printed, an argument is as it was, and so on
 ANYTHING = Object("scg.anything", None)  # in the first outcome: whatever is returned will do
+NO = "scg.no"  # in the first outcome: None and False will both do. Its state is the one it gave
 
 _ITEMS = "list({0})"
 _EXACT, _UNORDERED = Comparison(), Comparison(mode="unordered")
@@ -65,6 +66,9 @@ class Rules(NamedTuple):
         if kinds[0] == ANYTHING.kind:
             if kinds[1] in (RAISES, NOT_CALLED.kind):
                 yield old, new, "{0}", None
+        elif kinds[0] == NO:
+            if not (new is None or new is False):
+                yield old.state, new, "{0}", None
         elif kinds == (RAISES, RAISES):
             # An `except` for any of the old classes must still catch it.
             is_another = not self.only_first and old.state[0] != new.state[0]

@@ -6,7 +6,7 @@ from typing import Any
 
 from scg.cases import calls
 from scg.cases.calls import Case
-from scg.cases.differences import ANYTHING, kind_of
+from scg.cases.differences import ANYTHING, NO, kind_of
 from scg.cases.inside.observing import CALLABLE, INSTANCE, RAISES
 from scg.cases.inside.running import FILES, MESSAGE, PRINTED, RESULT
 from scg.source.syntax import Function, parse
@@ -40,14 +40,17 @@ class Expectations:
         self._used = {_name(node.func) for node in made if node not in bare} | self._read
         self._ignored = _callees(tree) - self._used
         self._expects_none = not tests or "None" in tests
-        # For each attribute, what is called by the tests that read it.
+        # For each attribute, what the tests that read it have called by then.
         self._together: dict[str, set[str]] = {}
         cases: list[ast.AST] = [
             node for node in nodes if isinstance(node, Function) and node.name.startswith("test")
         ]
         for test in cases or [tree]:
-            for attribute in _attributes(test):
-                self._together.setdefault(attribute, set()).update(_callees(test))
+            called = [node for node in ast.walk(test) if isinstance(node, ast.Call)]
+            for read in (node for node in ast.walk(test) if isinstance(node, ast.Attribute)):
+                earlier = {_name(call.func) for call in called if call.lineno <= read.lineno}
+                if isinstance(read.ctx, ast.Load):
+                    self._together.setdefault(read.attr, set()).update(earlier)
 
     def names(self, word: str) -> bool:
         return word in self._named
@@ -69,9 +72,13 @@ class Expectations:
             if part == RESULT:
                 is_ignored |= value is None and not self._expects_none
                 is_open = is_ignored and kind_of(value) != RAISES
-                found[position, part] = (
-                    ANYTHING if is_open else self._after(methods, self._settled(value))
-                )
+                if is_open:
+                    found[position, part] = ANYTHING
+                elif self._has_tests and (value is None or value is False):
+                    # Which of them says no is a convention. The own tests check that.
+                    found[position, part] = Object(NO, value)
+                else:
+                    found[position, part] = self._after(methods, self._settled(value))
             elif part not in (PRINTED, MESSAGE, FILES) and (
                 name in self._ignored or outcome[position, RESULT] is None
             ):
@@ -132,6 +139,7 @@ def says_something(expected: Outcome) -> bool:
     return any(
         value != ANYTHING
         and value is not None
+        and value != Object(NO, None)
         and not (kind_of(value) == INSTANCE and not value.state[1])
         for value in expected.values()
     )

@@ -264,7 +264,8 @@ def _text(seen: tuple[str, ...], rng: Rng) -> str:
     for _ in range(rng.pick((0, 1, 1, 2, 3)) if tokens and not is_board else 0):
         at = rng.below(len(tokens))
         tokens[at] = rng.pick(_by_place(seen).get(_place(tokens, at)) or [tokens[at]])
-    return "".join(tokens)
+    text = "".join(tokens)
+    return text if len(text) >= min(map(len, seen)) else rng.pick(seen)
 
 
 def _word(seen: tuple[str, ...], rng: Rng) -> str:
