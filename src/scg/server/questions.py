@@ -75,6 +75,7 @@ def from_responses(body: Mapping[str, Any], setup: ModelSetup) -> Question:
     given = field(body, "input", str | list[_Message] | None) or []
     messages = [_Message("user", given)] if isinstance(given, str) else given
     if instructions := field(body, "instructions", str | None):
+        _require_system(instructions, setup.system or "", "instructions")
         messages.insert(0, _Message("system", instructions))
     return _question(body, setup, messages, "input", "instructions")
 
@@ -104,16 +105,22 @@ def _calibrated(setup: ModelSetup) -> Allowed:
     found["model"] = (model_name(setup), setup.model)
     found |= {"temperature": (setup.temperature,), "top_p": (setup.top_p,)}
     if effort := setup.reasoning_effort:
-        found |= {"reasoning_effort": (effort,), "reasoning": ({"effort": effort},)}
+        # Clients ask for a summary of the thinking by default. That is not passed on.
+        summaries = ({"effort": effort, "summary": s} for s in ("auto", "concise", "detailed"))
+        found |= {"reasoning_effort": (effort,), "reasoning": ({"effort": effort}, *summaries)}
     extra = msgspec.json.decode(setup.extra_body or "{}", type=dict[str, object])
     return found | {name: (value,) for name, value in extra.items()}
 
 
+def _require_system(given: str, calibrated: str, name: str) -> None:
+    if given.strip() != calibrated.strip():
+        advice = "Leave it out, or calibrate the gate with it, as --model and --system"
+        raise NotCertified(f"this system message in `{name}`", advice, name)
+
+
 def _prompt(messages: list[_Message], system: str, name: str) -> str:
     if messages and messages[0].role in ("system", "developer"):
-        if _text(messages[0], name).strip() != system.strip():
-            advice = "Leave it out, or calibrate the gate with it, as --system"
-            raise NotCertified(f"this system message in `{name}`", advice, name)
+        _require_system(_text(messages[0], name), system, name)
         messages = messages[1:]
     if [message.role for message in messages] != ["user"]:
         raise NotCertified(
