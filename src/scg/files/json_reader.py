@@ -193,8 +193,13 @@ def _decode(text: str, start: int, where: str, *, unique_keys: bool) -> tuple[An
 
     hook = as_object if unique_keys else None
     try:
-        decoder = json.JSONDecoder(object_pairs_hook=hook, parse_int=as_integer)
-        value, end = decoder.raw_decode(text, start)
+        try:
+            value, end = json.JSONDecoder(object_pairs_hook=hook).raw_decode(text, start)
+        except json.JSONDecodeError:
+            raise
+        except ValueError:  # an integer is too long. A hook for every one would treble the time
+            decoder = json.JSONDecoder(object_pairs_hook=hook, parse_int=as_integer)
+            value, end = decoder.raw_decode(text, start)
     except RecursionError:
         raise limits.NESTING.error(where) from None
     if text.count("[", start, end) + text.count("{", start, end) > limits.NESTING.most:
