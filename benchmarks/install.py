@@ -5,8 +5,8 @@
 wheel: into a virtual environment, from a wheel built here. git: the same from a git+file URL.
 user: `pip install --user`. pipx: through pipx. Each has a new home folder with a space and an
 accent in its name. Started as root, it does all this as `nobody`, who must be able to run PYTHON.
-Every way runs `scg doctor` and `scg eval`; the first two also run `scg demo`. The peer of
-`scg --help` is the same interpreter doing nothing. Exits 1 if a step fails, if the base install
+Every way runs `scg doctor`, `eval` and `check --git`; the first two also run `scg demo`. The peer
+of `scg --help` is the same interpreter doing nothing. Exits 1 if a step fails, if the base install
 brings a heavy package, or if `scg --help` takes 0.3 seconds.
 """
 
@@ -56,11 +56,11 @@ class Newcomer:
             for path in (folder, *folder.rglob("*")):
                 os.lchown(path, self.identity["user"], self.identity["group"])
 
-    def run(self, *command):
+    def run(self, *command, status=0):
         ended = subprocess.run(
             command, cwd=self.home, env=self.variables, capture_output=True, **self.identity
         )
-        if ended.returncode:
+        if ended.returncode != status:
             said = (ended.stdout + ended.stderr).decode(errors="replace")[-2000:]
             raise Failed(f"{' '.join(map(str, command))} exited {ended.returncode}:\n{said}")
         return ended.stdout.decode()
@@ -121,6 +121,14 @@ def try_out(user, scg, python, packages, demo):
     flags = "--samples", "samples.jsonl", "--workers", "2", "--json"
     found = json.loads(user.run(scg, "eval", "problems.py", *flags))["pass_at_k"]["1"]
     print(f"  scg eval, of one right and one wrong sample: pass@1 {found}")
+    git = "git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", "-C", "project"
+    user.run("mkdir", "project")
+    user.run("cp", "problems.py", "project")
+    for step in ("init",), ("add", "."), ("commit", "-m", "Add"):
+        user.run(*git, *step)
+    user.run("sed", "-i", "s/n + 2/abs(n) + 2/", "project/problems.py")
+    report = user.run(scg, "check", "project", "--git", "HEAD", status=1)
+    print(f"  scg check --git: {report.splitlines()[0]}")
     if demo:
         summary = json.loads(user.run(scg, "demo", "--json"))
         figures = (f"{key} {summary[key]}" for key in ("certified", "threshold", "risk_bound"))
