@@ -287,3 +287,14 @@ def test_the_active_environment_gives_the_packages(compared, tmp_path, monkeypat
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / "env"))
     found = compared({"m.py": source}, {"m.py": source.replace("*", "+")}, tests=10)
     assert found["m:f"].counterexample.got == "3"
+
+
+@pytest.mark.slow
+def test_code_whose_modules_have_the_names_of_the_harness_s(compared):
+    files = {f"scg/{folder}__init__.py": "" for folder in ("", "cases/", "execution/")}
+    files |= {"scg/cases/members.py": "", "scg/execution/tracing.py": ""}
+    source = (
+        "import scg.cases.members, scg.execution.tracing\ndef f(n: int): return n // {} if n else 0"
+    )
+    found = compared(files | {"scg/a.py": source.format(2)}, {"scg/a.py": source.format(3)})
+    assert found["scg.a:f"].same is False

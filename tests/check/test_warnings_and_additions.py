@@ -82,3 +82,8 @@ def test_an_input_that_the_docstring_quotes_is_tried(edited):
 def test_a_contract_that_no_call_keeps_is_named(edited):
     found = edited("def f(s: str): return s", function="f", contract="hash(s) == 12345")
     assert "keeps the contract" in found["f"].reason
+
+
+def test_a_huge_range_that_is_never_gone_through_does_not_stop_an_import(edited):
+    source = "IDS = range(2**70)\n_next = iter(range(2**62))\ndef f(n: int): return n in IDS"
+    assert edited(source, "n in IDS", "n + 1 in IDS")["f"].same is False

@@ -147,3 +147,13 @@ def test_none_for_false_and_state_that_no_test_reads_then_are_free(judge):
     programs = (reference.replace(*change) for change in changes)
     results = judge(row, "c", *programs, suite="fuzzed", tests=90).results
     assert [r.status for r in results] == ["pass", "pass", "wrong_answer"]
+
+
+@pytest.mark.parametrize(("words", "status"), [("", "pass"), (" Keep the order.", "wrong_answer")])
+def test_order_counts_if_the_prompt_speaks_of_it_and_a_helper_may_go(judge, words, status):
+    before = "def is_odd(n):\n    return n % 2\ndef odd(ns):\n    return any(map(is_odd, ns))\n"
+    after = before.replace("any(map(is_odd, ns))", "list(filter(is_odd, ns))")
+    row = {"task_id": "e", "instruction": f"List them.{words}", "before": before, "after": after}
+    row["tests"] = "assert odd([2, 1, 9]) == [1, 9] and odd([3, 8, 4, 15]) == [3, 15]"
+    other = "def odd(ns):\n    return sorted(n for n in ns if n % 2)\n"
+    assert judge(row, "e", other, suite="fuzzed", tests=90).results[0].status == status

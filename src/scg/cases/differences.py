@@ -15,6 +15,7 @@ View = tuple[str, str]  # a class's name, and an expression in which {0} is an i
 ABSENT = Object("scg.absent", None)  # nothing was printed, an argument is as it was, and so on
 ANYTHING = Object("scg.anything", None)  # in the first outcome: whatever is returned will do
 NO = "scg.no"  # in the first outcome: None and False will both do. Its state is the one it gave
+ANY_ORDER = "scg.any order"  # in the first outcome. Its state is a list
 
 _ITEMS = "list({0})"
 _EXACT, _UNORDERED = Comparison(), Comparison(mode="unordered")
@@ -66,6 +67,11 @@ class Rules(NamedTuple):
         if kinds[0] == ANYTHING.kind:
             if kinds[1] in (RAISES, NOT_CALLED.kind):
                 yield old, new, "{0}", None
+        elif kinds[0] == ANY_ORDER:
+            if type(new) is not list or any(
+                self._replace(unordered=True)._containers(old.state, new)
+            ):
+                yield old.state, new, "{0}", None
         elif kinds[0] == NO:
             if not (new is None or new is False):
                 yield old.state, new, "{0}", None

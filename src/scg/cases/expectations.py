@@ -6,7 +6,7 @@ from typing import Any
 
 from scg.cases import calls
 from scg.cases.calls import Case
-from scg.cases.differences import ANYTHING, NO, kind_of
+from scg.cases.differences import ANY_ORDER, ANYTHING, NO, kind_of
 from scg.cases.inside.observing import CALLABLE, INSTANCE, RAISES
 from scg.cases.inside.running import FILES, MESSAGE, PRINTED, RESULT
 from scg.source.syntax import Function, parse
@@ -15,6 +15,10 @@ from scg.values.objects import ITERATOR, OPAQUE, Object
 
 Outcome = dict[tuple[int, Any], Any]
 _PHRASE = re.compile(r"[A-Za-z]{2,}(?: [A-Za-z]{2,}){2,}")  # of a message, whose words are free
+_ORDER = re.compile(
+    r"(?i)sort|order|rank|scending|revers|rotat|shift|swap|shuffl|top\b|recent|sequence|path|queue"
+    r"|stack|travers|matri|vector|coordinate|position"
+)
 _ID = re.compile(r"\d{14}")  # of an object, in its `repr`
 
 
@@ -32,6 +36,8 @@ class Expectations:
         self._written = written
         self._named = set(re.findall(r"\w+", prompt))
         self._has_tests = bool(tests)
+        # Code that passes the tests and lists the same items otherwise has taken another way round.
+        self._is_order_open = self._has_tests and not _ORDER.search(prompt)
         tree = parse(tests) or ast.Module([], [])
         nodes = list(ast.walk(tree))
         bare = {node.value for node in nodes if isinstance(node, ast.Expr)}
@@ -77,6 +83,8 @@ class Expectations:
                 elif self._has_tests and (value is None or value is False):
                     # Which of them says no is a convention. The own tests check that.
                     found[position, part] = Object(NO, value)
+                elif self._is_order_open and type(value) is list and value[1:]:
+                    found[position, part] = Object(ANY_ORDER, self._settled(value))
                 else:
                     found[position, part] = self._after(methods, self._settled(value))
             elif part not in (PRINTED, MESSAGE, FILES) and (

@@ -31,6 +31,8 @@ class SetReverser(ast.NodeTransformer):
 
 
 def _wrapped(node: ast.expr) -> ast.expr:
+    if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "range":
+        return node  # the step counter must still see how it is used
     return ast.Call(ast.Name(BACKWARDS, ast.Load()), [node], [])
 
 

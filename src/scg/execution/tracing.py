@@ -50,7 +50,7 @@ class Mark(NamedTuple):
 
 def _call(name: str, *arguments: ast.expr | int | str) -> ast.Call:
     nodes = [a if isinstance(a, ast.expr) else ast.Constant(a) for a in arguments]
-    return ast.Call(ast.Name(f"__scg_{name}__", ast.Load()), nodes, [])
+    return ast.Call(ast.Name(f"__probe_{name}__", ast.Load()), nodes, [])
 
 
 def _after(probe: ast.expr, value: ast.expr) -> ast.expr:
@@ -167,7 +167,7 @@ class Instrumenter(ast.NodeTransformer):
         ]
         traced = links[0] if len(links) == 1 else ast.BoolOp(ast.And(), links)
         # Only an input's first comparisons are traced, so that a hot loop runs at its own speed.
-        return ast.IfExp(ast.Name("__scg_tracing__", ast.Load()), traced, node)
+        return ast.IfExp(ast.Name("__probe_tracing__", ast.Load()), traced, node)
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         self.generic_visit(node)
@@ -176,9 +176,16 @@ class Instrumenter(ast.NodeTransformer):
             return _call("item", self._site(), node.value, node.slice)
         return node
 
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        if not self._in_function:  # such as the valid ids, of which there may be 2**64
+            _spare_range(node.value)
+        return self.generic_visit(node)
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
         name, method = getattr(node.func, "id", ""), getattr(node.func, "attr", "")
+        for argument in node.args if name == "iter" else ():
+            _spare_range(argument)
+        self.generic_visit(node)
         plain = not node.keywords and not any(isinstance(a, ast.Starred) for a in node.args)
         if name in ("min", "max") and len(node.args) == 2 and plain:  # a branch without an `if`
             return _call("choose", self._site(), node.func, *node.args)
@@ -193,7 +200,7 @@ class Instrumenter(ast.NodeTransformer):
 
 
 def _spare_range(iterable: ast.expr) -> None:
-    """A loop pays for each round as it goes, so its range is not charged beforehand."""
+    """It is not gone through at once, and is not charged: a loop pays for each round instead."""
     vars(iterable)["spared"] = True
 
 
@@ -292,7 +299,7 @@ def _own_nodes(statement: ast.stmt) -> Iterator[ast.AST]:
 
 
 class Tracer:
-    """Gives `scope` the names that the probes call, and keeps what they report of one input."""
+    """Keeps what the probes report of one input. `start` gives `scope` the names that they call."""
 
     def __init__(self, scope: dict[str, Any], wanted: Container[int] | None = None) -> None:
         self.hits: set[int] = set()
@@ -302,10 +309,13 @@ class Tracer:
         self.misses: dict[int, tuple[Any, Any, Any]] = {}
         self._searches: dict[tuple[int, int], tuple[Any, Any]] = {}
         self._scope, self._wanted = scope, wanted
-        scope.update(__scg_hit__=self.hits.add, __scg_mark__=self.marks.add)
+        self._hooks: dict[str, Any] = {
+            "__probe_hit__": self.hits.add,
+            "__probe_mark__": self.marks.add,
+        }
         for name in ("compare", "choose", "charge", "contains", "item", "search"):
-            scope[f"__scg_{name}__"] = getattr(self, f"_{name}")
-        self.start()
+            self._hooks[f"__probe_{name}__"] = getattr(self, f"_{name}")
+        self._traced, self._allowed, self._countdown = 0, 0, iter(range(0))
 
     def start(self, steps: int = UNLIMITED) -> None:
         """Each step takes a number, and the step after the last one raises."""
@@ -313,12 +323,14 @@ class Tracer:
             found.clear()
         self._traced, self._allowed = 0, steps
         self._countdown = iter(range(steps, 0, -1))
-        self._scope.update(__scg_tracing__=True, __scg_step__=self._countdown.__next__)
+        self._scope.update(
+            self._hooks, __probe_tracing__=True, __probe_step__=self._countdown.__next__
+        )
 
     def stop(self) -> int | None:
         """The steps that were taken, or None if they ran out."""
         left = next(self._countdown, 0)
-        self._scope["__scg_step__"] = iter(range(UNLIMITED, 0, -1)).__next__
+        self._scope["__probe_step__"] = iter(range(UNLIMITED, 0, -1)).__next__
         return self._allowed - left if left else None
 
     def spend(self, steps: int) -> None:
@@ -352,7 +364,7 @@ class Tracer:
     def _is_tracing(self) -> bool:
         self._traced += 1
         if self._traced > _MOST_TRACED:
-            self._scope["__scg_tracing__"] = False
+            self._scope["__probe_tracing__"] = False
         return self._traced <= _MOST_TRACED
 
     def _compare(self, site: int, name: str, left: Any, right: Any) -> Any:

@@ -6,7 +6,7 @@ Unlike `instrument`, this leaves branches and comparisons as they are, for Ather
 import ast
 from typing import Any
 
-_STEP = "__scg_step__"
+_STEP = "__probe_step__"
 
 
 def with_steps(tree: ast.Module) -> str:

@@ -22,6 +22,7 @@ _REFUSALS = (AssertionError, ValueError, Exception)
 def build(loader: Loader, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], bytes]:
     limit, largest, watch = options["steps"], options["largest"], options["watch"]
     tracer = Tracer(loader.namespace, set(options["wanted"]))
+    tracer.start()
     function = loader.load()
     contract = options["contract"] and loader.helper(options["contract"], "contract")
 

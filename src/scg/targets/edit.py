@@ -12,7 +12,7 @@ from scg.execution.runner import Runner
 from scg.prompts.edits import instruction_of
 from scg.records import Given, Snapshot
 from scg.repository import snapshots
-from scg.source.names import Definition, needed
+from scg.source.names import Definition, needed, used
 from scg.source.syntax import parse
 from scg.targets.live import Live
 
@@ -42,7 +42,11 @@ class Edit(Live):
 
     @property
     def kept_names(self) -> list[str]:
-        return [f"{self.module}:{name}" for name in self._unmentioned[2]]
+        """Not helpers, which a right edit may do without."""
+        before, _, shared = self._unmentioned
+        nodes = (node for each in before if isinstance(each, Definition) for node in ast.walk(each))
+        helpers = {getattr(node, "attr", None) or getattr(node, "id", None) for node in nodes}
+        return [f"{self.module}:{n}" for n in shared if n.rpartition(".")[2] not in helpers]
 
     @property
     def untouched(self) -> list[str]:
@@ -52,7 +56,10 @@ class Edit(Live):
             old, new = (needed(body, {name}) for body in (before, after))
             return list(map(ast.dump, old)) == list(map(ast.dump, new))
 
-        tops = {name for name in shared if "." not in name and is_same(name)}
+        kept = set(map(ast.dump, after))
+        changed = [node for node in before if ast.dump(node) not in kept]
+        free = set(shared) - used(changed)  # a right edit may change a helper of changed code
+        tops = {name for name in free if "." not in name and is_same(name)}
         return [f"{self.module}:{name}" for name in shared if name.partition(".")[0] in tops]
 
     def own_tests(self, runner: Runner, source: Given | None = None) -> Given:

@@ -35,7 +35,14 @@ def build(_loader: Any, _options: dict[str, Any]) -> Callable[[tuple[Any, ...]],
         "table": table,
         "branches": branches,
     }
-    return lambda question: encode(questions[question[0]](*question[1:]))
+    return lambda question: encode(_plain(questions[question[0]](*question[1:])))
+
+
+def _plain(value: Any) -> Any:
+    """If the code under test has a module of the same name as ours, our records pass for its."""
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
+    return list(map(_plain, value)) if type(value) is list else value
 
 
 def interface(module_name: str) -> list[Member]:
@@ -157,10 +164,17 @@ def class_named(name: str) -> Class:
     members = _members(name, cls, hints=True)
     makers = [each for each in members if each.kind in ("factory", "function") and _makes(each)]
     for each in islice(_family(cls), _MOST_SUBCLASSES):
-        if not inspect.isabstract(each) and (known := names.importable_name(each)):
+        if not _is_abstract(each) and (known := names.importable_name(each)):
             makers.append(_global(name if each is cls else known, each, hints=True))
     usable = [each for each in members if each.kind in ("method", "property", "field")]
     return Class(tuple(makers[::-1]), tuple(usable))
+
+
+def _is_abstract(cls: type) -> bool:
+    """By its methods, since without `ABC` the class can be made, and is still not meant to be."""
+    members = (inspect.getattr_static(cls, name, None) for name in dir(cls))
+    functions = (each for each in members if inspect.isfunction(each))
+    return inspect.isabstract(cls) or any(vars(f).get("__isabstractmethod__") for f in functions)
 
 
 def _family(cls: type) -> Iterator[type]:
@@ -317,7 +331,7 @@ def _read_code(code: CodeType, docstring: str | None, found: list[Any]) -> list[
         elif instruction.opname in _LOADS and not is_probe and value != docstring:
             found += _scalars(value)
         if instruction.opname not in ("PUSH_NULL", "EXTENDED_ARG"):
-            is_probe = isinstance(value, str) and value.startswith("__scg_")
+            is_probe = isinstance(value, str) and value.startswith(("__probe_", "__scg_"))
     return words
 
 

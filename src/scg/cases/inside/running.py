@@ -122,7 +122,7 @@ def tame_time_and_chance() -> None:
 
 def build(loader: Any, options: dict[str, Any]) -> Callable[[tuple[Any, ...]], bytes]:
     if not options:
-        return lambda _: encode((MARKS, sorted(_at_import), IMPORT_FAILURES))
+        return lambda _: encode(([*map(tuple, MARKS)], sorted(_at_import), IMPORT_FAILURES))
     if loader.module:  # a candidate, which is laid over that module
         import_module(loader.module)
     # Each job has a seed of its own, so that what rests on chance differs even from itself.
