@@ -298,3 +298,14 @@ def test_code_whose_modules_have_the_names_of_the_harness_s(compared):
     )
     found = compared(files | {"scg/a.py": source.format(2)}, {"scg/a.py": source.format(3)})
     assert found["scg.a:f"].same is False
+
+
+@pytest.mark.slow
+def test_a_private_name_that_only_a_reformatted_test_still_uses_is_renamed(compared):
+    source = "def {0}(n): return n + 1\ndef f(n: int): return {0}(n)"
+    files = {"pkg/__init__.py": source.format("_a"), "pkg/tests/test_f.py": "import pkg\npkg._a(1)"}
+    changes = {
+        "pkg/__init__.py": source.format("_b"),
+        "pkg/tests/test_f.py": "import pkg\npkg._a( 1 )",
+    }
+    assert compared(files, changes) == {}

@@ -191,7 +191,8 @@ def _renameable(modules: list[Module]) -> set[str]:
 
 def _private_words(side: Side, changed: list[Module]) -> set[str]:
     """Those that a side's code may still use, be it only in a string for `getattr`."""
-    tokens = {t for d in _definitions(changed) for s in statements(d) for t in s.tokens}
+    own = (module for module in changed if not layout.is_test(module.name))
+    tokens = {t for d in _definitions(own) for s in statements(d) for t in s.tokens}
     texts = [spelling for kind, spelling in tokens if kind in (VARIABLE, ATTRIBUTE, TEXT)]
     others = side.files.keys() - {module.name for module in changed if not module.is_opaque}
     used = (name for name in others if not layout.is_test(name))
