@@ -215,6 +215,19 @@ def test_an_upstream_fault_is_no_decision(served, gate, upstream, answer, expect
     assert served.metric(f'scg_errors_total{{code="{expected}",status="502"}}') >= 1
 
 
+@pytest.mark.parametrize(
+    ("answer", "retry"),
+    [
+        (error(402, "no credit left"), "false"),
+        (error(401, "bad key"), "false"),
+        (chat([code(1)] * 3, logprob=None), None),
+    ],
+)
+def test_a_client_is_told_when_a_retry_cannot_help(served, upstream, answer, retry):
+    upstream.script = lambda call: answer
+    assert refused(served, 502).response.headers.get("x-should-retry") == retry
+
+
 def descendants(pid):
     tasks = Path(f"/proc/{pid}/task").glob("*/children")
     children = [int(child) for task in tasks for child in task.read_text().split()]

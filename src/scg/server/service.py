@@ -185,7 +185,9 @@ def _blame(error: ScgError, lease: Lease) -> ApiError:
         return ApiError(502, "upstream_refused", message, headers=FINAL)
     _log.error("%s", error)
     if lease.last_used == "model" or isinstance(error, InputError):  # a reply lacked something
-        return ApiError(502, "upstream_fault", f"The model's server failed. {_NO_DECISION}")
+        message = f"The model's server failed. {_NO_DECISION}"
+        incurable = isinstance(error, models.Unavailable | models.Refused)
+        return ApiError(502, "upstream_fault", message, headers=FINAL if incurable else None)
     return ApiError(503, "sandbox_fault", f"The sandbox failed. {_NO_DECISION}")
 
 
