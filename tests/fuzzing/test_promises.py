@@ -1,9 +1,12 @@
 """What a prompt promises is kept, and no verdict rests on chance."""
 
+import math
+
 import pytest
 
 import scg
 from scg.inputs.constraints import with_constraints
+from scg.inputs.rules import parse_rule
 from scg.inputs.signature import read_signature
 from scg.prompts.tasks import parse_task
 
@@ -37,6 +40,27 @@ EDGES = [(3, [[0, 1], [1, 2]])]
         ("n: int", "Constraints:\n-109 <= n <= 105", [], {"n: >= -1000000000", "n: <= 100000"}),
         ("n: int", "Constraints:\n-10^2 <= n <= 105", [], {"n: >= -100", "n: <= 105"}),
         ("n: int, k: int", "n is divisible by k.", [], {"n: divisible by k"}),
+        ("n: int, k: int", "Assume k <= 2 * n - 1.", [], {"k: <= 2 * n - 1"}),
+        ("n: int", "Assume 2 * n <= 10.", [], set()),
+        (
+            "a: list[int], b: list[int]",
+            "Constraints:\nn == a.length\nb.length == 4 * n",
+            [],
+            {"b: length == 4 * length of a"},
+        ),
+        ("a: list[int]", "Constraints:\na.length == 3 * n", [], {"a: length divisible by 3"}),
+        ("s: str", "s has an even length.", [], {"s: length divisible by 2"}),
+        ("s: str", "Return the parts of s with even length.", [], set()),
+        ("s: str, t: str", "t is an anagram of s.", [], {"t: a rearrangement of s"}),
+        (
+            "a: list[int], b: list[int]",
+            "b is a permutation of a.",
+            [([1, 2], [2, 1])],
+            {"b: a rearrangement of a"},
+        ),
+        ("s: str, t: str", "Say if t is an anagram of s.", [], set()),
+        ("a: list[int], p: int", "p is a prime number.", [], {"p: prime"}),
+        ("p: int", "True if p is prime.", [], set()),
         ("p: list[int]", "p is a permutation.", [([2, 1, 3],)], {"p: permutation from 1"}),
         ("n: int, edges: list", "The edges form a tree.", EDGES, {"edges: tree from 0"}),
         (
@@ -70,6 +94,28 @@ def test_trees_are_made_and_each_rule_names_its_source(fuzzed):
     sources = made.suite.health.rule_sources
     assert sources["edges: tree from 0"] == "the prompt"
     assert sources["edges[*][*]: >= 0"] == "2 examples"
+
+
+def test_rearrangements_and_primes_are_made(fuzzed):
+    made = fuzzed(
+        "def f(s, t, p): return sum(a != b for a, b in zip(s, t)) % p",
+        "f('abc', 'bca', 5)",
+        prompt="Each character occurs at most once in s.\nt is a permutation of s.\np is prime.",
+    )
+    assert len({(s, t) for s, t, _ in made.inputs if s != t}) > 50
+    assert len({p for *_, p in made.inputs}) > 5
+    for s, t, p in made.inputs:
+        assert sorted(t) == sorted(set(s)) == sorted(s)
+        assert p > 1
+        assert all(p % d for d in range(2, math.isqrt(p) + 1))
+
+
+def test_the_prime_rule_is_exact():
+    rule = parse_rule("p: prime", read_signature("def f(p: int): pass", "f", []))
+    primes = [n for n in range(2, 3000) if all(n % d for d in range(2, n))]
+    assert [n for n in range(-9, 3000) if rule.holds((n,))] == primes
+    assert rule.holds((2**61 - 1,))
+    assert not rule.holds((151 * 751 * 28351,))  # a strong pseudoprime to 2, 3, 5 and 7
 
 
 def test_one_example_gives_no_sign_rule(fuzzed):

@@ -11,6 +11,7 @@ import string
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import combinations, product
+from typing import NamedTuple
 
 from scg.errors import InputError
 from scg.inputs.inference import STATED, promises_distinct
@@ -64,6 +65,8 @@ _DIVISIBLE = re.compile(
     r"(length of )?(?:the )?([\w.\[\]]+?)(\.length)? "
     r"(?:(?:is|be) (?:always )?(?:(?:divisible by|a multiple of) (\w+)|(even)\b)|% (\w+) == 0)"
 )
+_REARRANGED = re.compile(r"(\w+) is an? (?:permutation|anagram|rearrangement) of (\w+)")
+_PRIME = re.compile(r"([\w\[\]]+) (?:is (?:always )?(?:an? )?|consists of |contains only )prime\b")
 _GUARANTEE = re.compile(r"(?i)[^.\n]*\b(guaranteed|generated (such|so|in))\b[^.\n]*")
 _QUANTIFIED = re.compile(r"(?i)\bthere (is|are|exists?) (exactly|at least|at most)\b|overlap")
 _EXISTS = re.compile(
@@ -73,7 +76,8 @@ _EXISTS = re.compile(
 )
 
 _NAME = r"[A-Za-z_]\w*(?:\[\w+\])*(?:\.\w+)?"
-_TERM = rf"(?>{_NUMBER}(?![\w(])|{_NAME}(?: *[-+] *\d\d?\b)?)(?! *[-+*/(^])"
+_LINEAR = rf"(?:[2-9] *\* *)?{_NAME}(?: *[-+] *\d\d?\b)?"
+_TERM = rf"(?>{_LINEAR}|{_NUMBER}(?![\w(]))(?! *[-+*/(^])"
 _GROUP = rf"(?:min\{{{_TERM},{_TERM}\}}|{_TERM}(?: *, *{_TERM})*)"
 _ORDER = r"(<=|>=|==|!=|<|>|=)"
 _CHAIN = re.compile(
@@ -85,7 +89,17 @@ _TURNED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<", "==": "==", "!=": "!="}
 _LONGEST_PROMPT = 20_000
 _LONGEST_LINE, _MOST_CHAINS, _MOST_TERMS, _LONGEST_REQUIRED = 400, 60, 8, 200
 
-_Operand = int | float | tuple[str, bool, int]  # a number, or (place, is its length, plus this)
+
+class _Quantity(NamedTuple):
+    """`times * place + plus`, or the same of the place's length."""
+
+    place: str
+    is_length: bool
+    plus: int
+    times: int
+
+
+_Operand = int | float | _Quantity
 
 
 def with_constraints(
@@ -326,13 +340,17 @@ def _properties(sentence: str, where: _Places) -> Iterator[str]:
     def says(pattern: str) -> bool:
         return re.search(pattern, sentence, re.IGNORECASE) is not None
 
+    for said in list(_REARRANGED.finditer(sentence)):
+        for label, source in product(where.find(said[1]), where.find(said[2])):
+            yield f"{label}: a rearrangement of {source}"
+            sentence = sentence.replace(said[0], "")  # such a permutation may have repeats
     named = where.named_in(sentence)
     labels = named or list(where.roots.values())
     # "nums[i] is unique" and "the values of nums are unique" both speak of nums.
     holders = [x if where.kind(x) in (list, str) else x.removesuffix("[*]") for x in labels]
     lists = [label for label in holders if where.kind(label) is list]
     if promises_distinct(sentence):
-        texts = [x for x in holders if where.kind(x) is str and says("characters|letters")]
+        texts = [x for x in holders if where.kind(x) is str and says("character|letter")]
         yield from (f"{label}: unique" for label in lists + texts)
     if says(r"\bsorted\b|(ascending|non-decreasing|increasing) order|strictly increasing"):
         rows = [
@@ -347,10 +365,15 @@ def _properties(sentence: str, where: _Places) -> Iterator[str]:
         yield from (
             f"{x}: permutation from {n}" for x in lists if where.shapes[x].seen for n in (1, 0)
         )
+    if says(r"\b(has|have|having|of|with) (an )?even length"):
+        sized = named or (where.collections if len(where.collections) == 1 else [])
+        yield from (f"{x}: length divisible by 2" for x in sized if where.kind(x) in (list, str))
+    for name in _PRIME.findall(sentence):
+        yield from (f"{label}: prime" for label in where.within(where.find(name), int))
     for of, name, length, *factors in _DIVISIBLE.findall(sentence):
         factor = "".join(factors).replace("even", "2")
-        sized = [(label, bool(of or length)) for label in where.find(name)]
-        for label, is_length in sized or [(label, True) for label, _ in where.size_called(name)]:
+        found = [(label, bool(of or length)) for label in where.find(name)]
+        for label, is_length in found or [(label, True) for label, _ in where.size_called(name)]:
             subject = "length " if is_length else ""
             yield f"{label}: {subject}divisible by {where.roots.get(factor, factor)}"
     if says(r"binary search tree|\bBST\b"):
@@ -407,10 +430,10 @@ def _name_sizes(chain: list[str], places: _Places) -> None:
         runs[-1].append(term)
     for terms in runs:
         operands = [m for term in terms if "." in term for m in _operands(term, places)]
-        sized = [m for m in operands if isinstance(m, tuple) and m[1]]
+        sized = [m for m in operands if isinstance(m, _Quantity) and m.is_length and m.times == 1]
         for name, offset in map(_split_offset, terms):
             if sized and name.isidentifier() and not places.find(name):
-                new = [(label, more - offset) for label, _, more in sized]
+                new = [(size.place, size.plus - offset) for size in sized]
                 places.sizes[name] = list(dict.fromkeys(places.sizes.get(name, []) + new))
 
 
@@ -426,11 +449,16 @@ def _operands(group: str, places: _Places) -> list[_Operand]:
             found.append(_number(term))
             continue
         name, offset = _split_offset(term)
+        factor, _, name = name.rpartition("*")
+        times = int(factor or 1)
         name, is_length = re.subn(r"\.(length|size)$", "", name)
         if labels := places.find(name, is_collection=bool(is_length) or "[" in name):
-            found += [(label, bool(is_length), offset) for label in labels]
+            found += [_Quantity(label, bool(is_length), offset, times) for label in labels]
         elif not is_length:
-            found += [(label, True, more + offset) for label, more in places.size_called(name)]
+            found += [
+                _Quantity(label, True, times * more + offset, times)
+                for label, more in places.size_called(name)
+            ]
     return found
 
 
@@ -438,28 +466,33 @@ def _rule(a: _Operand, order: str, b: _Operand, places: _Places) -> Iterator[str
     """The rule is on the side to mend: an item before a parameter, a number before a size."""
 
     def rank(side: _Operand) -> tuple[bool, int, bool, bool]:
-        if not isinstance(side, tuple):
+        if not isinstance(side, _Quantity):
             return False, 0, False, False
-        depth = 0 if side[0] in places.names else 1 if side[1] else 2
-        return True, depth, not side[2], not side[1]
+        depth = 0 if side.place in places.names else 1 if side.is_length else 2
+        return side.times == 1, depth, not side.plus, not side.is_length
 
     if rank(b) > rank(a):
         a, order, b = b, _TURNED[order], a
-    if not isinstance(a, tuple):
+    if not isinstance(a, _Quantity) or a.times > 1:
         return
-    subject = f"{a[0]}: {'length ' if a[1] else ''}{order}"
-    if not isinstance(b, tuple):
-        yield f"{subject} {b - a[2]}"
+    subject = f"{a.place}: {'length ' if a.is_length else ''}{order}"
+    if not isinstance(b, _Quantity):
+        yield f"{subject} {b - a.plus}"
         return
-    offset = b[2] - a[2]
+    offset = b.plus - a.plus
     plus = f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else ""
-    (row, _, column), (other_row, _, other) = a[0].rpartition("["), b[0].rpartition("[")
-    if a[:2] == b[:2]:
-        if a[1] and order == "==" and a[0].endswith("[*]"):  # every row has the one length
+    times = f"{b.times} * " if b.times > 1 else ""
+    (row, _, column), (other_row, _, other) = a.place.rpartition("["), b.place.rpartition("[")
+    if (a.place, a.is_length) == (b.place, b.is_length):
+        if not (a.is_length and order == "=="):
+            return
+        if times and not offset:  # "xs.length == 2 * n", where nothing else says what n is
+            yield f"{a.place}: length divisible by {b.times}"
+        elif a.place.endswith("[*]"):  # every row has the one length
             yield f"{row}: rectangular"
-    elif b[0] in places.names:
-        yield f"{subject} {'length of ' if b[1] else ''}{b[0]}{plus}"
-    elif b[1] and other == "*]" and other_row in places.names:
-        yield f"{subject} length of {other_row}[0]{plus}"
-    elif row == other_row and not (offset or a[1] or b[1]):
+    elif b.place in places.names:
+        yield f"{subject} {times}{'length of ' if b.is_length else ''}{b.place}{plus}"
+    elif b.is_length and other == "*]" and other_row in places.names:
+        yield f"{subject} {times}length of {other_row}[0]{plus}"
+    elif row == other_row and not (times or offset or a.is_length or b.is_length):
         yield f"{row}: [{column} {order} [{other}"

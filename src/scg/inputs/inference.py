@@ -43,6 +43,7 @@ _DESCRIBED = re.compile(
     rf"|\b(?:given(?: an?)?(?: sorted)?|(?<!most )(?<!least )n(?: pairwise)?) {_DISTINCT}"
     r"|\b(?:no|without|not (?:contain|have)(?: any)?) (?:duplicate|repe)"
     r"|\b(?:is|be|given) a permutation of"
+    r"|\b(?:each|every) \w+ (?:occurs|appears) at most once"
 )
 _ASSERTED = re.compile(
     r"(?i)(?<!that )(?<!which )\b(?:are|is|be) "

@@ -8,6 +8,7 @@ import ast
 import json
 import operator
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -124,6 +125,8 @@ def _condition(text: str, names: list[str]) -> _Condition:
     text = re.sub(r"^same length as ", "length == length of ", text)
     if match := re.fullmatch(r"(tree|permutation) from (\d+)", text):
         return (_tree if match[1] == "tree" else _permutation)(int(match[2]))
+    if match := re.fullmatch(r"a rearrangement of (.+)", text):
+        return _rearrangement(_bound(match[1], names))
     if match := re.fullmatch(r"\[(\d+)\] ([<>]=?|!=) \[(\d+)\]", text):
         return _columns(int(match[1]), match[2], int(match[3]))
     if match := re.fullmatch(r"(length )?([<>=!]=|[<>]|divisible by) (.+)", text):
@@ -134,8 +137,9 @@ def _condition(text: str, names: list[str]) -> _Condition:
         return _length(order, limit) if sized else _number(order, limit)
     raise ValueError(
         "a condition is a comparison such as '>= 0', 'length <= 9' or '< length of xs'; "
-        "'divisible by k', 'tree from 0', 'permutation from 1' or '[0] <= [1]'; one of "
-        f"{', '.join(_FIXED)}; or one of {', '.join(_WITH_ARGUMENT)} followed by JSON"
+        "'divisible by k', 'tree from 0', 'permutation from 1', 'a rearrangement of xs' or "
+        f"'[0] <= [1]'; one of {', '.join(_FIXED)}; "
+        f"or one of {', '.join(_WITH_ARGUMENT)} followed by JSON"
     )
 
 
@@ -234,6 +238,35 @@ def _permutation(first: int) -> _Condition:
         return type(items)(ranks[at] for at in range(len(items)))
 
     return _Condition(_ROWS, lambda v, _: sorted(v) == [*range(first, first + len(v))], mend)
+
+
+def _rearrangement(source: Callable[[Arguments], Any]) -> _Condition:
+    def holds(value: Any, given: Arguments) -> bool:
+        return Counter(map(spelling, value)) == Counter(map(spelling, source(given)))
+
+    def mend(value: Any, given: Arguments, rng: Rng) -> Any:
+        items = rng.shuffled(source(given))
+        return "".join(items) if type(value) is str else type(value)(items)
+
+    return _Condition((*_ROWS, str), holds, mend)
+
+
+def _is_prime(number: int, *_: object) -> bool:
+    """Miller-Rabin, which is exact with these bases up to 3 * 10^23."""
+    bases = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+    if number < 2 or number.bit_length() > 78 or any(number % base == 0 for base in bases):
+        return number in bases
+    twos = ((number - 1) & (1 - number)).bit_length() - 1
+    odd = (number - 1) >> twos
+    return all(
+        pow(base, odd, number) == 1
+        or any(pow(base, odd << n, number) == number - 1 for n in range(twos))
+        for base in bases
+    )
+
+
+def _prime_below(number: int, *_: object) -> int:
+    return next(filter(_is_prime, range(min(abs(number), 2**64), 2, -1)), 2)
 
 
 def _tree(first: int) -> _Condition:
@@ -343,6 +376,7 @@ _FIXED = {
     "unique": _Condition(
         (*_ROWS, str), lambda v, _: len(set(map(spelling, v))) == len(v), _without_repeats
     ),
+    "prime": _Condition((int,), _is_prime, _prime_below),
     "even length": _Condition(_SIZED, lambda v, _: len(v) % 2 == 0, lambda v, *_: v[:-1]),
     "rectangular": _grid(square=False),
     "square": _grid(square=True),
