@@ -18,7 +18,7 @@ FILES = {
     "samples/humaneval_codellama-34b-instruct_x10": ("problems/HumanEval", 0.2),
     "samples/humaneval_gpt-4_x10": ("problems/HumanEval", 0.2, 0.15),
     "samples/mbpp_deepseek-v3_x10": ("problems/mbpp", 0.25, 0.2),
-    "samples/apps_gpt-4-turbo_x6": ("problems/apps_test_subset", 0.1, 0.05),
+    "samples/apps_gpt-4-turbo_x6": ("problems/apps_test_subset", 0.2, 0.1, 0.05),
     "classes/classeval_gpt-4_chat_replies_x5": ("classes/ClassEval", 0.3, 0.2),
     "livecodebench/leetcode_o1-mini_x1": ("livecodebench/LeetCodeDataset-v0.3.1_subset", 0.3, 0.2),
 }
