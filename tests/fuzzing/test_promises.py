@@ -5,7 +5,7 @@ import math
 import pytest
 
 import scg
-from scg.inputs.constraints import with_constraints
+from scg.inputs.constraints import unread_promises, with_constraints
 from scg.inputs.rules import parse_rule
 from scg.inputs.signature import read_signature
 from scg.prompts.tasks import parse_task
@@ -62,7 +62,14 @@ EDGES = [(3, [[0, 1], [1, 2]])]
         ("a: list[int], p: int", "p is a prime number.", [], {"p: prime"}),
         ("p: int", "True if p is prime.", [], set()),
         ("p: list[int]", "p is a permutation.", [([2, 1, 3],)], {"p: permutation from 1"}),
-        ("n: int, edges: list", "The edges form a tree.", EDGES, {"edges: tree from 0"}),
+        ("p: int", "Given a prime number p, return p + 1.", [], {"p: prime"}),
+        ("xs: list[int]", "xs has at least two items.", [], {"xs: length >= 2"}),
+        (
+            "n: int, edges: list",
+            "The edges form a tree.",
+            EDGES,
+            {"edges: tree from 0", "edges[*]: length == 2", "n: == length of edges + 1"},
+        ),
         (
             "n: int, q: list",
             "q[i] = [l_i, r_i].\nConstraints:\nl_i <= r_i < n",
@@ -116,6 +123,54 @@ def test_the_prime_rule_is_exact():
     assert [n for n in range(-9, 3000) if rule.holds((n,))] == primes
     assert rule.holds((2**61 - 1,))
     assert not rule.holds((151 * 751 * 28351,))  # a strong pseudoprime to 2, 3, 5 and 7
+
+
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "xs is not sorted.",
+        "xs is not necessarily sorted in ascending order.",
+        "xs may not be in increasing order.",
+        "The items of xs need not be distinct.",
+        "Don't assume that xs is sorted, or that its items are distinct.",
+    ],
+)
+def test_what_a_prompt_denies_is_no_rule(fuzzed, denial):
+    made = fuzzed("def f(xs): return max(xs), len({*xs})", "f([1, 2, 4, 9])", prompt=denial)
+    assert made.verdict("def f(xs): return xs[-1], len({*xs})").status == "wrong_answer"
+    assert made.verdict("def f(xs): return max(xs), len(xs)").status == "wrong_answer"
+
+
+@pytest.mark.parametrize(
+    "reference",
+    ["def f(n): return sum(map(int, str(n)))", "def f(n): return n and n % 10 + f(n // 10)"],
+)
+def test_the_drawn_tests_span_a_stated_range(fuzzed, reference):
+    made = fuzzed(reference, "f(42)", prompt="Add up the digits of n (1 <= n <= 1000).")
+    drawn = made.verdict("def f(n): return n // 10 + n % 10").drawn
+    assert sum(drawn) < 0.8 * len(drawn)
+    assert max(made.inputs) == (1000,)
+
+
+def test_a_wrong_answer_near_a_far_limit_is_caught(fuzzed):
+    made = fuzzed("def f(n): return n // 3", "f(42)", prompt="A third of n (0 <= n <= 10^9).")
+    assert made.verdict("def f(n): return n % 10**6 // 3").status == "wrong_answer"
+
+
+def test_a_stated_range_does_not_make_slow_code_wrong(fuzzed):
+    made = fuzzed(
+        "def f(n):\n    a, b = 0, 1\n    for _ in range(n): a, b = b, a + b\n    return a",
+        "f(10)",
+        prompt="The nth Fibonacci number (0 <= n <= 90).",
+    )
+    verdict = made.verdict("def f(n): return n if n < 2 else f(n - 1) + f(n - 2)")
+    assert (verdict.status, verdict.slow) == ("pass", True)
+
+
+def test_only_promises_that_no_rule_keeps_are_warned_of():
+    single = "You may assume that each input has exactly one solution"
+    assert unread_promises(f"Find the pair. {single}.") == [single]
+    assert unread_promises("It is guaranteed that p is prime.") == []
 
 
 def test_one_example_gives_no_sign_rule(fuzzed):

@@ -32,7 +32,7 @@ def tell_verdicts(summary: "Summary") -> None:
     if summary.flaws:
         say("  Among them: " + ", ".join(f"{n:,} {FLAWS[f]}" for f, n in summary.flaws.items()))
     if summary.slow:
-        say(f"  {summary.slow:,} are marked slow: they did not finish the large inputs")
+        say(f"  {summary.slow:,} marked slow, for not finishing the large inputs")
     if summary.not_fuzzed:
         say(
             f"  {count(len(summary.not_fuzzed), 'problem')} could not be fuzzed, so only the "

@@ -67,6 +67,7 @@ def explore(job: Job) -> Pool:
         _widen(signature, problem, given.reference)
     examples = [t for t in examples if all(rule.holds(t.arguments) for rule in rules)]
     explorer = Explorer(oracle, Mutator(signature, constants, rng), rules, preferred, rng)
+    stated = Growth(signature, rules, rng)
     if settings.engine == "atheris":
         corpus = explorer.adopt(
             examples, atheris_inputs(job, signature, constants, rules, shown, size)
@@ -75,6 +76,8 @@ def explore(job: Job) -> Pool:
         corpus = explorer.adopt(examples, generated_inputs(job, size))
     else:
         corpus = explorer.explore(examples, size)
+        for at, limit in stated.number_limits.items():
+            explorer.span(at, limit)
 
     traces = oracle.confirm(corpus.affordable(), learn=True)
     if not (problem.contract or problem.checker or settings.differential):
@@ -85,8 +88,9 @@ def explore(job: Job) -> Pool:
     if not traces or (len(traces) <= len(examples) and oracle.tried > len(seeds)):
         raise _no_input(oracle)
     target.matcher(given.reference, oracle.comparison, runner).try_checker(as_tests(traces))
-    # Only a contract says that inputs far from the examples are valid.
-    bounded = (problem.contract or settings.differential) and not problem.generator
+    # Only a contract or stated limits say that inputs far from the examples are valid.
+    vouched = problem.contract or settings.differential or stated.limits_every_number
+    bounded = vouched and not problem.generator
     large = LargeInputs(oracle, oracle.undisputed)
     if bounded:
         large.traces += explorer.large()

@@ -24,6 +24,7 @@ _STEPS_AN_INPUT = 500  # the budget, on average; a costly reference gets fewer i
 _LEAST_BATCH = 30
 _MOST_OVERRUNS = 4
 _FARTHEST_CONSTANT = 1000
+_SPANNING = 120
 _STEPS_A_VERDICT, _TESTS_RUN, _LEAST_KEPT = 200_000, 600, 25
 _LARGE, _STRETCH = 60, 8
 
@@ -126,6 +127,29 @@ class Explorer:
             affordable = budget // _ROUNDS * len(self._tried) // max(cost, 1)
             batch = max(_LEAST_BATCH, min(size // _ROUNDS, affordable))
         return self.pool
+
+    def span(self, at: int, limit: int) -> None:
+        """Spread an argument over its stated range, if size costs the reference next to nothing.
+
+        Where it does cost, right code may be far slower, and such inputs are left to `large`.
+        """
+        rng, pool, top = self.rng, self.pool.traces, min(limit, _FARTHEST_CONSTANT)
+        usable = [t.arguments for t in pool if t.arguments[at:] and type(t.arguments[at]) is int]
+        reached = max((arguments[at] for arguments in usable), default=top)
+        if reached >= top:
+            return
+
+        def propose() -> Arguments:
+            values = list(with_exact_floats(rng.pick(usable)))
+            values[at] = top if rng.chance(0.1) else rng.between(reached, top)
+            return tuple(values)
+
+        steps, size = max(t.steps for t in pool), max(len(t.outcome) for t in pool)
+        for trace in self._run(propose, _SPANNING):
+            # Twice the work for four times the number allows for a loop over its digits.
+            allowed = 2 * steps if trace.arguments[at] >= 4 * reached > 0 else steps
+            if trace.steps <= allowed and len(trace.outcome) <= 2 * size + 8:
+                self.pool.add(trace)
 
     def adopt(self, examples: list[Trace], inputs: list[tuple[bytes, Arguments]]) -> Corpus:
         """A pool of inputs that were found elsewhere."""

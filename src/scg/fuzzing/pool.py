@@ -118,7 +118,7 @@ def unkept_promises(problem: Problem) -> list[str]:
         return []
     return [
         f"No rule keeps the promise {text!r}, so right code may fail on an input that breaks it. "
-        "Give a `contract` or a generator."
+        "Give `rules`, a `contract` or a generator."
         for text in unread_promises(problem.task.prompt)[:1]
     ]
 

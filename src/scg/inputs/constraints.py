@@ -14,7 +14,7 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from scg.errors import InputError
-from scg.inputs.inference import STATED, promises_distinct
+from scg.inputs.inference import STATED, integer, promises_distinct, without_denials
 from scg.inputs.notation import plain_notation, with_powers
 from scg.inputs.rules import Rule, parse_rule
 from scg.inputs.shapes import Shape, places
@@ -66,7 +66,18 @@ _DIVISIBLE = re.compile(
     r"(?:(?:is|be) (?:always )?(?:(?:divisible by|a multiple of) (\w+)|(even)\b)|% (\w+) == 0)"
 )
 _REARRANGED = re.compile(r"(\w+) is an? (?:permutation|anagram|rearrangement) of (\w+)")
-_PRIME = re.compile(r"([\w\[\]]+) (?:is (?:always )?(?:an? )?|consists of |contains only )prime\b")
+_PRIME = re.compile(
+    r"([\w\[\]]+) (?:is (?:always )?(?:an? )?|consists of |contains only )prime\b"
+    r"|\b(?:[Gg]iven|[Ff]or|and|takes) a prime (?:number |integer )?(\w+)"
+)
+_FEWEST = re.compile(
+    r"\b(?:has|have|with|of|contains?) at least (\d{1,2}|one|two|three) (?:\w+ )?"
+    r"(?:item|element|number|integer|value|character)s?\b"
+)
+_ONE_ANSWER = re.compile(
+    r"(?i)[^.\n]*\b(assum|guarantee|generated)[^.\n]*"
+    r"((exactly|only) one (valid )?(answer|solution)|(answer|solution) is unique)[^.\n]*"
+)
 _GUARANTEE = re.compile(r"(?i)[^.\n]*\b(guaranteed|generated (such|so|in))\b[^.\n]*")
 _QUANTIFIED = re.compile(r"(?i)\bthere (is|are|exists?) (exactly|at least|at most)\b|overlap")
 _EXISTS = re.compile(
@@ -132,12 +143,14 @@ def promises_an_answer(prompt: str) -> bool:
 
 def unread_promises(prompt: str) -> list[str]:
     """The guarantees about the input for which there is no kind of rule."""
-    lines = (line[:_LONGEST_LINE] for line in prompt[:_LONGEST_PROMPT].split("\n"))
+    lines = [line[:_LONGEST_LINE] for line in prompt[:_LONGEST_PROMPT].split("\n")]
     found = [match[0].strip() for line in lines for match in _GUARANTEE.finditer(line)]
     limits = prompt[:_LONGEST_PROMPT].partition("Constraints:")[2].split("\n")
     found += [line.strip()[:_LONGEST_LINE] for line in limits if _QUANTIFIED.search(line)]
-    read = r"\bfits?\b|\btree\b|permutation|distinct|sorted|divisible"
-    return [text for text in found if not (re.search(read, text) or promises_an_answer(text))]
+    read = r"\bfits?\b|\btree\b|permutation|anagram|distinct|sorted|divisible|is (a )?prime"
+    found = [text for text in found if not (re.search(read, text) or promises_an_answer(text))]
+    # The reference shows that an input has an answer, but not that it has no second one.
+    return found + [match[0].strip() for match in map(_ONE_ANSWER.search, lines) if match]
 
 
 def _stated(task: Task, signature: Signature, shown: list[Arguments]) -> list[Rule]:
@@ -155,7 +168,7 @@ def _stated(task: Task, signature: Signature, shown: list[Arguments]) -> list[Ru
     lines = [re.sub(r"(?<!\w)(\d+), ", r"\1;", line) for line in lines]
     clauses = [clause for line in lines for clause in _CLAUSE.split(line)]
     places = _Places(task, signature, text)
-    written = [*_compared(clauses, places), *_worded_rules(head + limits, places)]
+    written = [*_compared(clauses, places), *_worded_rules(without_denials(head + limits), places)]
     rules = []
     for each in dict.fromkeys(written):
         with suppress(InputError):  # it names a place that the arguments do not have
@@ -360,15 +373,19 @@ def _properties(sentence: str, where: _Places) -> Iterator[str]:
         yield from (f"{label}: unique" for label in lists if says("strictly"))
     if says(r"\btree\b"):
         tables = [x for x in where.collections if where.kind(f"{x}[*]") in (list, tuple)]
-        yield from (f"{x}: tree from {n}" for x in tables if where.shapes[x].seen for n in (0, 1))
+        for table in (x for x in tables if where.shapes[x].seen):
+            yield from _tree_rules(table, where)
     if says(r"\bpermutation\b"):
         yield from (
             f"{x}: permutation from {n}" for x in lists if where.shapes[x].seen for n in (1, 0)
         )
+    sole = where.collections if len(where.collections) == 1 else []
+    sized = [label for label in named or sole if where.kind(label) in (list, str)]
     if says(r"\b(has|have|having|of|with) (an )?even length"):
-        sized = named or (where.collections if len(where.collections) == 1 else [])
-        yield from (f"{x}: length divisible by 2" for x in sized if where.kind(x) in (list, str))
-    for name in _PRIME.findall(sentence):
+        yield from (f"{label}: length divisible by 2" for label in sized)
+    if fewest := _FEWEST.search(sentence):
+        yield from (f"{label}: length >= {integer(fewest[1])}" for label in sized)
+    for name in map("".join, _PRIME.findall(sentence)):
         yield from (f"{label}: prime" for label in where.within(where.find(name), int))
     for of, name, length, *factors in _DIVISIBLE.findall(sentence):
         factor = "".join(factors).replace("even", "2")
@@ -395,6 +412,17 @@ def _properties(sentence: str, where: _Places) -> Iterator[str]:
     if sign := re.search(r"\b(non-?negative|positive) (integer|number)", sentence):
         order = ">= 1" if sign[1] == "positive" else ">= 0"
         yield from (f"{label}: {order}" for label in where.within(labels, int))
+
+
+def _tree_rules(table: str, where: _Places) -> Iterator[str]:
+    """The examples say where the nodes' numbers start, and whether `n` counts them."""
+    trees = where.shapes[table].seen
+    yield from (f"{table}: tree from {first}" for first in (0, 1))
+    widths = {len(row) for rows in trees for row in rows if isinstance(row, list | tuple)}
+    if len(widths) == 1 and min(widths) in (2, 3):
+        yield f"{table}[*]: length == {min(widths)}"
+    for label in where.find("n") + where.find("N"):
+        yield f"{label}: == length of {table} + 1"
 
 
 def _compared(lines: list[str], places: _Places) -> Iterator[str]:

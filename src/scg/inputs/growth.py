@@ -5,7 +5,7 @@ import re
 from typing import Any, Literal, get_args
 
 from scg.inputs.rules import Rule, enforce
-from scg.inputs.shapes import Shape, Slot
+from scg.inputs.shapes import Shape, Slot, places
 from scg.inputs.signature import Signature
 from scg.values.nodes import TREE
 from scg.values.objects import Object
@@ -39,6 +39,19 @@ class Growth:
     @property
     def has_limits(self) -> bool:
         return any(self._lows.get(place) != high for place, high in self._highs.items())
+
+    @property
+    def limits_every_number(self) -> bool:
+        slots = zip(self._signature.names, self._signature.slots, strict=True)
+        found = (place for name, slot in slots for place in places(slot, (), name))
+        numbers = [label for _, label, shape in found if shape.kind is int and not shape.closed]
+        return self.has_limits and all(self._has(label, "<|==|one of") for label in numbers)
+
+    @property
+    def number_limits(self) -> dict[int, int]:
+        """The most that each integer argument may be, by its position."""
+        highs = (self._highs.get((name, False)) for name in self._signature.names)
+        return {at: high for at, high in enumerate(highs) if high is not None}
 
     def grown(
         self, like: Arguments, pattern: Pattern, share: float, unstated: tuple[int, int]

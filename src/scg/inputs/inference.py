@@ -53,6 +53,12 @@ _NOT_THE_INPUT = re.compile(
     r"(?i)\b(if|whether|check\w*|answers?|results?|output|solution|make|until|so that)\b"
 )
 _VERB = re.compile(r"(?i)\b(?:return|find|count|remove|print|compute|get|extract|create)s?\b")
+_DENIED = re.compile(
+    r"(?i)(?:\bnot|n't|\bcannot)\s+(?:assume\b[^.;\n]*|"
+    r"(?:(?:be|been|necessarily|always|guaranteed|assumed|required|have|need|to|all|in|an?|form)\s+)*"
+    r"(?:sorted(?: in [\w-]+ order)?|[\w-]+ing order|distinct|unique|prime|permutation|tree"
+    r"|positive|non-?negative|non-?empty))"
+)
 _COUNTED = re.compile(r"(?i)\b(number|count|sum|most|least|exactly)( of| \w)? (the )?(dist|uniq)")
 
 
@@ -85,9 +91,14 @@ def infer_rules(signature: Signature, examples: list[tuple[Any, ...]], prompt: s
     return list(dict.fromkeys(rules))
 
 
+def without_denials(prompt: str) -> str:
+    """So that "xs need not be sorted" is not taken for a promise that it is."""
+    return _DENIED.sub("", prompt)
+
+
 class _Prompt:
     def __init__(self, text: str) -> None:
-        self.text = text
+        self.text = text = without_denials(text)
         mentioned = self.says(r"distinct|unique|no (duplicate|repe)")
         self.distinct = mentioned and promises_distinct(text)
 
@@ -109,14 +120,14 @@ def _stated(name: str, slot: Slot, prompt: _Prompt) -> Iterator[str]:
     else:
         return
     for number, order in re.findall(rf"{_NUMBER} *(<=?) *{subject}", text):
-        yield f"{name}: {what}{order.replace('<', '>')} {_integer(number)}"
+        yield f"{name}: {what}{order.replace('<', '>')} {integer(number)}"
     phrases = "|".join(_PHRASES)
     link = "(?: (?:is|are|be|will|must|always|numbers?|values?))*"
     for order, number in re.findall(rf"(?i){subject}{link} *({phrases}) *{_NUMBER}", text):
-        yield f"{name}: {what}{_PHRASES[order.lower()]} {_integer(number)}"
+        yield f"{name}: {what}{_PHRASES[order.lower()]} {integer(number)}"
 
 
-def _integer(text: str) -> int:
+def integer(text: str) -> int:
     """A prompt may write "two" or "00", and a rule may not."""
     return _WORDS[text.lower()] if text.isalpha() else int(text)
 

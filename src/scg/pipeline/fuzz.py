@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 
 from scg.datasets.overrides import with_generators
 from scg.errors import InputError
+from scg.fuzzing.pool import WEAK_SUITE
 from scg.models import open_model
 from scg.pipeline.export import Export, exporter
 from scg.pipeline.harnesses import Harnesses, write_generators
@@ -34,7 +35,7 @@ class FuzzSummary(msgspec.Struct, frozen=True, kw_only=True):
     branch_coverage: float | None
     distinct: float
     rejected: float
-    weak: int  # suites on which one constant answer passes 65% of the drawn tests
+    weak: int  # suites that one constant answer passes 65% of, or that have a warning of weakness
     warnings: dict[str, list[str]]
     export: Export | None = None
     not_fuzzed: tuple[str, ...] = ()  # of `problems`: their tests are drawn from the given ones
@@ -97,7 +98,7 @@ def fuzz(
             branch_coverage=fmean(covered) if covered else None,
             distinct=fmean(one.distinct for one in health.values()),
             rejected=fmean(one.rejected for one in health.values()),
-            weak=sum(one.constant_pass_rate >= WEAK for one in health.values()),
+            weak=sum(map(_is_weak, health.values())),
             warnings=warnings,
             not_fuzzed=tuple(task for task, one in health.items() if not one.fuzzed),
             harnesses=harnesses,
@@ -172,3 +173,8 @@ def _suite_rows(bench: Workbench, prepared: Preparation) -> Iterator[dict[str, o
 def _as_json(data: bytes) -> msgspec.Raw:
     """An encoded value is JSON already, once any lone surrogate in it is escaped."""
     return msgspec.Raw(data.decode("utf-8", "surrogatepass").encode("utf-8", "backslashreplace"))
+
+
+def _is_weak(health: Health) -> bool:
+    warned = any(warning.startswith(WEAK_SUITE) for warning in health.warnings)
+    return warned or health.constant_pass_rate >= WEAK
