@@ -66,8 +66,8 @@ def test_the_users_rules_replace_the_inferred_ones(fuzzed):
 
 
 def test_a_rule_that_cannot_be_read_is_named(fuzzed):
-    with pytest.raises(InputError, match=r"t: The rule 'n: prime' cannot be read"):
-        fuzzed("def f(n): return n", "f(3)", rules=["n: prime"])
+    with pytest.raises(InputError, match=r"t: The rule 'n: lucky' cannot be read"):
+        fuzzed("def f(n): return n", "f(3)", rules=["n: lucky"])
 
 
 def test_inputs_on_which_the_reference_raises_or_is_random_are_dropped(fuzzed):
